@@ -1,0 +1,89 @@
+# Builds build/prof. `make help` lists the goals; docs/building.md explains the variables.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+STRIP ?= strip
+CACHE := .cache
+BUILD := build
+
+FOLDERS := base arch event elf dwarf unwind report report/format cmd cmd/*
+SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
+
+# Sources that are compiled for speed. All others are compiled for size.
+HOT_SOURCES :=
+
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$(VERSION)"'
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
+	-Wundef -Wwrite-strings -Wpointer-arith -Wcast-qual $(if $(filter 1,$(WERROR)),-Werror)
+SMALL := -Os -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables -fno-unwind-tables
+LIBS := -lelf -lz -liberty
+
+# The default target's files go to build/; those of one named by TARGET= go to build/TARGET/.
+OUT := $(BUILD)$(if $(filter command,$(origin TARGET)),/$(TARGET))
+OBJECTS := $(SOURCES:%.c=$(OUT)/obj/%.o)
+
+# $(call step,VERB) starts a command, and prints one short line in its place unless V=1.
+step = @mkdir -p $(@D)$(newline)$(if $(filter 1,$(V)),,@printf '  %-7s %s\n' $1 $@;)
+define newline
+
+
+endef
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.PHONY: all install uninstall dist clean help FORCE
+
+all: $(OUT)/prof ## build the static executable build/prof
+
+ifneq ($(SYSTEM_LIBS),1)
+include arch/sysroot/sysroot.mk
+endif
+
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SYSROOT_CFLAGS) -g $(SMALL) $(SPEED) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SYSROOT_LDFLAGS) -Wl,--gc-sections,--build-id,-Map=$(OUT)/prof.map \
+	$(CFLAGS) $(LDFLAGS) $(OBJECTS) $(LIBS) $(LDLIBS)
+
+$(OUT)/prof: $(OUT)/prof.debug
+ifeq ($(SYSTEM_LIBS),1)
+	$(call step,COPY) cp -f $< $@
+else
+	$(call step,STRIP) $(STRIP) -R .comment $< -o $@
+endif
+
+$(OUT)/prof.debug: $(OBJECTS) $(OUT)/link.flags
+	$(call step,LINK) $(LINK) -o $@
+
+$(HOT_SOURCES:%.c=$(OUT)/obj/%.o): private SPEED := -O2
+$(OUT)/obj/%.o: %.c $(OUT)/compile.flags $(SYSROOT_READY)
+	$(call step,CC) $(COMPILE) -MMD -MP -c $< -o $@
+
+# A .flags file changes only when the command in it does, and so remakes what that command made.
+$(OUT)/compile.flags: export COMMAND = $(COMPILE) $(HOT_SOURCES)
+$(OUT)/link.flags: export COMMAND = $(LINK)
+%.flags: FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$COMMAND" | cmp -s - $@ || printf '%s\n' "$$COMMAND" >$@
+
+install: $(OUT)/prof ## copy it to DESTDIR/PREFIX/bin
+	install -D -m 755 $< '$(DESTDIR)$(PREFIX)/bin/prof'
+
+uninstall: ## remove the installed copy
+	rm -f '$(DESTDIR)$(PREFIX)/bin/prof'
+
+DISTRIBUTED = $(sort $(wildcard Makefile README.md LICENSE prof.c .ci .clang-* .gitignore docs tests \
+	$(foreach folder,$(FOLDERS),$(firstword $(subst /, ,$(folder))))))
+
+dist: $(BUILD)/prof-$(VERSION).tar.gz ## pack the sources into build/prof-VERSION.tar.gz
+$(BUILD)/prof-$(VERSION).tar.gz: FORCE
+	$(call step,TAR) tar -czf $@ --sort=name --owner=0 --group=0 --numeric-owner \
+		--exclude=__pycache__ --transform='s,^,prof-$(VERSION)/,S' $(DISTRIBUTED)
+
+clean: ## remove build/, but keep the downloads and libraries in .cache/
+	rm -rf $(BUILD)
+
+help: ## show this list
+	@sed -n 's/^\([a-z]*\):.*## /\1:/p' Makefile tests/tests.mk | \
+		while IFS=: read -r goal text; do printf 'make %-10s %s\n' "$$goal" "$$text"; done
+
+include tests/tests.mk
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,88 @@
+#!/bin/sh
+# usage: packages.sh check|install GOAL...
+#
+# Finds the Debian or Ubuntu packages that the goals need and this machine lacks. "check" names
+# them and fails; "install" installs them.
+set -eu
+
+CC=${CC:-cc}
+
+perf='linux-perf'
+if grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
+	perf='linux-tools-generic'
+fi
+case $(uname -m) in
+aarch64) qemu=qemu-system-arm:qemu-system-aarch64 ;;
+*) qemu=qemu-system-x86:qemu-system-x86_64 ;;
+esac
+
+# Prints a goal's needs, each as PACKAGE:COMMAND, PACKAGE:HEADER.h or just PACKAGE.
+needs() {
+	headers="libelf-dev:gelf.h zlib1g-dev:zlib.h libcmocka-dev:cmocka.h"
+	case $1 in
+	build)
+		echo "gcc:${CC%% *} binutils:ar make:make m4:m4 util-linux:flock"
+		echo "tar:tar gzip:gzip bzip2:bzip2 xz-utils:xz"
+		;;
+	demo)
+		needs build
+		echo "libc6-dev:stdio.h"
+		;;
+	test)
+		needs demo
+		echo "$headers libiberty-dev:libiberty/demangle.h python3:python3 $perf:perf"
+		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg"
+		echo "busybox-static:busybox cpio:cpio $qemu"
+		;;
+	lint)
+		echo "gcc:${CC%% *} g++:g++ $headers"
+		echo "clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck"
+		;;
+	bench)
+		needs demo
+		echo "python3:python3 $perf:perf time:/usr/bin/time"
+		;;
+	*)
+		echo "packages.sh: unknown goal $1" >&2
+		exit 2
+		;;
+	esac
+}
+
+is_present() {
+	case $1 in
+	*:*.h) $CC -E -include "${1#*:}" -x c /dev/null ;;
+	*:*) command -v "${1#*:}" ;;
+	# Where there is no dpkg to ask, the tests that want the package say so themselves.
+	*) ! command -v dpkg-query || dpkg-query -W -f '${Status}' "$1" | grep 'ok installed' ;;
+	esac >/dev/null 2>&1
+}
+
+action=$1
+shift
+wanted=$(for goal; do needs "$goal"; done)
+missing='' packages=''
+for need in $wanted; do
+	case "$packages " in *" ${need%%:*} "*) continue ;; esac
+	if ! is_present "$need"; then
+		missing="$missing ${need#*:}"
+		packages="$packages ${need%%:*}"
+	fi
+done
+[ -n "$packages" ] || exit 0
+
+sudo=''
+[ "$(id -u)" = 0 ] || sudo=sudo
+if [ "$action" = check ] || ! command -v apt-get >/dev/null ||
+	! command -v "${sudo:-apt-get}" >/dev/null; then
+	echo "Missing:$missing" >&2
+	echo "On Debian or Ubuntu, run: ${sudo:+sudo }apt-get install$packages" >&2
+	exit 1
+fi
+
+echo "Installing missing packages with ${sudo:+sudo }apt-get:$packages"
+# One unreachable repository fails the update, though the others may have what is needed.
+$sudo apt-get -qq update || true
+# shellcheck disable=SC2086 # $packages is a list of words.
+$sudo env DEBIAN_FRONTEND=noninteractive \
+	apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends --no-remove $packages

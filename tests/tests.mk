@@ -1,0 +1,80 @@
+# The sanitised build, and the goals that run or check prof.
+
+PACKAGES := CC='$(CC)' arch/sysroot/packages.sh
+
+# ASan does not work in a static musl executable, so this variant uses the host's libraries.
+ASAN := $(BUILD)/asan
+SANITIZE := -g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+ASAN_COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZE) $(CPPFLAGS) $(CFLAGS)
+ASAN_LINK = $(CC) $(SANITIZE) $(CFLAGS) $(LDFLAGS)
+ASAN_OBJECTS := $(SOURCES:%.c=$(ASAN)/obj/%.o)
+
+UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst tests/%.c,$(ASAN)/%,$(filter %_test.c,$(UNIT_SOURCES)))
+UNIT_SHARED := $(patsubst %.c,$(ASAN)/obj/%.o,$(filter-out prof.c %_test.c,$(UNIT_SOURCES) $(SOURCES)))
+
+$(ASAN)/compile.flags: export COMMAND = $(ASAN_COMPILE)
+$(ASAN)/link.flags: export COMMAND = $(ASAN_LINK) $(UNIT_SHARED) $(LIBS) $(LDLIBS)
+
+$(ASAN)/obj/%.o: %.c $(ASAN)/compile.flags
+	$(call step,CC) $(ASAN_COMPILE) -MMD -MP -c $< -o $@
+
+$(ASAN)/prof: $(ASAN_OBJECTS) $(ASAN)/link.flags
+	$(call step,LINK) $(ASAN_LINK) $(filter %.o,$^) $(LIBS) $(LDLIBS) -o $@
+
+$(UNIT_TESTS): $(ASAN)/%: $(ASAN)/obj/tests/%.o $(UNIT_SHARED) $(ASAN)/link.flags
+	$(call step,LINK) $(ASAN_LINK) $(filter %.o,$^) $(LIBS) -lcmocka $(LDLIBS) -o $@
+
+$(BUILD)/demo/split: tests/programs/split.c
+	$(call step,CC) $(CC) -O2 -g -fno-omit-frame-pointer $< -o $@
+
+# These goals build in a second make, which sees the compiler that they may have just installed.
+SUBMAKE_JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+.PHONY: demo test bench size format lint
+
+demo: ## install what is missing, build, and profile a small workload
+	@$(PACKAGES) install demo
+	@$(MAKE) $(SUBMAKE_JOBS) -s all $(BUILD)/demo/split
+	@tests/demo.sh $(OUT)/prof $(BUILD)/demo/split
+
+test: ## install what is missing and run the tests; ONLY=WORD picks some by name
+	@$(PACKAGES) install test
+	@$(MAKE) $(SUBMAKE_JOBS) -s all $(ASAN)/prof $(UNIT_TESTS)
+	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
+		python3 tests/run.py --prof $(OUT)/prof --sanitized $(ASAN) $(ONLY)
+
+bench: ## install what is missing and run the benchmarks
+	@$(PACKAGES) install bench
+	@$(MAKE) $(SUBMAKE_JOBS) -s all
+	@python3 tests/bench/run.py
+
+BUDGET_KIB_x86_64 := 512
+BUDGET_KIB_armv7 := 320
+
+size: $(OUT)/prof ## show the size by folder and library, and check it against the budget
+	@tests/size.sh $(OUT)/prof $(OUT)/prof.map $(BUDGET_KIB_$(TARGET))
+
+C_FILES = $(wildcard prof.c $(FOLDERS:=/*.[ch])) \
+	$(shell find tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cpp' -o -name '*.hpp')
+SCRIPTS = .ci/run $(shell find arch tests -name '*.sh' -o -name '*.recipe')
+
+format: ## lay out all C and C++ with clang-format
+	@clang-format -i $(C_FILES)
+
+lint: ## run clang-format's check, shellcheck and clang-tidy
+	@$(PACKAGES) check lint
+	@$(MAKE) $(SUBMAKE_JOBS) --keep-going --output-sync lint/format lint/shell \
+		$(addprefix tidy/,$(filter %.c %.cc %.cpp,$(C_FILES)))
+
+lint/format: FORCE
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint/shell: FORCE
+	@shellcheck $(SCRIPTS)
+
+# Without carets, clang does not print a count of the warnings hidden in system headers.
+tidy/%: FORCE
+	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(if $(filter %.c,$*),$(LANGUAGE),-std=c++17 -I.)
+
+-include $(ASAN_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(ASAN)/obj/%.d)
