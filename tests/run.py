@@ -1,0 +1,237 @@
+#!/usr/bin/env python3
+"""Runs prof's tests and sums them up in one line. `make test` builds what they need first.
+
+A test's full name is SUITE/FILE.TEST, such as cli-asan/test_run.Run.test_exit_status.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import unittest
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+ROOT = Path(__file__).resolve().parent.parent
+UNIT_TIMEOUT_SECONDS = 300
+
+# A sanitiser's default status is 1, which a test could take for an error that it expects.
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "exitcode=99",
+    "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+}
+
+
+class Outcome(NamedTuple):
+    name: str
+    status: str  # "passed", "failed" or "skipped"
+    detail: str = ""  # why it failed or was skipped
+
+
+def is_selected(name: str, words: list[str]) -> bool:
+    return not words or any(word in name for word in words)
+
+
+def parse_cmocka(prefix: str, output: str) -> Iterator[Outcome]:
+    """Yields each test that a cmocka program started. One that has no verdict crashed."""
+    statuses = {"OK": "passed", "SKIPPED": "skipped"}
+    for section in output.split("[ RUN      ] ")[1:]:
+        test, _, text = section.partition("\n")
+        verdict = re.search(rf"\[ +(OK|SKIPPED|FAILED) +\] {re.escape(test)}$", text, re.M)
+        if verdict:
+            status = statuses.get(verdict[1], "failed")
+            yield Outcome(f"{prefix}.{test}", status, text[: verdict.start()].strip())
+        else:
+            yield Outcome(f"{prefix}.{test}", "failed", text.strip())
+
+
+def run_cmocka(program: Path, words: list[str]) -> list[Outcome]:
+    name = f"unit/{program.name}"
+    process = subprocess.run(
+        ["timeout", "--verbose", "--foreground", str(UNIT_TIMEOUT_SECONDS), program],
+        env={**os.environ, "CMOCKA_MESSAGE_OUTPUT": "stdout"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    )
+    outcomes = list(parse_cmocka(name, process.stdout))
+    explained = any(outcome.status == "failed" for outcome in outcomes)
+    if not outcomes or (process.returncode and not explained):
+        # A leak found at exit, or a failure before the first test.
+        detail = f"{process.stdout}exit status {process.returncode} after {len(outcomes)} tests"
+        outcomes.append(Outcome(name, "failed", detail))
+
+    if not is_selected(name, words) and not any(is_selected(o.name, words) for o in outcomes):
+        return []
+    return [o for o in outcomes if o.name == name or is_selected(o.name, words)]
+
+
+class PipedResult(unittest.TestResult):
+    """Writes each outcome to a pipe, as a line of JSON."""
+
+    def __init__(self, suite: str, pipe: TextIO) -> None:
+        super().__init__()
+        self.suite = suite
+        self.pipe = pipe
+
+    def send(self, test: unittest.TestCase, status: str, detail: str = "") -> None:
+        outcome = Outcome(f"{self.suite}/{test.id()}", status, detail)
+        print(json.dumps(outcome), file=self.pipe, flush=True)
+
+    def addSuccess(self, test: unittest.TestCase) -> None:
+        self.send(test, "passed")
+
+    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
+        self.send(test, "skipped", reason)
+
+    def addError(self, test: unittest.TestCase, err: Any) -> None:
+        super().addError(test, err)
+        self.send(test, "failed", self.errors[-1][1])
+
+    addFailure = addError
+
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, err: Any) -> None:
+        if err:
+            self.addError(subtest, err)
+
+    def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
+        self.send(test, "skipped", "marked as an expected failure")
+
+    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
+        self.send(test, "failed", "passed, but is marked as an expected failure")
+
+
+def flatten(tests: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for test in tests:
+        if isinstance(test, unittest.TestSuite):
+            yield from flatten(test)
+        else:
+            yield test
+
+
+def run_in_child(suite: str, folder: Path, words: list[str], pipe: TextIO) -> None:
+    loader = unittest.TestLoader()
+    result = PipedResult(suite, pipe)
+    tests = list(flatten(loader.discover(str(folder), top_level_dir=str(folder))))
+    # A module that cannot be imported hides its tests' names, so no filter may hide the module.
+    chosen = [
+        test
+        for test in tests
+        if is_selected(f"{suite}/{test.id()}", words) or type(test).__name__ == "_FailedTest"
+    ]
+    unittest.TestSuite(chosen).run(result)
+
+
+def run_unittest(
+    suite: str, folder: Path, environment: dict[str, str], words: list[str]
+) -> Iterator[Outcome]:
+    """Runs a folder's modules in a child, so that each suite imports them afresh."""
+    if not folder.is_dir():
+        yield Outcome(suite, "failed", f"{folder} does not exist")
+        return
+    read_end, write_end = os.pipe()
+    sys.stdout.flush()
+    child = os.fork()
+    if child == 0:
+        os.close(read_end)
+        os.environ.update(environment)
+        run_in_child(suite, folder, words, os.fdopen(write_end, "w"))
+        sys.exit(0)
+
+    os.close(write_end)
+    with os.fdopen(read_end) as pipe:
+        for line in pipe:
+            yield Outcome(*json.loads(line))
+    _, status = os.waitpid(child, 0)
+    if status:
+        yield Outcome(suite, "failed", f"the suite ended early, with wait status {status:#x}")
+
+
+def suites(prof: Path, sanitized: Path, words: list[str]) -> dict[str, Iterator[Outcome]]:
+    """Each suite's outcomes. A suite runs as they are read."""
+    tests = ROOT / "tests"
+    programs = [sanitized / "unit" / path.stem for path in sorted(tests.glob("unit/*_test.c"))]
+    release = {"PROF": str(prof)}
+    asan = {"PROF": str(sanitized / "prof"), "PROF_SANITIZED": "1"}
+    return {
+        "unit": (outcome for program in programs for outcome in run_cmocka(program, words)),
+        "cli": run_unittest("cli", tests / "cli", release, words),
+        "cli-asan": run_unittest("cli-asan", tests / "cli", asan, words),
+        "boards": run_unittest("boards", tests / "boards", release, words),
+        "build": run_unittest("build", tests / "build", release, words),
+    }
+
+
+def find_working_perf() -> None:
+    """Ubuntu's perf command is a wrapper that refuses any kernel but its package's own."""
+    for perf in sorted(Path("/usr/lib/linux-tools").glob("*/perf"))[-1:]:
+        os.environ["PATH"] = f"{perf.parent}:{os.environ['PATH']}"
+
+
+def prepare_environment() -> None:
+    # Tests that run make must not join the make that started them.
+    for variable in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "PROF_SANITIZED"):
+        os.environ.pop(variable, None)
+    for variable, options in SANITIZER_OPTIONS.items():
+        os.environ.setdefault(variable, options)
+    find_working_perf()
+    os.chdir(ROOT)
+    sys.path.insert(0, str(ROOT))
+    sys.dont_write_bytecode = True
+
+
+def show(outcome: Outcome, verbose: bool) -> str:
+    """Prints an outcome if it needs attention, and returns the status that it counts as."""
+    name, status, detail = outcome
+    if status == "skipped" and os.environ.get("CI") == "true":
+        status, detail = "failed", f"skipped, which CI does not allow: {detail}"
+    if status == "failed":
+        print(f"FAIL {name}\n{detail.rstrip()}\n", flush=True)
+    elif status == "skipped":
+        print(f"SKIP {name}: {detail or 'no reason given'}", flush=True)
+    elif verbose:
+        print(f"ok   {name}", flush=True)
+    return status
+
+
+def summary(counts: Counter[str]) -> str:
+    return f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only tests whose full name has one of these")
+    parser.add_argument("-v", "--verbose", action="store_true", help="name passing tests too")
+    parser.add_argument("--prof", type=Path, default=ROOT / "build/prof", help="the release build")
+    parser.add_argument(
+        "--sanitized", type=Path, default=ROOT / "build/asan", help="the sanitised build's folder"
+    )
+    options = parser.parse_args()
+    planned = suites(options.prof.resolve(), options.sanitized.resolve(), options.words)
+    prepare_environment()
+
+    total: Counter[str] = Counter()
+    for suite, outcomes in planned.items():
+        start = time.monotonic()
+        counts = Counter(show(outcome, options.verbose) for outcome in outcomes)
+        if counts:
+            ran = sum(counts.values())
+            print(f"{suite}: ran {ran} in {time.monotonic() - start:.1f} s", flush=True)
+        total += counts
+
+    if not total:
+        print(f"no test's name contains {' or '.join(options.words)}")
+    print(summary(total))
+    return 1 if total["failed"] or not total else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
