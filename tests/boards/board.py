@@ -1,0 +1,134 @@
+"""The emulated boards, and the distribution's kernel and busybox for each.
+
+Packages are downloaded once, without root, and unpacked under .cache/boards.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import platform
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CACHE = ROOT / os.environ.get("PROF_CACHE", ".cache")
+
+UBUNTU_KERNEL = "linux-image-virtual"
+# The versioned packages that a kernel's meta-package leads to.
+KERNEL_PART = re.compile(r"linux-(image|binary|modules)-\d[^\s,]*")
+MODULE_READERS = {".ko": "cat", ".xz": "xzcat", ".gz": "zcat", ".zst": "zstdcat"}
+
+
+class Unavailable(Exception):
+    """This machine cannot provide the board. The message says what is missing."""
+
+
+@dataclass(frozen=True)
+class Board:
+    debian_architecture: str
+    debian_kernel: str
+    qemu: str
+    console: str
+
+    def kernel(self) -> Path:
+        """The kernel image."""
+        return next(self._kernel_tree().glob("**/vmlinu[xz]*"))
+
+    def module(self, name: str) -> bytes:
+        """The kernel's module NAME.ko, decompressed."""
+        for path in self._kernel_tree().glob(f"**/{name}.ko*"):
+            return subprocess.check_output([MODULE_READERS[path.suffix], path])
+        raise FileNotFoundError(f"{self.kernel().name} has no module {name}.ko")
+
+    def busybox(self) -> Path:
+        """A static busybox."""
+        return next(self._unpacked("busybox-static").glob("**/bin/busybox"))
+
+    def _kernel_tree(self) -> Path:
+        is_ubuntu = re.search(r"^ID(_LIKE)?=.*ubuntu", Path("/etc/os-release").read_text(), re.M)
+        return self._unpacked(UBUNTU_KERNEL if is_ubuntu else self.debian_kernel)
+
+    def _unpacked(self, package: str) -> Path:
+        tree = CACHE / "boards" / self.debian_architecture / package
+        tree.parent.mkdir(parents=True, exist_ok=True)
+        with open(tree.parent / "lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not tree.exists():
+                download(self.debian_architecture, package, tree)
+        return tree
+
+
+# By the name that `uname -m` and `make TARGET=` use.
+BOARDS = {
+    "x86_64": Board(
+        debian_architecture="amd64",
+        debian_kernel="linux-image-cloud-amd64",
+        qemu="qemu-system-x86_64",
+        console="ttyS0",
+    ),
+    "aarch64": Board(
+        debian_architecture="arm64",
+        debian_kernel="linux-image-cloud-arm64",
+        qemu="qemu-system-aarch64 -M virt -cpu cortex-a53",
+        console="ttyAMA0",
+    ),
+}
+
+
+def host_board() -> Board:
+    """The board that runs this machine's own executables."""
+    if platform.machine() not in BOARDS:
+        raise Unavailable(f"no board is described for {platform.machine()}")
+    return BOARDS[platform.machine()]
+
+
+def apt(architecture: str, folder: Path, *command: str) -> subprocess.CompletedProcess[str]:
+    """Runs apt-get or apt-cache in a folder, on private package lists for an architecture."""
+    state = CACHE / "apt" / architecture
+    return subprocess.run(
+        [ROOT / "arch/sysroot/private-apt.sh", state, architecture, *command],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+
+
+def unpack_with_kernel_parts(architecture: str, package: str, work: Path) -> None:
+    """Unpacks a package, and the kernel packages that it depends on, into WORK/tree."""
+    fetched = apt(architecture, work, "apt-get", "download", package)
+    if fetched.returncode:
+        raise Unavailable(f"cannot download {package} for {architecture}: {fetched.stderr}")
+    archive = next(work.glob("*.deb"))
+    subprocess.run(["dpkg-deb", "--extract", archive, work / "tree"], check=True)
+    depends = subprocess.check_output(["dpkg-deb", "--field", archive, "Depends"], text=True)
+    archive.unlink()
+    for part in KERNEL_PART.finditer(depends):
+        unpack_with_kernel_parts(architecture, part[0], work)
+
+
+def download(architecture: str, package: str, tree: Path) -> None:
+    """Creates TREE, whole or not at all, from the newest version that can be downloaded."""
+    if not shutil.which("apt-get"):
+        raise Unavailable(f"cannot download {package} without apt")
+    # One unreachable repository fails the update, though the others may have what is needed.
+    update = apt(architecture, tree.parent, "apt-get", "update")
+    listing = apt(architecture, tree.parent, "apt-cache", "madison", package).stdout
+    error = Unavailable(f"no repository has {package} for {architecture}\n{update.stderr}")
+
+    work = tree.parent / "download"
+    for version in dict.fromkeys(line.split()[2] for line in listing.splitlines()):
+        shutil.rmtree(work, ignore_errors=True)
+        work.mkdir()
+        try:
+            unpack_with_kernel_parts(architecture, f"{package}={version}", work)
+        except Unavailable as failure:
+            error = failure
+            continue
+        (work / "tree").rename(tree)
+        work.rmdir()
+        return
+    raise error

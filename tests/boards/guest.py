@@ -1,0 +1,179 @@
+"""Boots a board under QEMU, runs shell steps on it, and brings back what they produced.
+
+    result = boot(host_board(), {"profile": "prof record -a -o /tmp/perf.data -- sleep 1"},
+                  files={"/bin/prof": Path("build/prof")}, fetch=["/tmp/perf.data"])
+    result.steps["profile"].status, result.files["/tmp/perf.data"]
+
+The guest has busybox, the given files and nothing else. All results come back over its console.
+"""
+
+from __future__ import annotations
+
+import base64
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from board import Board, Unavailable
+
+# Kernel messages are held back so that they cannot land inside a result; a panic still shows.
+INIT = """#!/bin/busybox sh
+/bin/busybox --install -s /bin
+export PATH=/bin
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+dmesg -n 1
+cd /tmp
+
+send() {
+	[ -f "$2" ] && echo "<<$1" && base64 <"$2" && echo ">>"
+}
+
+step() {
+	echo "step $1"
+	sh "/steps/$1" </dev/null >"/steps/$1.stdout" 2>"/steps/$1.stderr"
+	echo $? >"/steps/$1.status"
+	for part in status stdout stderr; do
+		send "$1.$part" "/steps/$1.$part"
+	done
+}
+"""
+SENT = re.compile(r"^<<(\S+)\n([A-Za-z0-9+/=\n]*)>>$", re.M)
+FINISHED = "all steps finished"
+
+
+class GuestError(Exception):
+    """The guest hung or crashed. The message ends with its console."""
+
+
+@dataclass(frozen=True)
+class Step:
+    status: int
+    stdout: str
+    stderr: str
+
+
+@dataclass(frozen=True)
+class Result:
+    steps: dict[str, Step]
+    files: dict[str, bytes]  # those asked for that exist
+    console: str  # without the transfers
+
+
+def write_initramfs(archive: Path, files: Mapping[str, Path | bytes | str]) -> None:
+    """Packs the files, each of them executable, with the folders that INIT needs."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        for name in ("dev", "proc", "sys", "tmp"):
+            (root / name).mkdir()
+        for name, content in files.items():
+            path = root / name.lstrip("/")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Path):
+                content = content.read_bytes()
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        paths = sorted(root.rglob("*"))
+        for path in paths:
+            path.chmod(0o755)
+        (root / "tmp").chmod(0o1777)
+        with archive.open("wb") as output:
+            subprocess.run(
+                ["cpio", "--create", "--quiet", "--null", "--format=newc", "--owner=0:0"],
+                input=b"".join(bytes(path.relative_to(root)) + b"\0" for path in paths),
+                cwd=root,
+                stdout=output,
+                check=True,
+            )
+
+
+def without_transfers(console: str) -> str:
+    return SENT.sub(r"(sent \1)", console)
+
+
+def run_qemu(command: list[str], timeout: float) -> str:
+    """Returns the console of a guest that finished its steps."""
+    try:
+        output = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=timeout,
+        ).stdout
+        failure = "stopped before its last step"
+    except subprocess.TimeoutExpired as expired:
+        output = expired.stdout or b""
+        failure = f"did not finish in {timeout} s"
+    console = output.decode(errors="replace").replace("\r", "")
+    if FINISHED not in console:
+        raise GuestError(f"the guest {failure}:\n{without_transfers(console)}")
+    return console
+
+
+def read_result(console: str, steps: Sequence[str], fetch: Sequence[str]) -> Result:
+    sent = {label: base64.b64decode(text) for label, text in SENT.findall(console)}
+
+    def text(label: str) -> str:
+        if label not in sent:
+            raise GuestError(f"the guest did not send {label}:\n{without_transfers(console)}")
+        return sent[label].decode(errors="replace")
+
+    return Result(
+        steps={
+            name: Step(int(text(f"{i}.status")), text(f"{i}.stdout"), text(f"{i}.stderr"))
+            for i, name in enumerate(steps)
+        },
+        files={path: sent[f"file{i}"] for i, path in enumerate(fetch) if f"file{i}" in sent},
+        console=without_transfers(console),
+    )
+
+
+def boot(
+    board: Board,
+    steps: Mapping[str, str],
+    *,
+    files: Mapping[str, Path | bytes | str] | None = None,
+    modules: Sequence[str] = (),
+    fetch: Sequence[str] = (),
+    kernel_arguments: str = "",
+    cpus: int = 2,
+    memory_mib: int = 256,
+    timeout: float = 240,
+) -> Result:
+    """Runs each step in order, as root in /tmp, in a shell of its own.
+
+    `files` maps a path in the guest to a host file or to its content. Each of `modules` is placed
+    at /lib/modules/NAME.ko for a step to insmod. `fetch` names files to bring back at the end.
+    """
+    qemu = board.qemu.split()
+    for tool in (qemu[0], "cpio"):
+        if not shutil.which(tool):
+            raise Unavailable(f"{tool} is not installed")
+
+    init = [INIT]
+    init += [f"step {i}" for i in range(len(steps))]
+    init += [f"send file{i} {shlex.quote(path)}" for i, path in enumerate(fetch)]
+    # stty waits until the console has sent everything.
+    init += [f"echo {FINISHED}", "stty echo", "reboot -f\n"]
+    contents: dict[str, Path | bytes | str] = {
+        "/init": "\n".join(init),
+        "/bin/busybox": board.busybox(),
+        **{f"/steps/{i}": script for i, script in enumerate(steps.values())},
+        **{f"/lib/modules/{name}.ko": board.module(name) for name in modules},
+        **(files or {}),
+    }
+
+    with tempfile.TemporaryDirectory() as folder:
+        initramfs = Path(folder, "initramfs")
+        write_initramfs(initramfs, contents)
+        qemu += ["-accel", "tcg", "-smp", str(cpus), "-m", str(memory_mib), "-no-reboot"]
+        qemu += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"]
+        qemu += ["-kernel", str(board.kernel()), "-initrd", str(initramfs)]
+        qemu += ["-append", f"console={board.console} quiet panic=-1 {kernel_arguments}"]
+        return read_result(run_qemu(qemu, timeout), list(steps), fetch)
