@@ -52,7 +52,7 @@ if [ -n "${TARBALLS:-}" ]; then
 	exit
 fi
 
-mkdir -p "$CACHE/tarballs"
+mkdir -p "${CACHE:?}/tarballs"
 cache=$(cd "$CACHE" && pwd)
 exec 8>"$cache/tarballs.lock"
 flock 8

@@ -12,8 +12,8 @@ if grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
 	perf='linux-tools-generic'
 fi
 case $(uname -m) in
-aarch64) qemu=qemu-system-arm:qemu-system-aarch64 ;;
-*) qemu=qemu-system-x86:qemu-system-x86_64 ;;
+aarch64) qemu='qemu-system-arm:qemu-system-aarch64' ;;
+*) qemu='qemu-system-x86:qemu-system-x86_64' ;;
 esac
 
 # Prints a goal's needs, each as PACKAGE:COMMAND, PACKAGE:HEADER.h or just PACKAGE.
