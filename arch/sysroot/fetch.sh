@@ -38,7 +38,7 @@ download() {
 	source_apt apt-get update || true
 	for version in $(source_apt apt-cache madison "$package" |
 		awk -v name="$package" '$1 == name { print $3 }' | sort -ruV); do
-		if source_apt apt-get source --download-only --only-source "$package=$version"; then
+		if source_apt apt-get source --tar-only --only-source "$package=$version"; then
 			mv "$(find_tarball .)" "$cache/tarballs/"
 			return
 		fi
