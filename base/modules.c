@@ -1,0 +1,75 @@
+#include "base/modules.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/sort.h"
+#include "base/text.h"
+
+/* A line is "name size users dependents state address [taint]". */
+static bool parse_line(const char *line, struct module *module)
+{
+	size_t length = strcspn(line, " ");
+	const char *address = strstr(line, " 0x");
+
+	text_format(module->name, sizeof(module->name), "%.*s", (int)length, line);
+	line = skip_blanks(line + length);
+	return scan_decimal(&line, &module->size) && address && skip_prefix(&address, " ") &&
+	       scan_hex(&address, &module->start);
+}
+
+bool modules_read(struct array *modules)
+{
+	struct module module, *all;
+	struct lines lines;
+	bool hidden = false;
+
+	lines_init(&lines, file_open("/proc/modules", 0));
+	if (lines.fd < 0)
+		return false;
+	for (const char *line; !hidden && (line = lines_next(&lines));) {
+		if (!parse_line(line, &module))
+			continue;
+		hidden = !module.start;
+		if (!hidden)
+			array_append(modules, &module, 1, sizeof(module));
+	}
+	close(lines.fd);
+	all = modules->items;
+	sort(all, modules->count, sizeof(*all), sort_by_u64, NULL);
+	/* Since Linux 6.4 the size includes data that lies elsewhere. */
+	for (uint32_t i = 0; i + 1 < modules->count; i++)
+		all[i].size = MIN(all[i].size, all[i + 1].start - all[i].start);
+	return !hidden;
+}
+
+struct build_id module_build_id(const char *name)
+{
+	char path[MODULE_NAME_LIMIT + 48] = "/sys/kernel/notes";
+	struct build_id id = { 0 };
+	struct bytes notes = { 0 };
+	int fd;
+
+	if (name)
+		text_format(path, sizeof(path), "/sys/module/%s/notes/.note.gnu.build-id", name);
+	fd = file_open(path, 0);
+	if (fd < 0)
+		return id;
+	if (file_read_all(fd, &notes, 1 << 16))
+		id = build_id_from_notes(reader_of(bytes_span(&notes), HOST_BIG_ENDIAN));
+	close(fd);
+	bytes_free(&notes);
+	return id;
+}
+
+void module_name(const char *path, char name[MODULE_NAME_LIMIT])
+{
+	const char *file = base_name(path);
+
+	skip_prefix(&file, "[");
+	text_format(name, MODULE_NAME_LIMIT, "%.*s", (int)strcspn(file, ".]"), file);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+}

@@ -1,0 +1,125 @@
+#include "base/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+HOT_INLINE uint32_t key_word(const void *key, uint32_t offset)
+{
+	uint32_t word;
+
+	memcpy(&word, (const char *)key + offset, sizeof(word));
+	return word;
+}
+
+HOT_INLINE bool keys_equal(const struct table *table, const void *a, const void *b)
+{
+	for (uint32_t i = 0; i < table->key_size; i += 4)
+		if (key_word(a, i) != key_word(b, i))
+			return false;
+	return true;
+}
+
+/* The slot that holds KEY, or the empty one where it belongs. */
+HOT_INLINE uint32_t *find_slot(const struct table *table, const void *key)
+{
+	uint32_t hash = 0, slot;
+
+	for (uint32_t i = 0; i < table->key_size; i += 4) {
+		hash = (hash ^ key_word(key, i)) * 0x9e3779b1;
+		hash ^= hash >> 15;
+	}
+	slot = (uint32_t)((uint64_t)(hash * 0x85ebca6b) * table->slot_count >> 32);
+	while (table->slots[slot] &&
+	       !keys_equal(table, key, table_at(table, table->slots[slot] - 1)))
+		slot = slot + 1 < table->slot_count ? slot + 1 : 0;
+	return &table->slots[slot];
+}
+
+static uint32_t slots_for(uint32_t capacity)
+{
+	return capacity + capacity / 2 + 1;
+}
+
+size_t table_bytes(const struct table *table, uint32_t capacity)
+{
+	return (size_t)capacity * table->item_size + slots_for(capacity) * sizeof(uint32_t);
+}
+
+bool table_reserve(struct table *table, uint32_t capacity)
+{
+	uint32_t *slots;
+	void *items;
+
+	if (capacity <= table->capacity && table->slots)
+		return true;
+	capacity = MAX(capacity, table->capacity);
+	if (!capacity || capacity > INT32_MAX / (table->item_size + 8U))
+		return false;
+	items = realloc(table->items, (size_t)capacity * table->item_size);
+	if (!items)
+		return false;
+	table->items = items;
+	slots = realloc(table->slots, slots_for(capacity) * sizeof(*slots));
+	if (!slots)
+		return false;
+	table->capacity = capacity;
+	table->slot_count = slots_for(capacity);
+	table->slots = memset(slots, 0, table->slot_count * sizeof(*slots));
+	for (uint32_t i = 0; i < table->count; i++)
+		*find_slot(table, table_at(table, i)) = i + 1;
+	return true;
+}
+
+uint32_t table_find(const struct table *table, const void *key)
+{
+	return table->slots ? *find_slot(table, key) - 1 : TABLE_NONE;
+}
+
+uint32_t table_intern(struct table *table, const void *key)
+{
+	uint32_t *slot;
+	char *item;
+
+	if (!table->slots && !table_reserve(table, 16))
+		return TABLE_NONE;
+	slot = find_slot(table, key);
+	if (*slot)
+		return *slot - 1;
+	if (table->count == table->capacity) {
+		if (!table_reserve(table, table->capacity + table->capacity / 2 + 1))
+			return TABLE_NONE;
+		slot = find_slot(table, key);
+	}
+	item = table_at(table, table->count);
+	memset(item, 0, table->item_size);
+	memcpy(item, key, table->key_size);
+	*slot = ++table->count;
+	return *slot - 1;
+}
+
+void *table_get(struct table *table, const void *key)
+{
+	uint32_t index = table_intern(table, key);
+
+	return index == TABLE_NONE ? NULL : table_at(table, index);
+}
+
+void table_clear(struct table *table)
+{
+	table->count = 0;
+	if (table->slots)
+		memset(table->slots, 0, table->slot_count * sizeof(*table->slots));
+}
+
+void table_drop_index(struct table *table)
+{
+	free(table->slots);
+	table->slots = NULL;
+}
+
+void table_free(struct table *table)
+{
+	free(table->items);
+	free(table->slots);
+	*table = (struct table){ .item_size = table->item_size, .key_size = table->key_size };
+}

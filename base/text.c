@@ -1,0 +1,167 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+bool skip_prefix(const char **text, const char *prefix)
+{
+	const char *at = *text;
+
+	for (; *prefix; prefix++, at++)
+		if (*at != *prefix)
+			return false;
+	*text = at;
+	return true;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+	return skip_prefix(&text, prefix);
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && !strcmp(text + length - suffix_length, suffix);
+}
+
+const char *skip_blanks(const char *text)
+{
+	while (*text == ' ' || *text == '\t')
+		text++;
+	return text;
+}
+
+const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+bool scan_decimal(const char **text, uint64_t *value)
+{
+	const char *start = *text;
+
+	for (*value = 0; **text >= '0' && **text <= '9'; ++*text)
+		if (__builtin_mul_overflow(*value, 10, value) ||
+		    __builtin_add_overflow(*value, **text - '0', value))
+			return false;
+	return *text != start;
+}
+
+bool scan_hex(const char **text, uint64_t *value)
+{
+	const char *at = *text, *start;
+	uint64_t number = 0;
+
+	if (at[0] == '0' && (at[1] | 0x20) == 'x')
+		at += 2;
+	for (start = at;; at++) {
+		uint32_t digit = (uint32_t)(*at - '0'), letter = (uint32_t)((*at | 0x20) - 'a');
+
+		if (digit > 9 && letter > 5)
+			break;
+		if (number >> 60)
+			return false;
+		number = number << 4 | (digit <= 9 ? digit : letter + 10);
+	}
+	*text = at;
+	*value = number;
+	return at != start;
+}
+
+bool scan_scaled(const char **text, uint64_t scale, uint64_t *value)
+{
+	bool whole = **text != '.';
+
+	*value = 0;
+	if (whole && (!scan_decimal(text, value) || *value >= UINT64_MAX / scale))
+		return false;
+	*value *= scale;
+	if (**text != '.')
+		return true;
+	for (++*text; **text >= '0' && **text <= '9'; ++*text) {
+		scale /= 10;
+		*value += (uint64_t)(**text - '0') * scale;
+		whole = true;
+	}
+	return whole;
+}
+
+bool parse_decimal(const char *text, uint64_t *value)
+{
+	return scan_decimal(&text, value) && !*text;
+}
+
+bool list_next(const char **list, char *item, size_t size)
+{
+	const char *start = *list + strspn(*list, ", ");
+	size_t length = strcspn(start, ",");
+
+	*list = start + length;
+	while (length && start[length - 1] == ' ')
+		length--;
+	text_format(item, size, "%.*s", (int)length, start);
+	return length > 0;
+}
+
+bool list_has(const char *list, const char *name)
+{
+	for (;;) {
+		const char *rest = skip_blanks(list);
+
+		if (skip_prefix(&rest, name) && (!*rest || *rest == ','))
+			return true;
+		list = strchr(list, ',');
+		if (!list)
+			return false;
+		list++;
+	}
+}
+
+bool ranges_next(const char **list, uint64_t *first, uint64_t *last)
+{
+	const char *at = *list + strspn(*list, ", ");
+
+	if (!scan_decimal(&at, first))
+		return false;
+	*last = *first;
+	if (skip_prefix(&at, "-") && (!scan_decimal(&at, last) || *last < *first))
+		return false;
+	*list = at;
+	return true;
+}
+
+bool ranges_have(const char *list, uint64_t number)
+{
+	uint64_t first, last;
+
+	while (ranges_next(&list, &first, &last))
+		if (number >= first && number <= last)
+			return true;
+	return false;
+}
+
+bool ranges_valid(const char *list)
+{
+	uint64_t first, last;
+	bool any = false;
+
+	while (ranges_next(&list, &first, &last))
+		any = true;
+	return any && !list[strspn(list, ", ")];
+}
+
+bool text_format(char *buffer, size_t size, const char *format, ...)
+{
+	va_list arguments;
+	int length;
+
+	va_start(arguments, format);
+	length = vsnprintf(buffer, size, format, arguments);
+	va_end(arguments);
+	return length >= 0 && (size_t)length < size;
+}
