@@ -1,0 +1,31 @@
+#include "arch/arch.h"
+
+#include "base/text.h"
+
+static const struct arch unknown = { .usually_relocated = true };
+
+/* A name that starts with another comes first. */
+static const struct {
+	const char *prefix;
+	const struct arch *arch;
+} families[] = {
+	{ "x86_64", &arch_x86_64 }, { "i", &arch_i386 },   { "aarch64", &arch_arm64 },
+	{ "arm64", &arch_arm64 },   { "arm", &arch_arm },  { "riscv64", &arch_riscv64 },
+	{ "mips", &arch_mips },	    { "ppc64", &unknown }, { "ppc", &arch_powerpc },
+};
+
+const struct arch *arch_of_machine(uint16_t machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
+		if (families[i].arch->machine == machine)
+			return families[i].arch;
+	return &unknown;
+}
+
+const struct arch *arch_of_name(const char *name)
+{
+	for (size_t i = 0; name && i < ARRAY_SIZE(families); i++)
+		if (starts_with(name, families[i].prefix))
+			return families[i].arch;
+	return &unknown;
+}

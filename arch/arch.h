@@ -1,0 +1,40 @@
+/*
+ * What differs between CPU families. Every build knows them all, and picks by the file that it
+ * reads, never by the host.
+ */
+#ifndef ARCH_ARCH_H
+#define ARCH_ARCH_H
+
+#include "base/reader.h"
+
+/* A stub that jumps through a slot of the global offset table. */
+struct plt_stub {
+	uint64_t address; /* where it starts */
+	uint64_t got; /* the table's address, which some stubs find in a register */
+	uint64_t slot; /* found by decoding */
+	uint32_t size; /* found by decoding */
+};
+
+struct arch {
+	uint16_t machine; /* e_machine */
+	uint8_t address_size;
+	bool mode_bit; /* bit 0 of a code address picks the instruction set */
+	bool mapping_symbols; /* names such as $x and $d mark kinds of content, not functions */
+	bool little_endian_code; /* whatever the order of the data */
+	bool usually_relocated; /* its kernels are built to move at boot */
+	uint8_t plt_alignment;
+
+	/* True if CODE starts with a stub. NULL where stubs have symbols of their own. */
+	bool (*decode_plt)(struct reader code, struct plt_stub *stub);
+};
+
+extern const struct arch arch_x86_64, arch_i386, arch_arm, arch_arm64, arch_mips, arch_riscv64,
+	arch_powerpc;
+
+/* Never NULL: a family that we do not know gets plain symbols and nothing else. */
+const struct arch *arch_of_machine(uint16_t machine);
+
+/* The same by uname's name for it, such as "armv7l". NAME may be NULL. */
+const struct arch *arch_of_name(const char *name);
+
+#endif

@@ -1,0 +1,62 @@
+#include <elf.h>
+
+#include "arch/arch.h"
+
+enum {
+	JUMP_ABSOLUTE = 0x25ff,
+	JUMP_FROM_EBX = 0xa3ff
+};
+
+/* Reads an indirect jump, after any endbr and bnd prefix, and gives its form and operand. */
+static uint16_t read_stub(struct reader *code, struct plt_stub *stub, int32_t *operand)
+{
+	struct reader peek = *code;
+	bool landing_pad = (read_u32(&peek) & 0xfeffffff) == 0xfa1e0ff3;
+	uint16_t form;
+
+	if (landing_pad)
+		*code = peek;
+	peek = *code;
+	if (read_u8(&peek) == 0xf2)
+		*code = peek;
+	form = read_u16(code);
+	*operand = (int32_t)read_u32(code);
+	peek = *code;
+	/* A lazy stub goes on to push its number. */
+	stub->size = landing_pad || read_u8(&peek) == 0x68 ? 16 : 8;
+	return reader_ok(code) ? form : 0;
+}
+
+static bool decode_plt_64(struct reader code, struct plt_stub *stub)
+{
+	int32_t operand;
+	uint16_t form = read_stub(&code, stub, &operand);
+
+	stub->slot = stub->address + code.position + (uint64_t)operand;
+	return form == JUMP_ABSOLUTE;
+}
+
+static bool decode_plt_32(struct reader code, struct plt_stub *stub)
+{
+	int32_t operand;
+	uint16_t form = read_stub(&code, stub, &operand);
+
+	stub->slot = (uint32_t)((form == JUMP_FROM_EBX ? stub->got : 0) + (uint64_t)operand);
+	return form == JUMP_ABSOLUTE || form == JUMP_FROM_EBX;
+}
+
+const struct arch arch_x86_64 = {
+	.machine = EM_X86_64,
+	.address_size = 8,
+	.usually_relocated = true,
+	.plt_alignment = 8,
+	.decode_plt = decode_plt_64,
+};
+
+const struct arch arch_i386 = {
+	.machine = EM_386,
+	.address_size = 4,
+	.usually_relocated = true,
+	.plt_alignment = 8,
+	.decode_plt = decode_plt_32,
+};
