@@ -1,0 +1,251 @@
+/*
+ * The rings are merged in place. A record is in its ring before anything that it causes can
+ * happen, so: look at the rings, note the latest time T in them, and look again. The second look
+ * shows every fork and mapping that a record up to T depends on. Later records wait a round.
+ */
+#include "event/live.h"
+
+#include <signal.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "event/procfs.h"
+#include "event/signals.h"
+
+#define TICK (100 * NS_PER_MS)
+
+enum {
+	DEFAULT_RING_SIZE = 256 << 10,
+	SMALLEST_RING_SIZE = 32 << 10,
+	CTRL_C_GRACE_MS = 250
+};
+
+static uint32_t choose_ring_size(const struct live_request *request)
+{
+	uint64_t size = request->sampling->ring_size, first, last, cpus = 0;
+	uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+	char present[CPU_LIST_SIZE];
+
+	if (size)
+		return (uint32_t)MAX(size, page_size);
+	cpus_read("present", present);
+	for (const char *rest = present; ranges_next(&rest, &first, &last);)
+		cpus += last - first + 1;
+	for (size = DEFAULT_RING_SIZE;
+	     size > SMALLEST_RING_SIZE && size * cpus > request->ring_budget;)
+		size /= 2;
+	return (uint32_t)MAX(size, page_size);
+}
+
+static bool describe_machine(struct recording *recording)
+{
+	struct utsname names;
+
+	uname(&names);
+	recording->live = true;
+	recording->host = arena_string(&recording->arena, names.nodename);
+	recording->release = arena_string(&recording->arena, names.release);
+	recording->machine = arena_string(&recording->arena, names.machine);
+	return recording->host && recording->release && recording->machine;
+}
+
+bool live_open(struct live *live, const struct live_request *request, struct error *error)
+{
+	const struct target *target = request->target;
+
+	*live = (struct live){ .request = *request };
+	recording_init(&live->recording);
+	if (target->command &&
+	    !workload_prepare(&live->workload, target->command, request->divert_output, error))
+		return false;
+	signals_catch();
+	live->scratch = arena_alloc(&live->recording.arena, RECORD_SIZE_LIMIT);
+	if (!live->scratch || !describe_machine(&live->recording))
+		return fail_memory(error);
+	live->sampler = (struct sampler){ .abilities = &live->abilities,
+					  .scope = &live->scope,
+					  .recording = &live->recording,
+					  .ring_size = choose_ring_size(request) };
+	return abilities_probe(&live->abilities, event_open, error) &&
+	       scope_init(&live->scope, target, &live->abilities, (uint32_t)live->workload.pid,
+			  error) &&
+	       sampling_add_events(request->sampling, &live->abilities, &live->scope,
+				   &live->recording, error) &&
+	       sampler_open(&live->sampler, target->delay != 0, error);
+}
+
+static bool deliver(void *context, const struct record *record)
+{
+	struct live *live = context;
+
+	if (!live->stopped)
+		live->stopped = !live->sink.take(live->sink.context, record);
+	return !live->stopped;
+}
+
+static void describe_modules(struct live *live)
+{
+	if (live->abilities.kernel_code)
+		snapshot_modules(&live->modules, live->delivered_until,
+				 (struct record_sink){ deliver, live });
+}
+
+static void describe_processes(struct live *live)
+{
+	const struct scope_thread *threads = live->scope.threads.items;
+	struct record_sink sink = { deliver, live };
+	struct array pids = { 0 };
+
+	if (live->scope.whole_cpus)
+		procfs_list(0, &pids);
+	for (uint32_t i = 0; i < pids.count; i++)
+		snapshot_process(((uint32_t *)pids.items)[i], sink);
+	array_free(&pids);
+	for (uint32_t i = 0; i < live->scope.threads.count; i++)
+		if (!i || threads[i].pid != threads[i - 1].pid)
+			snapshot_process(threads[i].pid, sink);
+}
+
+bool live_start(struct live *live, struct record_sink sink, struct error *error)
+{
+	bool at_once = !live->request.target->delay;
+
+	live->sink = sink;
+	live->sampler.enabled = live->scope.from_exec && at_once;
+	/* Tracking must begin before the snapshot, or a change in between would be missed. */
+	if (!live->sampler.separate_tracking && !live->sampler.enabled)
+		sampler_enable(&live->sampler);
+	describe_modules(live);
+	describe_processes(live);
+	if (at_once && !live->sampler.enabled)
+		sampler_enable(&live->sampler);
+	live->started = clock_ns(CLOCK_MONOTONIC);
+	return workload_start(&live->workload, error);
+}
+
+static uint64_t latest_time(struct live *live)
+{
+	struct sampler_cpu *cpus = live->sampler.cpus.items;
+	uint64_t latest = 0;
+
+	for (uint32_t i = 0; i < live->sampler.cpus.count; i++) {
+		struct ring *ring = &cpus[i].ring;
+		uint64_t position = ring->tail, last = position;
+
+		ring_refresh(ring);
+		for (size_t size; (size = ring_record(ring, position, live->scratch).size);) {
+			last = position;
+			position += size;
+		}
+		latest = MAX(latest,
+			     record_time(&live->recording, ring_record(ring, last, live->scratch)));
+	}
+	return latest;
+}
+
+static void peek_time(struct live *live, struct sampler_cpu *cpu)
+{
+	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, live->scratch);
+
+	if (!bytes.size)
+		cpu->ring.tail = cpu->ring.head;
+	cpu->next_time = bytes.size ? record_time(&live->recording, bytes) : UINT64_MAX;
+}
+
+static void deliver_next(struct live *live, struct sampler_cpu *cpu)
+{
+	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, live->scratch);
+	struct record record;
+
+	if (record_decode(&live->recording, bytes, &record)) {
+		live->delivered_until = MAX(live->delivered_until, record.time);
+		deliver(live, &record);
+	}
+	cpu->ring.tail += bytes.size;
+	ring_release(&cpu->ring);
+	peek_time(live, cpu);
+}
+
+static void drain(struct live *live, bool everything)
+{
+	uint64_t until = everything ? UINT64_MAX - 1 : MIN(latest_time(live), UINT64_MAX - 1);
+	struct sampler_cpu *cpus = live->sampler.cpus.items;
+	uint32_t count = live->sampler.cpus.count;
+
+	for (uint32_t i = 0; i < count; i++) {
+		ring_refresh(&cpus[i].ring);
+		peek_time(live, &cpus[i]);
+	}
+	for (;;) {
+		struct sampler_cpu *first = cpus;
+
+		for (uint32_t i = 1; i < count; i++)
+			if (cpus[i].next_time < first->next_time)
+				first = &cpus[i];
+		if (first->next_time > until)
+			break;
+		deliver_next(live, first);
+	}
+	deliver(live, &(struct record){ .type = RECORD_ROUND });
+}
+
+/* Starts delayed sampling when that is due. Gives the time to the next thing to do; 0 at the end.
+ */
+static uint64_t follow_schedule(struct live *live)
+{
+	const struct target *target = live->request.target;
+	uint64_t elapsed = clock_ns(CLOCK_MONOTONIC) - live->started;
+
+	if (elapsed < target->delay)
+		return MIN(target->delay - elapsed, TICK);
+	if (!live->sampler.enabled)
+		sampler_enable(&live->sampler);
+	elapsed -= target->delay;
+	if (!target->duration)
+		return TICK;
+	return elapsed < target->duration ? MIN(target->duration - elapsed, TICK) : 0;
+}
+
+void live_run(struct live *live)
+{
+	uint64_t wait, checked = 0;
+
+	while (!live->stopped && !signals_stop_request() && !workload_ended(&live->workload) &&
+	       (wait = follow_schedule(live))) {
+		uint64_t now;
+		bool check;
+
+		sampler_wait(&live->sampler, -1, wait);
+		now = clock_ns(CLOCK_MONOTONIC);
+		check = now - checked >= TICK;
+		if (check)
+			describe_modules(live);
+		drain(live, false);
+		if (!check)
+			continue;
+		checked = now;
+		sampler_follow_hotplug(&live->sampler);
+		if (!scope_is_alive(&live->scope))
+			break;
+	}
+	sampler_disable(&live->sampler);
+	describe_modules(live);
+	drain(live, true);
+}
+
+uint64_t live_ring_bytes(const struct live *live)
+{
+	return (uint64_t)live->sampler.ring_size * live->sampler.cpus.count;
+}
+
+void live_close(struct live *live)
+{
+	sampler_close(&live->sampler);
+	/* A terminal's Ctrl-C has reached the command too; let it end in its own way. */
+	workload_stop(&live->workload, signals_stop_request() == SIGINT ? CTRL_C_GRACE_MS : 0);
+	signals_finish();
+	module_list_free(&live->modules);
+	scope_free(&live->scope);
+}

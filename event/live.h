@@ -1,0 +1,47 @@
+/* A capture from the running kernel, from starting the command to the last record. */
+#ifndef EVENT_LIVE_H
+#define EVENT_LIVE_H
+
+#include "event/record.h"
+#include "event/sampler.h"
+#include "event/snapshot.h"
+#include "event/workload.h"
+
+struct live_request {
+	const struct target *target;
+	const struct sampling *sampling;
+	uint64_t ring_budget; /* for all rings together, unless the user chose a size */
+	bool divert_output; /* of the command, to stderr */
+};
+
+struct live {
+	struct live_request request;
+	struct recording recording;
+	struct abilities abilities;
+	struct workload workload;
+	struct scope scope;
+	struct sampler sampler;
+	struct module_list modules;
+	struct record_sink sink;
+	uint8_t *scratch;
+	uint64_t delivered_until; /* the time of the latest record handed over */
+	uint64_t started;
+	bool stopped; /* the sink has had enough */
+};
+
+/* Forks the command, held, and opens the events. live_close() is due even on failure. */
+bool live_open(struct live *live, const struct live_request *request, struct error *error);
+
+/* Describes what already runs to SINK, then lets the command go and starts sampling. */
+bool live_start(struct live *live, struct record_sink sink, struct error *error);
+
+/* Delivers records in order of time, with a RECORD_ROUND after each batch, until the end. */
+void live_run(struct live *live);
+
+/* The memory that the rings take. */
+uint64_t live_ring_bytes(const struct live *live);
+
+/* Ends the command if it still runs. `workload.status` is then final. */
+void live_close(struct live *live);
+
+#endif

@@ -1,0 +1,11 @@
+/* Reaches the kernel's file systems where they are not mounted, and leaves the system as it was. */
+#ifndef EVENT_MOUNTS_H
+#define EVENT_MOUNTS_H
+
+/*
+ * Mounts a file system of TYPE where no other process can see it, and returns a descriptor for
+ * the folder PATH inside it. The mount lasts as long as the descriptor. -1 on failure.
+ */
+int mounts_open_private(const char *type, const char *path);
+
+#endif

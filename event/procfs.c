@@ -1,0 +1,83 @@
+#include "event/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+static bool read_task_file(uint32_t tid, const char *name, char *text, size_t size)
+{
+	char path[48];
+
+	text_format(path, sizeof(path), "/proc/%u/%s", tid, name);
+	return file_read_text(path, text, size);
+}
+
+bool procfs_list(uint32_t pid, struct array *into)
+{
+	char path[32];
+	DIR *folder;
+	bool ok = true;
+
+	text_format(path, sizeof(path), pid ? "/proc/%u/task" : "/proc/.", pid);
+	folder = fdopendir(file_open(path, O_DIRECTORY));
+	if (!folder)
+		return false;
+	for (struct dirent *entry; ok && (entry = readdir(folder));) {
+		uint64_t number;
+
+		if (parse_decimal(entry->d_name, &number))
+			ok = array_append(into, &(uint32_t){ (uint32_t)number }, 1,
+					  sizeof(uint32_t));
+	}
+	closedir(folder);
+	return ok;
+}
+
+bool procfs_comm(uint32_t tid, char comm[COMM_SIZE])
+{
+	/* Newer kernels show more of a kernel thread's name here than records can hold. */
+	return read_task_file(tid, "comm", comm, COMM_SIZE);
+}
+
+bool procfs_is_named(uint32_t pid, const char *name)
+{
+	char text[512];
+
+	if (read_task_file(pid, "comm", text, sizeof(text)) && !strcmp(text, name))
+		return true;
+	return read_task_file(pid, "cmdline", text, sizeof(text)) && text[0] &&
+	       (!strcmp(base_name(text), name) || !strcmp(text, name));
+}
+
+uint32_t procfs_status(uint32_t tid, const char *key)
+{
+	struct lines lines;
+	uint64_t value = 0;
+	char path[32];
+
+	text_format(path, sizeof(path), "/proc/%u/status", tid);
+	lines_init(&lines, file_open(path, 0));
+	if (lines.fd < 0)
+		return 0;
+	for (const char *line; !value && (line = lines_next(&lines));)
+		if (starts_with(line, key) && strrchr(line, '\t'))
+			parse_decimal(strrchr(line, '\t') + 1, &value);
+	close(lines.fd);
+	return (uint32_t)value;
+}
+
+bool procfs_is_running(uint32_t tid)
+{
+	char text[128];
+	const char *name_end;
+
+	if (!read_task_file(tid, "stat", text, sizeof(text)))
+		return false;
+	name_end = strrchr(text, ')');
+	return name_end && !starts_with(name_end, ") Z") && !starts_with(name_end, ") X");
+}

@@ -1,0 +1,79 @@
+/* What is known about a capture apart from its records: its events and the machine it is from. */
+#ifndef EVENT_RECORDING_H
+#define EVENT_RECORDING_H
+
+#include "base/array.h"
+#include "base/build_id.h"
+#include "base/strings.h"
+#include "event/abi.h"
+
+enum {
+	EVENT_LIMIT = 4096
+};
+
+struct event {
+	struct event_attr attr; /* flags in ATTR_ order, whatever the file's byte order */
+	const char *name;
+	const char *format; /* a tracepoint's description from tracefs, or NULL */
+	const char *system; /* and the folder that it lies in */
+	bool has_modifier; /* the user chose between user and kernel code */
+};
+
+/* One of the kernel's numbers for an open event. */
+struct event_id {
+	uint64_t id;
+	uint32_t event;
+};
+
+/* The build ID that a file had, by its path. */
+struct recorded_file {
+	uint32_t path; /* in `paths` */
+	uint32_t mode; /* MODE_KERNEL or MODE_USER */
+	struct build_id build_id;
+};
+
+struct recording {
+	struct array events; /* of struct event */
+	struct table ids; /* of struct event_id */
+	struct table files; /* of struct recorded_file */
+	struct strings paths;
+	struct arena arena;
+	const char *machine, *release, *host; /* as uname gives them; NULL if unknown */
+	uint64_t finished; /* when the file was last written; 0 if unknown */
+	bool big_endian;
+	bool live; /* the records come from the running kernel, as they happen */
+	bool cut_short; /* the file's end is missing */
+};
+
+void recording_init(struct recording *recording);
+void recording_free(struct recording *recording);
+
+HOT_INLINE struct event *recording_event(const struct recording *recording, uint32_t index)
+{
+	return (struct event *)recording->events.items + index;
+}
+
+/* Adds an event and gives it perf's name for ATTR. NULL without memory or past EVENT_LIMIT. */
+struct event *recording_add_event(struct recording *recording, const struct event_attr *attr);
+
+bool recording_add_id(struct recording *recording, uint64_t id, uint32_t event);
+
+/* The index of the event with ID, or TABLE_NONE. */
+uint32_t recording_find_id(const struct recording *recording, uint64_t id);
+
+bool recording_add_file(struct recording *recording, const char *path, enum cpu_mode mode,
+			const struct build_id *build_id);
+
+/* The build ID recorded for PATH; of size 0 if there is none. */
+struct build_id recording_build_id(struct recording *recording, const char *path);
+
+/* Reads an attribute of any size, as a file stores it. */
+struct event_attr attr_read(struct reader in);
+
+/* ATTR as this machine's kernel and perf lay it out. */
+struct event_attr attr_for_host(const struct event_attr *attr);
+
+/* True if the event's periods are nanoseconds of CPU time. */
+bool attr_is_clock(const struct event_attr *attr);
+
+#endif

@@ -1,0 +1,317 @@
+#include "event/sampler.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "event/signals.h"
+
+#define IOCTL_ENABLE _IO('$', 0)
+#define IOCTL_DISABLE _IO('$', 1)
+#define IOCTL_SET_OUTPUT _IO('$', 5)
+
+enum {
+	POLL_LIMIT = 256
+};
+
+/* What came of opening one event on every CPU and thread. */
+struct tally {
+	uint32_t opened, refused_cpus;
+	int cause; /* errno of the last refusal */
+	bool ring_refused;
+};
+
+static struct sampler_cpu *cpu_at(const struct sampler *sampler, uint32_t index)
+{
+	return (struct sampler_cpu *)sampler->cpus.items + index;
+}
+
+static struct event_attr tracker_attr(const struct sampler *sampler)
+{
+	const struct event_attr *first = &recording_event(sampler->recording, 0)->attr;
+	uint64_t kept = TRACKING_FLAGS | ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID;
+
+	/* Without a period it never samples, so any software event does where there is no dummy. */
+	return (struct event_attr){
+		.type = TYPE_SOFTWARE,
+		.config =
+			sampler->abilities->has_dummy ? SOFTWARE_DUMMY : SOFTWARE_EMULATION_FAULTS,
+		.sample_type =
+			first->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU),
+		.read_format = READ_ID,
+		.flags = (first->flags & kept) | ATTR_EXCLUDE_KERNEL |
+			 (sampler->scope->whole_cpus ? 0 : ATTR_INHERIT) |
+			 (sampler->scope->from_exec ? ATTR_DISABLED | ATTR_ENABLE_ON_EXEC : 0),
+		.clock = first->clock,
+	};
+}
+
+static bool note_id(struct sampler *sampler, int fd, uint32_t event)
+{
+	uint64_t count_and_id[2];
+
+	if (sampler->recording->events.count == 1)
+		return true;
+	return read(fd, count_and_id, sizeof(count_and_id)) == sizeof(count_and_id) &&
+	       recording_add_id(sampler->recording, count_and_id[1], event);
+}
+
+/* Sends the records of FD to the CPU's ring, which the first event on that CPU makes. */
+static int attach(struct sampler *sampler, struct sampler_cpu *cpu, struct sampler_fd entry,
+		  uint32_t event, struct tally *tally)
+{
+	const struct sampler_fd *owner;
+
+	if (!array_append(&cpu->fds, &entry, 1, sizeof(entry))) {
+		close(entry.fd);
+		return ENOMEM;
+	}
+	owner = cpu->fds.items;
+	if (owner->fd != entry.fd) {
+		if (ioctl(entry.fd, IOCTL_SET_OUTPUT, owner->fd))
+			return errno;
+	} else if (!ring_map(&cpu->ring, entry.fd, sampler->ring_size)) {
+		tally->ring_refused = true;
+		return errno;
+	}
+	tally->opened++;
+	return note_id(sampler, entry.fd, event) ? 0 : ENOMEM;
+}
+
+static int open_fitted(const struct sampler *sampler, struct event_attr attr, int32_t pid,
+		       uint32_t cpu)
+{
+	int fd;
+
+	attr.flags |= ATTR_WATERMARK;
+	attr.wakeup = sampler->ring_size / 4;
+	fd = sampler->abilities->open(&attr, pid, (int32_t)cpu);
+	if (fd != -EOPNOTSUPP)
+		return fd;
+	/* Some PMUs insist on leaving out guests, while others cannot. */
+	attr.flags |= ATTR_EXCLUDE_GUEST;
+	fd = sampler->abilities->open(&attr, pid, (int32_t)cpu);
+	return fd < 0 ? -EOPNOTSUPP : fd;
+}
+
+/* Opens ATTR on one CPU, for each thread in scope. False if that failed for good. */
+static bool open_on_cpu(struct sampler *sampler, struct sampler_cpu *cpu,
+			const struct event_attr *attr, uint32_t event, struct tally *tally)
+{
+	const struct scope *scope = sampler->scope;
+	const struct scope_thread *threads = scope->threads.items;
+	bool samples = attr->period != 0;
+
+	for (uint32_t i = 0; i < (scope->whole_cpus ? 1 : scope->threads.count); i++) {
+		int fd;
+
+		if (samples && !scope->whole_cpus && !threads[i].measured)
+			continue;
+		fd = open_fitted(sampler, *attr, scope->whole_cpus ? -1 : (int32_t)threads[i].tid,
+				 cpu->number);
+		if (fd >= 0) {
+			int cause = attach(sampler, cpu, (struct sampler_fd){ fd, samples }, event,
+					   tally);
+
+			if (!cause)
+				continue;
+			tally->cause = cause;
+			return false;
+		}
+		tally->cause = -fd;
+		if (fd == -ENOENT || fd == -EINVAL || fd == -ENODEV) {
+			/* An offline CPU, or a kind of core that lacks the event. */
+			tally->refused_cpus += fd != -ENODEV;
+			return true;
+		}
+		if (fd != -ESRCH && !(scope->lenient && (fd == -EACCES || fd == -EPERM)))
+			return false;
+	}
+	return true;
+}
+
+static bool explain(const struct sampler *sampler, const char *name, const struct tally *tally,
+		    struct error *error)
+{
+	if (tally->ring_refused)
+		return fail(error,
+			    "cannot map a ring of %u KiB: %s; raise kernel.perf_event_mlock_kb "
+			    "or `ulimit -l`",
+			    sampler->ring_size >> 10, strerror(tally->cause));
+	if (tally->cause == ESRCH || !tally->cause)
+		return fail(error, "the target has already exited; nothing to sample");
+	if (tally->cause == EACCES && sampler->scope->follow && geteuid())
+		return fail(error,
+			    "cannot attach: the target is not this user's to trace; run as root");
+	return abilities_explain(sampler->abilities, name, tally->cause, error);
+}
+
+/* Opens event number INDEX, or the tracker if that is the number of events, on some CPUs. */
+static bool open_event(struct sampler *sampler, uint32_t index, uint32_t first_cpu,
+		       uint32_t cpu_count, struct tally *tally, struct error *error)
+{
+	bool tracker = index == sampler->recording->events.count;
+	const struct event *event = recording_event(sampler->recording, tracker ? 0 : index);
+	struct event_attr attr = tracker ? tracker_attr(sampler) : event->attr;
+
+	*tally = (struct tally){ 0 };
+	if (!tracker && sampler->separate_tracking)
+		attr.flags &= ~TRACKING_FLAGS;
+	if (!tracker && sampler->enabled)
+		attr.flags &= ~ATTR_DISABLED;
+	for (uint32_t i = first_cpu; i < first_cpu + cpu_count; i++) {
+		struct sampler_cpu *cpu = cpu_at(sampler, i);
+
+		if ((tracker || scope_measures_cpu(sampler->scope, cpu->number)) &&
+		    !open_on_cpu(sampler, cpu, &attr, tracker ? 0 : index, tally))
+			return explain(sampler, event->name, tally, error);
+	}
+	if (tally->opened && tally->refused_cpus)
+		warn("%s is missing on %u of the CPUs, whose time is left out; -e cpu-clock covers all",
+		     event->name, tally->refused_cpus);
+	return tally->opened || cpu_count < sampler->cpus.count ||
+	       explain(sampler, event->name, tally, error);
+}
+
+static bool open_events(struct sampler *sampler, uint32_t first_cpu, uint32_t cpu_count,
+			struct tally *tally, struct error *error)
+{
+	for (uint32_t i = 0; i < sampler->recording->events.count + sampler->separate_tracking; i++)
+		if (!open_event(sampler, i, first_cpu, cpu_count, tally, error))
+			return false;
+	return true;
+}
+
+static void close_cpu(struct sampler_cpu *cpu)
+{
+	ring_unmap(&cpu->ring);
+	for (uint32_t i = 0; i < cpu->fds.count; i++)
+		close(((struct sampler_fd *)cpu->fds.items)[i].fd);
+	array_free(&cpu->fds);
+	cpu->watched = 0;
+}
+
+/* Offline CPUs too: a thread's events must be there before it moves to one that came online. */
+static bool list_cpus(struct sampler *sampler)
+{
+	char present[CPU_LIST_SIZE];
+	const char *rest = present;
+	uint64_t first, last;
+
+	cpus_read("present", present);
+	while (ranges_next(&rest, &first, &last))
+		for (uint64_t number = first; number <= last && number < CPU_LIMIT; number++) {
+			struct sampler_cpu cpu = { .number = (uint32_t)number };
+
+			if (!array_append(&sampler->cpus, &cpu, 1, sizeof(cpu)))
+				return false;
+		}
+	return true;
+}
+
+bool sampler_open(struct sampler *sampler, bool delayed, struct error *error)
+{
+	const struct scope *scope = sampler->scope;
+	uint32_t wanted_size = sampler->ring_size;
+	struct tally tally = { 0 };
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	sampler->separate_tracking = delayed || scope->whole_cpus || scope->cpus || !scope->inherit;
+	for (uint32_t i = 0; scope->from_exec && !delayed && i < sampler->recording->events.count;
+	     i++)
+		recording_event(sampler->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;
+	if (!list_cpus(sampler))
+		return fail_memory(error);
+	while (!open_events(sampler, 0, sampler->cpus.count, &tally, error)) {
+		if (!tally.ring_refused || sampler->ring_size <= (uint32_t)sysconf(_SC_PAGESIZE))
+			return false;
+		for (uint32_t i = 0; i < sampler->cpus.count; i++)
+			close_cpu(cpu_at(sampler, i));
+		table_clear(&sampler->recording->ids);
+		sampler->ring_size /= 2;
+	}
+	if (sampler->ring_size < wanted_size)
+		warn("cannot lock rings of %u KiB; raise kernel.perf_event_mlock_kb or `ulimit -l` "
+		     "(using %u KiB)",
+		     wanted_size >> 10, sampler->ring_size >> 10);
+	return true;
+}
+
+static void switch_sampling(struct sampler *sampler, bool on)
+{
+	sampler->enabled = on;
+	for (uint32_t i = 0; i < sampler->cpus.count; i++) {
+		const struct array *fds = &cpu_at(sampler, i)->fds;
+
+		for (uint32_t j = 0; j < fds->count; j++) {
+			const struct sampler_fd *entry = (const struct sampler_fd *)fds->items + j;
+
+			if (entry->samples)
+				ioctl(entry->fd, on ? IOCTL_ENABLE : IOCTL_DISABLE, 0);
+		}
+	}
+}
+
+void sampler_enable(struct sampler *sampler)
+{
+	switch_sampling(sampler, true);
+}
+
+void sampler_disable(struct sampler *sampler)
+{
+	switch_sampling(sampler, false);
+}
+
+void sampler_follow_hotplug(struct sampler *sampler)
+{
+	char online[CPU_LIST_SIZE];
+
+	if (!sampler->scope->whole_cpus || sampler->cpus.count < 2)
+		return;
+	cpus_read("online", online);
+	for (uint32_t i = 0; i < sampler->cpus.count; i++) {
+		struct sampler_cpu *cpu = cpu_at(sampler, i);
+		struct error ignored;
+		struct tally tally;
+
+		/* A CPU's events stay dead when it comes back. */
+		if (!ranges_have(online, cpu->number) ||
+		    (!cpu->fds.count && !open_events(sampler, i, 1, &tally, &ignored)))
+			close_cpu(cpu);
+	}
+}
+
+void sampler_wait(struct sampler *sampler, int also, uint64_t timeout)
+{
+	uint32_t count = MIN(sampler->cpus.count, POLL_LIMIT);
+	struct pollfd fds[POLL_LIMIT + 1];
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct sampler_cpu *cpu = cpu_at(sampler, i);
+		const struct sampler_fd *entries = cpu->fds.items;
+
+		fds[i] = (struct pollfd){ cpu->watched < cpu->fds.count ? entries[cpu->watched].fd
+									: -1,
+					  POLLIN, 0 };
+	}
+	fds[count] = (struct pollfd){ also, POLLIN, 0 };
+	signals_wait(fds, count + 1, timeout);
+	/* The event of a thread that has exited is always ready. */
+	for (uint32_t i = 0; i < count; i++)
+		if (fds[i].revents & (POLLHUP | POLLERR))
+			cpu_at(sampler, i)->watched++;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	for (uint32_t i = 0; i < sampler->cpus.count; i++)
+		close_cpu(cpu_at(sampler, i));
+	array_free(&sampler->cpus);
+}

@@ -1,0 +1,52 @@
+/*
+ * The open events of a capture, and one ring for each CPU. Events are always opened per CPU:
+ * an inherited event for all CPUs has no ring, and misses one kind of core on mixed chips.
+ */
+#ifndef EVENT_SAMPLER_H
+#define EVENT_SAMPLER_H
+
+#include "event/ring.h"
+#include "event/sampling.h"
+
+struct sampler_fd {
+	int fd;
+	bool samples; /* if not, it only tracks tasks and maps */
+};
+
+struct sampler_cpu {
+	uint32_t number;
+	struct ring ring;
+	struct array fds; /* of struct sampler_fd; the first owns the ring */
+	uint32_t watched; /* the one that is polled; those before it have hung up */
+	uint64_t next_time; /* of the record at the ring's tail, while draining */
+};
+
+struct sampler {
+	const struct abilities *abilities;
+	const struct scope *scope;
+	struct recording *recording;
+	struct array cpus; /* of struct sampler_cpu */
+	uint32_t ring_size; /* may be halved while opening, to fit the mlock allowance */
+	/*
+	 * Tasks and maps are followed by events of their own where they must be known earlier, or
+	 * on more CPUs or threads, than samples are taken.
+	 */
+	bool separate_tracking;
+	bool enabled;
+};
+
+/* The fields up to `ring_size` must be set. Sampling starts at exec, or at sampler_enable(). */
+bool sampler_open(struct sampler *sampler, bool delayed, struct error *error);
+
+void sampler_enable(struct sampler *sampler);
+void sampler_disable(struct sampler *sampler);
+
+/* For whole CPUs: opens events on those that came online. Call it when the rings are empty. */
+void sampler_follow_hotplug(struct sampler *sampler);
+
+/* Waits for a ring to fill, for a signal, or for ALSO (a descriptor or -1) to have input. */
+void sampler_wait(struct sampler *sampler, int also, uint64_t timeout);
+
+void sampler_close(struct sampler *sampler);
+
+#endif

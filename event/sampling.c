@@ -1,0 +1,94 @@
+#include "event/sampling.h"
+
+#include <errno.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "event/names.h"
+
+static void set_pace(struct event_attr *attr, const struct sampling *sampling, uint64_t rate)
+{
+	/* Given SAMPLE_PERIOD, software events ignore a fixed period and sample every time. */
+	if (sampling->period) {
+		attr->period = sampling->period;
+		return;
+	}
+	attr->sample_type |= SAMPLE_PERIOD;
+	if (attr->type == TYPE_TRACEPOINT && !sampling->rate) {
+		attr->period = 1;
+	} else {
+		attr->period = rate;
+		attr->flags |= ATTR_FREQ;
+	}
+}
+
+static uint64_t choose_rate(const struct sampling *sampling, const struct abilities *abilities)
+{
+	uint64_t rate = sampling->rate ? sampling->rate : DEFAULT_RATE;
+
+	if (sampling->period || rate <= abilities->max_rate)
+		return rate;
+	warn("cannot sample at %llu Hz: kernel.perf_event_max_sample_rate is %llu; raise it "
+	     "(sampling at that rate)",
+	     (unsigned long long)rate, (unsigned long long)abilities->max_rate);
+	return abilities->max_rate;
+}
+
+bool sampling_fit_privilege(const struct abilities *abilities, struct recording *recording,
+			    struct error *error)
+{
+	bool narrowed = false;
+
+	for (uint32_t i = 0; !abilities->kernel_code && i < recording->events.count; i++) {
+		struct event *event = recording_event(recording, i);
+		char name[EVENT_NAME_LIMIT + 2];
+
+		if (event->attr.flags & ATTR_EXCLUDE_KERNEL)
+			continue;
+		if (event->has_modifier)
+			return abilities_explain(abilities, event->name, EACCES, error);
+		event->attr.flags |= ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV;
+		text_format(name, sizeof(name), "%s:u", event->name);
+		event->name = arena_string(&recording->arena, name);
+		if (!event->name)
+			return fail_memory(error);
+		narrowed = true;
+	}
+	if (narrowed)
+		warn("cannot measure the kernel: kernel.perf_event_paranoid is %d; run as root or set "
+		     "it to 1 (measuring user code only)",
+		     (int)abilities->paranoid);
+	return true;
+}
+
+bool sampling_add_events(const struct sampling *sampling, const struct abilities *abilities,
+			 const struct scope *scope, struct recording *recording,
+			 struct error *error)
+{
+	uint64_t rate = choose_rate(sampling, abilities);
+
+	if (!events_parse(recording, sampling->events ? sampling->events : "cpu-clock", error))
+		return false;
+	for (uint32_t i = 0; i < recording->events.count; i++) {
+		struct event_attr *attr = &recording_event(recording, i)->attr;
+
+		attr->sample_type = SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU;
+		if (recording->events.count > 1)
+			attr->sample_type |= SAMPLE_ID;
+		if (attr->type == TYPE_TRACEPOINT)
+			attr->sample_type |= SAMPLE_RAW;
+		if (sampling->call_graph != CALL_GRAPH_NONE)
+			attr->sample_type |= SAMPLE_CALLCHAIN;
+		set_pace(attr, sampling, rate);
+		attr->read_format = READ_ID;
+		attr->flags |=
+			ATTR_DISABLED | ATTR_SAMPLE_ID_ALL | (abilities->flags & ATTR_USE_CLOCKID);
+		attr->clock = attr->flags & ATTR_USE_CLOCKID ? CLOCK_MONOTONIC : 0;
+		if (scope->inherit && !scope->whole_cpus)
+			attr->flags |= ATTR_INHERIT;
+		if (!i)
+			attr->flags |= ATTR_MMAP | ATTR_COMM | ATTR_TASK |
+				       (abilities->flags & TRACKING_FLAGS);
+	}
+	return sampling_fit_privilege(abilities, recording, error);
+}

@@ -1,0 +1,39 @@
+/* How to sample: from the user's words to the attributes of the events. */
+#ifndef EVENT_SAMPLING_H
+#define EVENT_SAMPLING_H
+
+#include "event/recording.h"
+#include "event/target.h"
+
+enum {
+	DEFAULT_RATE = 999
+};
+
+enum call_graph {
+	CALL_GRAPH_NONE,
+	CALL_GRAPH_BEST,
+	CALL_GRAPH_FP
+};
+
+/* As the command line gives it. Zero is the default for each. */
+struct sampling {
+	const char *events; /* separated by commas */
+	uint64_t rate, period;
+	enum call_graph call_graph;
+	uint64_t ring_size; /* bytes per CPU */
+};
+
+/* The flags that ask for the records of tasks and maps. */
+#define TRACKING_FLAGS \
+	(ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK | ATTR_KSYMBOL)
+
+/* Adds the events to RECORDING. The first one carries the tracking flags. */
+bool sampling_add_events(const struct sampling *sampling, const struct abilities *abilities,
+			 const struct scope *scope, struct recording *recording,
+			 struct error *error);
+
+/* Without the right to measure the kernel, leaves it out of every event and says so. */
+bool sampling_fit_privilege(const struct abilities *abilities, struct recording *recording,
+			    struct error *error);
+
+#endif

@@ -1,0 +1,67 @@
+#include "event/signals.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+static volatile sig_atomic_t stop_request, woken;
+static volatile sig_atomic_t fatal_from; /* in tenths of a second since boot; 0 for never */
+
+static sig_atomic_t tenths_now(void)
+{
+	return (sig_atomic_t)(clock_ns(CLOCK_MONOTONIC) / (100 * NS_PER_MS));
+}
+
+static void on_signal(int number)
+{
+	woken = true;
+	if (number == SIGCHLD)
+		return;
+	if (fatal_from && tenths_now() >= fatal_from) {
+		(void)signal(number, SIG_DFL);
+		(void)raise(number);
+	}
+	stop_request = number;
+}
+
+void signals_catch(void)
+{
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESTART }, hangup;
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGCHLD, &action, NULL);
+	/* Under nohup, the user wants the capture to outlive the terminal. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+	/* A write that fails must not end us while the command runs. */
+	(void)signal(SIGPIPE, SIG_IGN);
+	(void)signal(SIGXFSZ, SIG_IGN);
+	fatal_from = 0;
+}
+
+void signals_wait(struct pollfd *fds, uint32_t count, uint64_t timeout)
+{
+	struct timespec time = { (time_t)(timeout / NS_PER_SECOND),
+				 (long)(timeout % NS_PER_SECOND) };
+	sigset_t all, usual;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &usual);
+	if (woken)
+		time = (struct timespec){ 0 };
+	ppoll(fds, count, &time, &usual);
+	woken = false;
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+}
+
+int signals_stop_request(void)
+{
+	return stop_request;
+}
+
+void signals_finish(void)
+{
+	fatal_from = tenths_now() + 10;
+}

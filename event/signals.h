@@ -1,0 +1,24 @@
+/* The signals that end a capture, and waiting for them without a race. */
+#ifndef EVENT_SIGNALS_H
+#define EVENT_SIGNALS_H
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Catches SIGINT, SIGTERM, SIGHUP and SIGCHLD. Call it after the command has been forked. */
+void signals_catch(void);
+
+/* Waits until a descriptor is ready, a signal comes or TIMEOUT nanoseconds pass. */
+void signals_wait(struct pollfd *fds, uint32_t count, uint64_t timeout);
+
+/* The signal that asked us to stop, or 0. */
+int signals_stop_request(void);
+
+/*
+ * Marks the end of the capture. Signals in the next second are taken for echoes of the one that
+ * ended it; a later one ends the program, so that a long report can be interrupted.
+ */
+void signals_finish(void);
+
+#endif

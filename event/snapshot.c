@@ -1,0 +1,145 @@
+#include "event/snapshot.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/modules.h"
+#include "base/text.h"
+#include "event/procfs.h"
+
+#define UNKNOWN_MODULE "unknown"
+
+static bool parse_maps_line(const char *line, struct mapping *mapping)
+{
+	uint64_t end, major, minor;
+
+	if (!scan_hex(&line, &mapping->start) || !skip_prefix(&line, "-") ||
+	    !scan_hex(&line, &end) || strnlen(line, 6) < 6 || line[3] != 'x')
+		return false;
+	mapping->size = end - mapping->start;
+	mapping->protection =
+		PROT_EXEC | (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0);
+	mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += 6;
+	if (!scan_hex(&line, &mapping->offset) || !skip_prefix(&line, " ") ||
+	    !scan_hex(&line, &major) || !skip_prefix(&line, ":") || !scan_hex(&line, &minor) ||
+	    !skip_prefix(&line, " ") || !scan_decimal(&line, &mapping->identity.inode))
+		return false;
+	mapping->identity.major = (uint32_t)major;
+	mapping->identity.minor = (uint32_t)minor;
+	line = skip_blanks(line);
+	mapping->path = *line ? line : "//anon";
+	return true;
+}
+
+/* Counts the mappings in *FOUND. */
+static bool announce_maps(uint32_t pid, uint32_t tid, struct record_sink sink, uint32_t *found)
+{
+	struct lines lines;
+	char path[32];
+	bool ok = true;
+
+	text_format(path, sizeof(path), "/proc/%u/maps", tid);
+	lines_init(&lines, file_open(path, 0));
+	if (lines.fd < 0)
+		return true;
+	for (const char *line; ok && (line = lines_next(&lines));) {
+		struct record record = {
+			.type = RECORD_MMAP2, .misc = MODE_USER, .pid = pid, .tid = tid
+		};
+
+		if (!parse_maps_line(line, &record.mapping))
+			continue;
+		ok = sink.take(sink.context, &record);
+		++*found;
+	}
+	close(lines.fd);
+	return ok;
+}
+
+bool snapshot_process(uint32_t pid, struct record_sink sink)
+{
+	struct array threads = { 0 };
+	const uint32_t *tids;
+	uint32_t maps = 0;
+	bool ok = true;
+
+	procfs_list(pid, &threads);
+	tids = threads.items;
+	for (uint32_t i = 0; ok && i < threads.count; i++) {
+		char comm[COMM_SIZE];
+		struct record record = {
+			.type = RECORD_COMM, .pid = pid, .tid = tids[i], .comm = comm
+		};
+
+		if (procfs_comm(tids[i], comm))
+			ok = sink.take(sink.context, &record);
+	}
+	/* If the first thread has exited, only the others show the maps. */
+	for (uint32_t i = 0; ok && !maps && i < MIN(threads.count, 2); i++)
+		ok = announce_maps(pid, tids[i], sink, &maps);
+	array_free(&threads);
+	return ok;
+}
+
+static bool announce_module(const struct module *module, uint64_t time, struct record_sink sink)
+{
+	struct record record = {
+		.type = RECORD_MMAP2, .misc = MODE_KERNEL, .pid = NO_PID, .time = time
+	};
+	char path[MODULE_NAME_LIMIT + 2];
+
+	text_format(path, sizeof(path), "[%s]", module->name);
+	record.mapping = (struct mapping){ .start = module->start,
+					   .size = module->size,
+					   .path = path,
+					   .protection = PROT_READ | PROT_EXEC };
+	record.mapping.identity.build_id = module_build_id(module->name);
+	return sink.take(sink.context, &record);
+}
+
+/* Compares MODULE with those announced before. */
+static void look_back(const struct array *before, const struct module *module, bool *known,
+		      bool *replaces)
+{
+	*known = *replaces = false;
+	for (uint32_t i = 0; i < before->count; i++) {
+		const struct module *old = (const struct module *)before->items + i;
+
+		if (old->start == module->start && !strcmp(old->name, module->name))
+			*known = true;
+		else if (old->start == module->start && strcmp(old->name, UNKNOWN_MODULE) != 0)
+			*replaces = true;
+	}
+}
+
+bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink)
+{
+	struct array now = { 0 };
+	bool ok = true;
+
+	if (list->absent)
+		return true;
+	list->absent = !modules_read(&now);
+	for (uint32_t i = 0; ok && i < now.count; i++) {
+		struct module *module = (struct module *)now.items + i;
+		bool known, replaces;
+
+		look_back(&list->modules, module, &known, &replaces);
+		if (replaces)
+			text_format(module->name, sizeof(module->name), UNKNOWN_MODULE);
+		if (!known)
+			ok = announce_module(module, time, sink);
+	}
+	array_free(&list->modules);
+	list->modules = now;
+	return ok;
+}
+
+void module_list_free(struct module_list *list)
+{
+	array_free(&list->modules);
+}

@@ -1,0 +1,72 @@
+/* Follows the records to know, at each moment, every task's name and what its process maps. */
+#ifndef EVENT_TASKS_H
+#define EVENT_TASKS_H
+
+#include "event/maps.h"
+#include "event/record.h"
+
+/*
+ * A task runs on in the kernel after its exit record, so the latest exits are remembered. Each
+ * sample renews one. The memory of the others is used again.
+ */
+enum {
+	EXITS_KEPT = 256
+};
+
+enum file_kind {
+	FILE_ON_DISK,
+	FILE_VDSO,
+	FILE_ANONYMOUS, /* memory that code was written to; `inode` is the pid */
+	FILE_SPECIAL, /* such as [vsyscall] */
+	FILE_MODULE,
+	FILE_KERNEL_CODE, /* one function that the kernel generated, named by `path` */
+};
+
+/* A file that some task mapped. Two files with one path differ by their identity. */
+struct mapped_file {
+	struct tree_node node;
+	const char *path;
+	struct file_identity identity;
+	enum file_kind kind;
+	uint32_t object; /* for the consumer, as in a map */
+};
+
+struct process {
+	struct process *next_unused;
+	struct maps maps;
+	uint64_t started; /* its fork or last exec; 0 if before the capture */
+	uint32_t pid;
+	uint32_t threads; /* tasks that point here */
+};
+
+struct task {
+	struct tree_node node;
+	struct process *process;
+	uint32_t tid;
+	uint32_t comm; /* in the tasks' `names`; 0 if unknown */
+	uint32_t exit_slot; /* its place in `exited` plus one; 0 while it lives */
+};
+
+struct tasks {
+	struct strings *names;
+	struct tree_node *by_tid, *files;
+	struct maps kernel; /* modules and generated code; the kernel's own image is not here */
+	struct map_pool pool;
+	struct arena arena;
+	struct tree_node *unused_tasks;
+	struct process *unused_processes;
+	struct task *last_found;
+	struct task *exited[EXITS_KEPT];
+	uint32_t next_exit;
+};
+
+void tasks_init(struct tasks *tasks, struct strings *names);
+void tasks_free(struct tasks *tasks);
+
+/* Applies a fork, exit, comm, mapping or kernel code record; others are ignored. */
+void tasks_update(struct tasks *tasks, const struct record *record);
+
+/* The task that a record is about, added if it is new. NULL without memory. */
+struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid);
+
+#endif
