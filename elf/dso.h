@@ -1,0 +1,108 @@
+/* The objects that code runs from, each found in O(log n) by its path or by its short name. */
+#ifndef ELF_DSO_H
+#define ELF_DSO_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/build_id.h"
+#include "base/tree.h"
+
+enum dso_kind {
+	DSO_UNKNOWN, /* nothing can name its addresses */
+	DSO_FILE, /* offsets are in the file */
+	DSO_VDSO,
+	DSO_JIT, /* offsets are addresses; named by a perf map */
+	DSO_KERNEL, /* offsets are addresses; also kernel code that lies in no known module */
+	DSO_MODULE, /* offsets are from the start of its text */
+	DSO_KERNEL_CODE, /* one generated function, whose name is the path */
+};
+
+/* Why a DSO's addresses have no names, beyond a mere lack of symbols. */
+enum dso_problem {
+	PROBLEM_NONE,
+	PROBLEM_MISSING,
+	PROBLEM_UNREADABLE,
+	PROBLEM_NOT_ELF,
+	PROBLEM_OTHER_BUILD, /* the file that is there is not the one that ran */
+	PROBLEM_CHANGED, /* it was written to while we used it */
+	PROBLEM_HIDDEN, /* the kernel hides its addresses */
+	PROBLEM_NO_ANCHOR, /* where the kernel lay is unknown */
+	PROBLEM_NO_MEMORY,
+};
+
+/* What is known of a DSO when it is first met. Zero is unknown. */
+struct dso_identity {
+	enum dso_kind kind;
+	const char *path;
+	struct build_id build_id;
+	bool build_id_by_path; /* the ID is that of whichever file had the path last */
+	uint64_t inode; /* for a vdso, 32 or 64; for JIT code, the pid; for a module, its start */
+	uint64_t device, generation;
+	uint64_t code_hash;
+};
+
+struct dso {
+	struct tree_node by_path, by_name;
+	struct dso *older; /* an earlier file with this path and inode */
+	struct dso_identity identity;
+	const char *name;
+	uint32_t number; /* counts from 0 in order of arrival */
+	uint32_t pid; /* of a process that mapped it */
+	enum dso_problem problem;
+	/* Known once the file itself has been seen: */
+	struct build_id build_id;
+	uint64_t real_device, modified;
+	struct span held; /* its contents, kept because the file may go away */
+	int map_fd; /* a JIT's perf map, kept for the same reason, or -1 */
+};
+
+/* Where to look for files, as the user said. NULL where nothing was said. */
+struct search_paths {
+	const char *symfs, *kallsyms, *vmlinux;
+	const char *debug_dirs[8];
+	uint32_t debug_dir_count;
+};
+
+/* The system that the samples are from. */
+struct origin {
+	bool live;
+	uint64_t finished; /* when the capture ended, by the wall clock; 0 if unknown */
+	const char *machine, *release; /* as uname gives them, or NULL */
+	struct build_id kernel_id;
+	char anchor[32]; /* a kernel symbol, */
+	uint64_t anchor_address; /* and where it lay; 0 if unknown */
+};
+
+struct dsos {
+	struct tree_node *by_path, *by_name;
+	struct array all; /* of struct dso *, by number */
+	struct arena arena;
+	struct search_paths paths;
+	struct origin origin;
+	uint32_t held_count, fd_count;
+	uint64_t held_bytes;
+};
+
+void dsos_init(struct dsos *dsos, const struct search_paths *paths);
+void dsos_free(struct dsos *dsos);
+
+struct dso *dsos_at(const struct dsos *dsos, uint32_t number);
+
+/* The latest DSO with this kind, path, inode and build ID; `older` leads to the others. */
+struct dso *dsos_find(const struct dsos *dsos, const struct dso_identity *identity);
+
+/* Adds a DSO even if one like it is there. NULL without memory. */
+struct dso *dsos_add(struct dsos *dsos, const struct dso_identity *identity);
+
+/* The DSO that IDENTITY describes, added if it is new. NULL without memory. */
+struct dso *dsos_get(struct dsos *dsos, const struct dso_identity *identity);
+
+/* The first DSO after AFTER (NULL to begin) with this short name, or NULL. */
+struct dso *dsos_next_named(const struct dsos *dsos, const char *name, const struct dso *after);
+
+/* True if some other file had the same path. */
+bool dsos_path_is_shared(const struct dsos *dsos, const struct dso *dso);
+
+bool dso_is_kernel(const struct dso *dso);
+
+#endif

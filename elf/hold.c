@@ -1,0 +1,245 @@
+#include "elf/hold.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "elf/image.h"
+#include "elf/perf_map.h"
+
+#define IOCTL_GET_GENERATION _IOR('v', 1, long)
+#define HELD_BYTES_LIMIT (sizeof(void *) == 8 ? 64ULL << 30 : 512ULL << 20)
+#define BTRFS_MAGIC 0x9123683eU
+#define OVERLAY_MAGIC 0x794c7630U
+
+enum {
+	HELD_LIMIT = 4096,
+	MAP_FD_LIMIT = 128,
+	VDSO_LIMIT = 1 << 20
+};
+
+/* The ways to a mapped file, surest first. */
+enum route {
+	BY_MAPPING,
+	BY_PROCESS_ROOT,
+	BY_OUR_ROOT,
+	ROUTE_COUNT
+};
+
+bool file_has_inode(int fd, const struct stat *status, const struct dso_identity *identity)
+{
+	/* Some file systems store an int and some a long. */
+	union {
+		uint32_t as_int;
+		unsigned long as_long;
+	} generation = { .as_long = 0 };
+
+	/* An overlay may put its layer's number in the top bits. */
+	if ((uint32_t)status->st_ino != (uint32_t)identity->inode)
+		return false;
+	return !identity->generation || ioctl(fd, IOCTL_GET_GENERATION, &generation) ||
+	       generation.as_int == (uint32_t)identity->generation ||
+	       generation.as_long == identity->generation;
+}
+
+/* These show a device of their own in place of the one in the kernel's records. */
+static bool hides_device(int fd)
+{
+	struct statfs system;
+
+	return !fstatfs(fd, &system) &&
+	       ((uint32_t)system.f_type == BTRFS_MAGIC || (uint32_t)system.f_type == OVERLAY_MAGIC);
+}
+
+static int open_by(enum route route, const struct dso_identity *identity,
+		   const struct sighting *sighting, struct stat *status)
+{
+	char path[PATH_MAX + 32];
+	int fd;
+
+	if (route == BY_MAPPING)
+		text_format(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", sighting->pid,
+			    (unsigned long long)sighting->start, (unsigned long long)sighting->end);
+	else if (route == BY_PROCESS_ROOT)
+		text_format(path, sizeof(path), "/proc/%u/root%s", sighting->pid, identity->path);
+	fd = file_open_regular(route == BY_OUR_ROOT ? identity->path : path, 0, status);
+	if (fd < 0 || !identity->inode)
+		return fd;
+	if (file_has_inode(fd, status, identity) &&
+	    (route != BY_OUR_ROOT || status->st_dev == identity->device || hides_device(fd)))
+		return fd;
+	close(fd);
+	errno = ESTALE;
+	return -1;
+}
+
+/* A time in the future only shows that the board's clock is not set. */
+static bool written_since(uint64_t modified, uint64_t time)
+{
+	return time && modified > time && modified <= clock_ns(CLOCK_REALTIME);
+}
+
+static void read_file(struct dsos *dsos, struct dso *dso, int fd, uint64_t size, bool keep)
+{
+	struct span mapping = file_map(fd, size);
+	struct image image;
+
+	if (!image_open(&image, mapping)) {
+		dso->problem = mapping.data || !size ? PROBLEM_NOT_ELF : PROBLEM_NONE;
+		file_unmap(mapping);
+		return;
+	}
+	dso->build_id = image.build_id;
+	image_close(&image);
+	if (!keep || dsos->held_count == HELD_LIMIT || dsos->held_bytes + size > HELD_BYTES_LIMIT) {
+		file_unmap(mapping);
+		return;
+	}
+	file_release_pages(mapping);
+	dso->held = mapping;
+	dsos->held_count++;
+	dsos->held_bytes += size;
+}
+
+static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *identity, int fd,
+				  const struct stat *status, bool keep)
+{
+	uint64_t modified = timespec_ns(status->st_mtim) | 1;
+	struct dso *dso;
+
+	for (dso = dsos_find(dsos, identity); dso; dso = dso->older) {
+		if (!dso->modified || dso->real_device != status->st_dev)
+			continue;
+		if (dso->modified == modified &&
+		    (!dso->identity.generation || !identity->generation ||
+		     dso->identity.generation == identity->generation))
+			return dso;
+		/* A file that we hold keeps its inode, so this one was overwritten in place. */
+		dso->problem = PROBLEM_CHANGED;
+		break;
+	}
+	dso = dsos_add(dsos, identity);
+	if (dso) {
+		dso->real_device = status->st_dev;
+		dso->modified = modified;
+		read_file(dsos, dso, fd, (uint64_t)status->st_size, keep);
+	}
+	return dso;
+}
+
+/* The file is out of reach now, but an earlier process may have led us to it. */
+static struct dso *recall_file(struct dsos *dsos, const struct dso_identity *identity,
+			       const struct sighting *sighting, enum dso_problem problem)
+{
+	struct dso *dso;
+
+	for (dso = dsos_find(dsos, identity); dso; dso = dso->older)
+		if (dso->identity.device == identity->device &&
+		    (!dso->identity.generation || !identity->generation ||
+		     dso->identity.generation == identity->generation) &&
+		    (!dso->modified || (dso->held.data && problem != PROBLEM_CHANGED &&
+					!written_since(dso->modified, sighting->mapped_at))))
+			return dso;
+	dso = dsos_add(dsos, identity);
+	if (dso)
+		dso->problem = problem;
+	return dso;
+}
+
+static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *identity,
+			     const struct sighting *sighting)
+{
+	struct stat status;
+	struct dso *dso;
+	int fd = -1;
+
+	/* Without an inode to check, the mapping may by now be of another program. */
+	for (enum route route = identity->inode ? BY_MAPPING : BY_PROCESS_ROOT;
+	     fd < 0 && route < ROUTE_COUNT; route++)
+		fd = open_by(route, identity, sighting, &status);
+	if (fd < 0)
+		return recall_file(dsos, identity, sighting,
+				   errno == ENOENT   ? PROBLEM_MISSING
+				   : errno == ESTALE ? PROBLEM_OTHER_BUILD
+						     : PROBLEM_UNREADABLE);
+	if (written_since(timespec_ns(status.st_mtim), sighting->mapped_at))
+		dso = recall_file(dsos, identity, sighting, PROBLEM_CHANGED);
+	else
+		dso = hold_open_file(dsos, identity, fd, &status, sighting->keep);
+	close(fd);
+	return dso;
+}
+
+struct span own_vdso(void)
+{
+	const uint8_t *start = (const uint8_t *)getauxval(AT_SYSINFO_EHDR);
+	struct reader header = reader_of((struct span){ start, start ? 64 : 0 }, HOST_BIG_ENDIAN);
+	uint64_t size;
+
+	/* It ends with its section headers. */
+	reader_seek(&header, 24 + 2 * sizeof(void *));
+	size = read_sized(&header, sizeof(void *));
+	reader_skip(&header, 10);
+	size += (uint64_t)read_u16(&header) * read_u16(&header);
+	return (struct span){ start, (size_t)size };
+}
+
+/* A task of the other word size has another vdso, which only its own memory holds. */
+static struct span copy_vdso(struct dsos *dsos, const struct sighting *sighting)
+{
+	size_t size = (size_t)MIN(sighting->end - sighting->start, VDSO_LIMIT);
+	struct span copy = { 0 };
+	char path[32], magic[SELFMAG];
+	uint8_t *bytes;
+	int fd;
+
+	text_format(path, sizeof(path), "/proc/%u/mem", sighting->pid);
+	fd = file_open(path, 0);
+	if (fd < 0)
+		return copy;
+	if (pread(fd, magic, sizeof(magic), (off_t)sighting->start) == sizeof(magic) &&
+	    (bytes = arena_alloc(&dsos->arena, size + 1)) &&
+	    pread(fd, bytes, size, (off_t)sighting->start) == (ssize_t)size)
+		copy = (struct span){ bytes, size };
+	close(fd);
+	return copy;
+}
+
+static void hold_vdso(struct dsos *dsos, struct dso *dso, const struct sighting *sighting)
+{
+	struct image image;
+
+	if (dso->identity.inode == 8 * sizeof(void *))
+		dso->held = own_vdso();
+	else
+		dso->held = copy_vdso(dsos, sighting);
+	if (image_open(&image, dso->held))
+		dso->build_id = image.build_id;
+	image_close(&image);
+}
+
+struct dso *dsos_hold(struct dsos *dsos, const struct dso_identity *identity,
+		      const struct sighting *sighting)
+{
+	struct dso *dso;
+
+	if (identity->kind == DSO_FILE)
+		return hold_file(dsos, identity, sighting);
+	dso = dsos_get(dsos, identity);
+	if (dso && identity->kind == DSO_VDSO && !dso->held.data)
+		hold_vdso(dsos, dso, sighting);
+	if (dso && identity->kind == DSO_JIT && dso->map_fd < 0 && sighting->keep &&
+	    dsos->fd_count < MAP_FD_LIMIT) {
+		dso->modified = sighting->process_started;
+		dso->map_fd = perf_map_open_live(sighting->pid, sighting->namespace_pid);
+		dsos->fd_count += dso->map_fd >= 0;
+	}
+	return dso;
+}

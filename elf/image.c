@@ -1,0 +1,206 @@
+#include "elf/image.h"
+
+#include <string.h>
+#include <zlib.h>
+
+#include "base/file.h"
+
+/* Far above real use. It keeps the walks over segments short. */
+enum {
+	SEGMENT_LIMIT = 512
+};
+
+static bool get_segment(const struct image *image, uint32_t index, GElf_Phdr *segment)
+{
+	return index < image->segment_count && gelf_getphdr(image->elf, (int)index, segment);
+}
+
+static struct build_id find_build_id(const struct image *image)
+{
+	struct build_id id = { 0 };
+	struct section section;
+	GElf_Phdr segment;
+
+	/* Sections first, as a debug file's segments may point at anything. */
+	for (uint32_t i = 1; !id.size && image_section(image, i, &section); i++)
+		if (section.header.sh_type == SHT_NOTE)
+			id = build_id_from_notes(image_reader(image, section.bytes));
+	for (uint32_t i = 0; !id.size && get_segment(image, i, &segment); i++)
+		if (segment.p_type == PT_NOTE)
+			id = build_id_from_notes(image_reader(
+				image, span_part(image->file, segment.p_offset, segment.p_filesz)));
+	return id;
+}
+
+bool image_open(struct image *image, struct span file)
+{
+	struct section names;
+	GElf_Ehdr header;
+	size_t count;
+
+	*image = (struct image){ .file = file };
+	if (!span_starts_with(file, ELFMAG))
+		return false;
+	elf_version(EV_CURRENT);
+	/* libelf does not write to an image that it is only asked to read. */
+	image->elf = elf_memory((char *)(uintptr_t)file.data, file.size);
+	if (!image->elf || !gelf_getehdr(image->elf, &header)) {
+		image_close(image);
+		return false;
+	}
+	image->is_64 = header.e_ident[EI_CLASS] == ELFCLASS64;
+	image->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+	image->type = header.e_type;
+	image->arch = arch_of_machine(header.e_machine);
+	image->segment_count = MIN(header.e_phnum, SEGMENT_LIMIT);
+	if (!elf_getshdrnum(image->elf, &count))
+		image->section_count = (uint32_t)count;
+	if (!elf_getshdrstrndx(image->elf, &count) && image_section(image, (uint32_t)count, &names))
+		image->section_names = names.bytes;
+	image->build_id = find_build_id(image);
+	return true;
+}
+
+bool image_open_mapping(struct image *image, struct span mapping)
+{
+	if (!image_open(image, mapping)) {
+		file_unmap(mapping);
+		return false;
+	}
+	image->owns_mapping = true;
+	return true;
+}
+
+bool image_open_path(struct image *image, const char *path)
+{
+	return image_open_mapping(image, file_map_path(path));
+}
+
+void image_close(struct image *image)
+{
+	elf_end(image->elf);
+	if (image->owns_mapping)
+		file_unmap(image->file);
+	*image = (struct image){ 0 };
+}
+
+struct reader image_reader(const struct image *image, struct span bytes)
+{
+	struct reader in = reader_of(bytes, image->big_endian);
+
+	in.address_size = image->is_64 ? 8 : 4;
+	return in;
+}
+
+struct reader image_code(const struct image *image, uint64_t address)
+{
+	return reader_of(image_bytes_at(image, address),
+			 image->big_endian && !image->arch->little_endian_code);
+}
+
+bool image_section(const struct image *image, uint32_t index, struct section *section)
+{
+	GElf_Shdr *header = &section->header;
+
+	if (index >= image->section_count || !gelf_getshdr(elf_getscn(image->elf, index), header))
+		return false;
+	section->index = index;
+	section->name = span_string(image->section_names, header->sh_name);
+	if (!section->name)
+		section->name = "";
+	section->bytes = (struct span){ 0 };
+	if (header->sh_type != SHT_NOBITS)
+		section->bytes = span_part(image->file, header->sh_offset, header->sh_size);
+	return true;
+}
+
+bool image_find_section(const struct image *image, const char *name, struct section *section)
+{
+	for (uint32_t i = 1; image_section(image, i, section); i++)
+		if (!strcmp(section->name, name))
+			return true;
+	*section = (struct section){ .name = "" };
+	return false;
+}
+
+bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *segment)
+{
+	for (uint32_t i = 0; get_segment(image, i, segment); i++)
+		if (segment->p_type == type)
+			return true;
+	return false;
+}
+
+static bool is_code(const GElf_Phdr *segment)
+{
+	return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
+}
+
+bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
+{
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; get_segment(image, i, &segment); i++)
+		if (is_code(&segment) && offset - segment.p_offset < segment.p_filesz) {
+			*address = offset - segment.p_offset + segment.p_vaddr;
+			return true;
+		}
+	return false;
+}
+
+struct span image_bytes_at(const struct image *image, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; get_segment(image, i, &segment); i++) {
+		uint64_t skipped = address - segment.p_vaddr, offset = segment.p_offset + skipped;
+
+		/* sstrip cuts the zeros off a file's end. */
+		if (segment.p_type == PT_LOAD && skipped < segment.p_filesz)
+			return span_part(
+				image->file, offset,
+				MIN(segment.p_filesz - skipped, image->file.size - offset));
+	}
+	return (struct span){ 0 };
+}
+
+uint64_t image_dynamic(const struct image *image, uint64_t tag)
+{
+	GElf_Phdr segment;
+	struct reader in;
+	uint64_t found;
+
+	if (!image_find_segment(image, PT_DYNAMIC, &segment) || !segment.p_filesz)
+		return 0;
+	in = image_reader(image, image_bytes_at(image, segment.p_vaddr));
+	while ((found = read_address(&in)) != DT_NULL) {
+		uint64_t value = read_address(&in);
+
+		if (found == tag)
+			return value;
+	}
+	return 0;
+}
+
+uint64_t image_code_hash(const struct image *image)
+{
+	uint32_t crc = 0, size = 0;
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; get_segment(image, i, &segment); i++) {
+		/* Stripping rewrites the headers, which often share a segment with the code. */
+		uint64_t headers = image->is_64 ? 64 + 56 * image->segment_count
+						: 52 + 32 * image->segment_count;
+		uint64_t skipped = segment.p_offset < headers ? headers - segment.p_offset : 0;
+		struct span code = image_bytes_at(image, segment.p_vaddr + skipped);
+
+		if (!is_code(&segment) || skipped >= segment.p_filesz)
+			continue;
+		while (code.size && !code.data[code.size - 1])
+			code.size--;
+		if (code.size)
+			crc = (uint32_t)crc32(crc, code.data, (uInt)code.size);
+		size += (uint32_t)code.size;
+	}
+	return (uint64_t)size << 32 | crc;
+}

@@ -1,0 +1,64 @@
+/* An ELF file in memory: its segments, sections and identity, read through libelf. */
+#ifndef ELF_IMAGE_H
+#define ELF_IMAGE_H
+
+#include <gelf.h>
+
+#include "arch/arch.h"
+#include "base/build_id.h"
+
+/* A zeroed struct is a closed image. */
+struct image {
+	Elf *elf;
+	struct span file;
+	bool owns_mapping; /* `file` is unmapped on close */
+	bool is_64, big_endian;
+	uint16_t type; /* e_type */
+	uint32_t section_count, segment_count;
+	struct span section_names;
+	const struct arch *arch;
+	struct build_id build_id;
+};
+
+struct section {
+	uint32_t index;
+	const char *name;
+	GElf_Shdr header;
+	struct span bytes; /* as they are in the file; empty if it does not hold them */
+};
+
+/* False if FILE is not ELF. FILE must outlive the image. */
+bool image_open(struct image *image, struct span file);
+
+/* Takes over MAPPING, even on failure. */
+bool image_open_mapping(struct image *image, struct span mapping);
+
+bool image_open_path(struct image *image, const char *path);
+
+void image_close(struct image *image);
+
+/* A reader with the file's byte order and address size. */
+struct reader image_reader(const struct image *image, struct span bytes);
+
+/* A reader of the instructions from ADDRESS to the end of their segment. */
+struct reader image_code(const struct image *image, uint64_t address);
+
+bool image_section(const struct image *image, uint32_t index, struct section *section);
+bool image_find_section(const struct image *image, const char *name, struct section *section);
+
+/* The first segment of a PT_ type. */
+bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *segment);
+
+/* The address that the linker gave the code at OFFSET in the file. */
+bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
+
+/* The file's bytes from ADDRESS to the end of their segment; empty if it has none there. */
+struct span image_bytes_at(const struct image *image, uint64_t address);
+
+/* The value of a DT_ entry of the dynamic segment, or 0. */
+uint64_t image_dynamic(const struct image *image, uint64_t tag);
+
+/* An identity for a file without a build ID, which stripping leaves alone. 0 if it has no code. */
+uint64_t image_code_hash(const struct image *image);
+
+#endif

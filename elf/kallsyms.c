@@ -1,0 +1,198 @@
+#include "elf/kallsyms.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/lines.h"
+#include "base/text.h"
+
+enum {
+	SYMBOL_LIMIT = 640, /* the kernel's own limit on a name, and room for a tag */
+	ANCHOR_SEARCH_LIMIT = 20000, /* text symbols; the anchors are among the first */
+};
+
+struct entry {
+	uint64_t address;
+	char type;
+	const char *rest; /* the name, then perhaps a tag */
+};
+
+struct pass {
+	struct nearest *nearest;
+	struct arena *arena;
+	/* Sorted symbols outdo each other until one passes an address. Only then is one copied. */
+	struct candidate pending;
+	uint32_t pending_slot;
+	char texts[2][SYMBOL_LIMIT];
+	uint64_t text_symbols, nonzero;
+	uint64_t last_untagged; /* the highest text symbol of the kernel's own image */
+};
+
+static bool parse_line(const char *line, struct entry *entry)
+{
+	line = skip_blanks(line);
+	if (!scan_hex(&line, &entry->address) || skip_blanks(line) == line)
+		return false;
+	line = skip_blanks(line);
+	entry->type = *line;
+	if (!*line || skip_blanks(line + 1) == line + 1)
+		return false;
+	entry->rest = skip_blanks(line + 1);
+	return *entry->rest != '\0';
+}
+
+static bool is_text(char type)
+{
+	return (type | 0x20) == 't' || (type | 0x20) == 'w';
+}
+
+static bool open_lines(struct lines *lines, const char *path)
+{
+	struct stat status;
+
+	lines_init(lines, file_open_regular(path, 0, &status));
+	return lines->fd >= 0;
+}
+
+static enum kallsyms_status status_of(uint64_t text_symbols, uint64_t nonzero)
+{
+	return !text_symbols ? KALLSYMS_EMPTY : !nonzero ? KALLSYMS_HIDDEN : KALLSYMS_OK;
+}
+
+enum kallsyms_status kallsyms_find_anchor(const char *path, const char **name, uint64_t *address)
+{
+	static const char *const usual[] = { "_text", "_stext" };
+	uint64_t text_symbols = 0, nonzero = 0;
+	bool found = false;
+	struct lines lines;
+	struct entry entry;
+
+	*address = 0;
+	if (!open_lines(&lines, path))
+		return KALLSYMS_UNREADABLE;
+	for (const char *line;
+	     !found && text_symbols < ANCHOR_SEARCH_LIMIT && (line = lines_next(&lines));) {
+		if (!parse_line(line, &entry))
+			continue;
+		for (size_t i = 0; !*name && i < ARRAY_SIZE(usual); i++)
+			if (!strcmp(entry.rest, usual[i]))
+				*name = usual[i];
+		found = *name && !strcmp(entry.rest, *name);
+		if (found)
+			*address = entry.address;
+		text_symbols += found || is_text(entry.type);
+		nonzero += entry.address != 0;
+	}
+	close(lines.fd);
+	return status_of(text_symbols, nonzero);
+}
+
+const char *kallsyms_tag(const struct candidate *candidate)
+{
+	return candidate->name + strlen(candidate->name) + 1;
+}
+
+static void commit_pending(struct pass *pass)
+{
+	struct candidate *pending = &pass->pending;
+
+	if (!pending->name)
+		return;
+	if (*pending->name) {
+		const char *tag = kallsyms_tag(pending);
+
+		pending->name = arena_copy(pass->arena, pending->name,
+					   (size_t)(tag - pending->name) + strlen(tag));
+	}
+	if (!pending->name || !*pending->name)
+		pending->name = "";
+	nearest_offer(pass->nearest, pending);
+	pending->name = NULL;
+}
+
+static bool ends_text(const char *name)
+{
+	return name[0] == '_' && name[1] == 'e' &&
+	       (!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
+}
+
+/* Copies "name\0tag" into TEXT. */
+static void split_name(const char *rest, char *text)
+{
+	size_t length = 0;
+
+	for (; (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 2; rest++)
+		text[length++] = *rest;
+	text[length++] = '\0';
+	for (rest = skip_blanks(rest); (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 1; rest++)
+		text[length++] = *rest;
+	text[length] = '\0';
+}
+
+static void consider(struct pass *pass, const struct entry *entry, uint32_t slot)
+{
+	struct candidate candidate = { .start = entry->address, .end = UINT64_MAX, .name = "" };
+	char *text = pass->texts[pass->pending.name == pass->texts[0]];
+
+	if (slot != pass->pending_slot)
+		commit_pending(pass);
+	pass->pending_slot = slot;
+	/* The end of text counts as sized, to outdo the section markers that share its address. */
+	candidate.sized = ends_text(entry->rest);
+	if (candidate.sized) {
+		candidate.end = 0;
+	} else if (is_text(entry->type)) {
+		split_name(entry->rest, text);
+		candidate.name = text;
+		candidate.demerits = name_demerits(text) +
+				     (entry->type == 't' ? DEMERIT_LOCAL : 0) +
+				     ((entry->type | 0x20) == 'w' ? DEMERIT_WEAK : 0);
+	}
+	if (candidate_beats(&candidate, &pass->nearest->last[slot]) &&
+	    candidate_beats(&candidate, &pass->pending))
+		pass->pending = candidate;
+}
+
+static void take_entry(struct pass *pass, const struct entry *entry, bool tagged)
+{
+	bool text = is_text(entry->type);
+	uint32_t slot;
+
+	/* Absolute values lie anywhere, and labels would split the function that they are in. */
+	if ((entry->type | 0x20) == 'a' || entry->rest[0] == '$' || starts_with(entry->rest, ".L"))
+		return;
+	pass->text_symbols += text;
+	pass->nonzero += text && entry->address;
+	if (text && !tagged)
+		pass->last_untagged = MAX(pass->last_untagged, entry->address);
+	slot = nearest_slot(pass->nearest, entry->address);
+	if (slot < pass->nearest->count && entry->address &&
+	    entry->address >= pass->nearest->last[slot].start)
+		consider(pass, entry, slot);
+}
+
+enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, struct arena *arena)
+{
+	struct pass pass = { .nearest = nearest, .arena = arena };
+	struct lines lines;
+	struct entry entry;
+
+	if (!open_lines(&lines, path))
+		return KALLSYMS_UNREADABLE;
+	for (const char *line; (line = lines_next(&lines));)
+		if (parse_line(line, &entry))
+			take_entry(&pass, &entry, ends_with(entry.rest, "]"));
+	close(lines.fd);
+	commit_pending(&pass);
+	nearest_finish(nearest);
+	/* Nothing says where the image's last symbol ends. */
+	for (uint32_t i = 0; i < nearest->count; i++) {
+		struct candidate *answer = &nearest->last[i];
+
+		if (answer->name && answer->start == pass.last_untagged &&
+		    nearest->addresses[i] != answer->start)
+			answer->name = NULL;
+	}
+	return status_of(pass.text_symbols, pass.nonzero);
+}

@@ -1,0 +1,31 @@
+/*
+ * Reads /proc/kallsyms, or a System.map, in one pass. Only the names of wanted addresses are
+ * kept, and only text symbols count; others just show where text ends.
+ */
+#ifndef ELF_KALLSYMS_H
+#define ELF_KALLSYMS_H
+
+#include "elf/nearest.h"
+
+#define KALLSYMS_PATH "/proc/kallsyms"
+
+enum kallsyms_status {
+	KALLSYMS_OK,
+	KALLSYMS_UNREADABLE,
+	KALLSYMS_EMPTY,
+	KALLSYMS_HIDDEN
+};
+
+/*
+ * Finds the symbol that marks where the kernel lies, near the start of the file. If *NAME is
+ * NULL, any of the usual ones does, and *NAME is set. *ADDRESS is 0 if it is not there.
+ */
+enum kallsyms_status kallsyms_find_anchor(const char *path, const char **name, uint64_t *address);
+
+/* Finishes NEAREST. A name is followed in memory by its tag, which kallsyms_tag() gives. */
+enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, struct arena *arena);
+
+/* "[module]", "[bpf]" or the like; "" for the kernel's own image. */
+const char *kallsyms_tag(const struct candidate *candidate);
+
+#endif

@@ -1,0 +1,170 @@
+#include "elf/kernel_lookup.h"
+
+#include <string.h>
+
+#include "base/modules.h"
+#include "elf/kallsyms.h"
+#include "elf/kernel.h"
+#include "elf/symbols.h"
+
+/* A list gives no sizes. Outside any known module, a function is believed to be at most this. */
+enum {
+	LOOSE_FUNCTION_LIMIT = 16 << 10
+};
+
+struct list_search {
+	const struct dsos *dsos;
+	struct kernel_list list;
+	bool skip_image; /* a vmlinux names the kernel's own addresses */
+	uint64_t image_start, image_end;
+	uint64_t *module_starts; /* by DSO number, in the list's terms; 0 if it is not there */
+};
+
+static uint64_t find_module_start(const struct kernel_list *list, const struct array *loaded,
+				  struct dso *dso)
+{
+	char name[MODULE_NAME_LIMIT];
+
+	dso->problem = PROBLEM_MISSING;
+	module_name(dso->identity.path, name);
+	for (uint32_t i = 0; i < loaded->count; i++) {
+		const struct module *module = (const struct module *)loaded->items + i;
+		struct build_id id;
+
+		if (strcmp(module->name, name) != 0)
+			continue;
+		id = module_build_id(name);
+		if (dso->build_id.size && id.size ? !build_id_equal(&id, &dso->build_id)
+						  : module->start != dso->identity.inode) {
+			dso->problem = PROBLEM_OTHER_BUILD;
+			return 0;
+		}
+		dso->problem = PROBLEM_NONE;
+		return module->start;
+	}
+	if (list->is_running || !list->is_same_boot)
+		return 0;
+	dso->problem = PROBLEM_NONE;
+	return dso->identity.inode;
+}
+
+static bool list_address(const void *context, const struct query *query, uint64_t *address)
+{
+	const struct list_search *search = context;
+
+	if (dsos_at(search->dsos, query->dso)->identity.kind == DSO_MODULE) {
+		*address = search->module_starts[query->dso] + query->offset;
+		return search->module_starts[query->dso] != 0;
+	}
+	*address = query->offset + search->list.shift;
+	return query->offset < search->image_start || query->offset >= search->image_end;
+}
+
+/* True if a symbol with TAG can be what an address of DSO lies in. */
+static bool tag_fits(const struct list_search *search, const struct dso *dso, const char *tag,
+		     uint64_t distance)
+{
+	const struct dso *module = dsos_next_named(search->dsos, tag, NULL);
+
+	if (dso->identity.kind == DSO_MODULE)
+		return !strcmp(tag, dso->name);
+	if (!*tag)
+		return !search->skip_image;
+	/* An address outside a module whose place is known is not that module's. */
+	return search->list.is_same_boot && distance < LOOSE_FUNCTION_LIMIT && !module;
+}
+
+static enum dso_problem search_list(const void *context, struct batch *batch)
+{
+	const struct list_search *search = context;
+	struct nearest *nearest = &batch->nearest;
+	enum kallsyms_status status = kallsyms_find(search->list.path, nearest, &batch->arena);
+
+	if (status)
+		return status == KALLSYMS_HIDDEN ? PROBLEM_HIDDEN : PROBLEM_MISSING;
+	batch->owners = arena_array(&batch->arena, nearest->count, sizeof(*batch->owners));
+	if (!batch->owners)
+		return PROBLEM_NO_MEMORY;
+	for (uint32_t i = 0; i < nearest->count; i++) {
+		const struct dso *dso = dsos_at(search->dsos, batch->placed[i].query->dso);
+		struct candidate *found = &nearest->last[i];
+		const char *tag = found->name ? kallsyms_tag(found) : "";
+
+		if (!tag_fits(search, dso, tag, nearest->addresses[i] - found->start))
+			found->name = NULL;
+		else if (*tag && dso->identity.kind == DSO_KERNEL)
+			batch->owners[i] = tag;
+	}
+	return PROBLEM_NONE;
+}
+
+static enum dso_problem lookup_in_list(struct list_search *search, struct queries queries)
+{
+	struct array loaded = { 0 };
+	struct arena arena = { 0 };
+	enum dso_problem problem = PROBLEM_NO_MEMORY;
+
+	search->module_starts = arena_array(&arena, search->dsos->all.count, sizeof(uint64_t));
+	if (search->list.is_running)
+		modules_read(&loaded);
+	for (struct queries rest = queries; search->module_starts && rest.count;) {
+		struct dso *dso = dsos_at(search->dsos, queries_take_dso(&rest).items->dso);
+
+		if (dso->identity.kind == DSO_MODULE)
+			search->module_starts[dso->number] =
+				find_module_start(&search->list, &loaded, dso);
+	}
+	if (search->module_starts)
+		problem = batch_run(queries, list_address, search, search_list, search);
+	array_free(&loaded);
+	arena_free(&arena);
+	return problem;
+}
+
+static enum dso_problem search_image(const void *image, struct batch *batch)
+{
+	symbols_find(image, NULL, &batch->nearest, &batch->arena);
+	return PROBLEM_NONE;
+}
+
+static enum dso_problem lookup_in_vmlinux(struct list_search *search, struct queries queries)
+{
+	struct section text;
+	struct image image;
+	uint64_t shift;
+	enum dso_problem problem = kernel_open_image(search->dsos, &image, &shift);
+
+	if (problem)
+		return problem;
+	if (image_find_section(&image, ".text", &text)) {
+		search->image_start = text.header.sh_addr - shift;
+		search->image_end = search->image_start + text.header.sh_size;
+	}
+	problem = batch_run(queries, batch_shifted, &shift, search_image, &image);
+	image_close(&image);
+	return problem;
+}
+
+void kernel_lookup(const struct dsos *dsos, struct queries queries)
+{
+	struct list_search search = { .dsos = dsos };
+	enum dso_problem problem = kernel_open_list(dsos, &search.list);
+
+	search.skip_image = dsos->paths.vmlinux || problem;
+	for (struct queries rest = queries; rest.count;) {
+		struct queries part = queries_take_dso(&rest);
+		struct dso *dso = dsos_at(dsos, part.items->dso);
+
+		dso->problem = problem;
+		if (dso->identity.kind == DSO_KERNEL && search.skip_image) {
+			enum dso_problem second = lookup_in_vmlinux(&search, part);
+
+			if (dsos->paths.vmlinux || second != PROBLEM_MISSING)
+				dso->problem = second;
+		}
+	}
+	if (problem || !(problem = lookup_in_list(&search, queries)))
+		return;
+	for (uint32_t i = 0; i < queries.count; i++)
+		dsos_at(dsos, queries.items[i].dso)->problem = problem;
+}

@@ -1,0 +1,9 @@
+/* Names the addresses of the kernel and its modules. */
+#ifndef ELF_KERNEL_LOOKUP_H
+#define ELF_KERNEL_LOOKUP_H
+
+#include "elf/batch.h"
+
+void kernel_lookup(const struct dsos *dsos, struct queries queries);
+
+#endif

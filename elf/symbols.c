@@ -1,0 +1,64 @@
+#include "elf/symbols.h"
+
+#include "elf/plt.h"
+
+/* How far a symbol without a size can reach. */
+static uint64_t label_end(const struct symtab *table, const struct elf_symbol *symbol)
+{
+	struct section section;
+
+	/* In a stripped file, the next function may be one whose symbol is gone. */
+	if (!table->complete || !image_section(table->image, symbol->section, &section))
+		return symbol->address + 1;
+	return section.header.sh_addr + section.header.sh_size;
+}
+
+void symbols_offer(const struct symtab *table, struct nearest *nearest)
+{
+	struct elf_symbol symbol;
+
+	for (uint32_t i = 1; symtab_get(table, i, &symbol); i++) {
+		struct candidate candidate = { symbol.address, symbol.address + symbol.size,
+					       symbol.name, 0, symbol.size != 0 };
+
+		if (!nearest_wants(nearest, candidate.start, candidate.end) ||
+		    !symtab_is_code(table, &symbol) || !*symbol.name)
+			continue;
+		if (!candidate.sized)
+			candidate.end = label_end(table, &symbol);
+		candidate.demerits =
+			name_demerits(symbol.name) +
+			(symbol.binding == STB_LOCAL ? DEMERIT_LOCAL : 0) +
+			(symbol.binding == STB_WEAK ? DEMERIT_WEAK : 0) +
+			(symtab_is_outdated(table, i, symbol.name) ? DEMERIT_OUTDATED : 0);
+		nearest_offer(nearest, &candidate);
+	}
+}
+
+/* The tables that a file's names come from. */
+struct tables {
+	struct symtab items[2];
+	uint32_t count;
+};
+
+static void find_in_tables(const void *context, struct nearest *nearest)
+{
+	const struct tables *tables = context;
+
+	for (uint32_t i = 0; i < tables->count; i++)
+		symbols_offer(&tables->items[i], nearest);
+	nearest_finish(nearest);
+}
+
+void symbols_find(const struct image *file, const struct image *extra, struct nearest *nearest,
+		  struct arena *arena)
+{
+	struct tables tables = { .count = 1 };
+
+	if (!symtab_open(&tables.items[0], file, SHT_SYMTAB)) {
+		tables.count = extra && symtab_open(&tables.items[0], extra, SHT_SYMTAB);
+		tables.count += symtab_open(&tables.items[tables.count], file, SHT_DYNSYM);
+	}
+	find_in_tables(&tables, nearest);
+	plt_name_stubs(file, nearest, find_in_tables, &tables, arena);
+}
