@@ -32,8 +32,9 @@ bool nearest_wants(struct nearest *nearest, uint64_t start, uint64_t end)
 {
 	uint32_t slot = nearest_slot(nearest, start);
 
+	/* Even a function that ends before the address shows that a label in it names nothing. */
 	return slot < nearest->count &&
-	       (start >= nearest->last[slot].start || end > nearest->addresses[slot]);
+	       (start >= nearest->last[slot].start || end > nearest->last[slot].start);
 }
 
 bool candidate_beats(const struct candidate *a, const struct candidate *b)
