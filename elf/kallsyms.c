@@ -26,7 +26,7 @@ struct pass {
 	uint32_t pending_slot;
 	char texts[2][SYMBOL_LIMIT];
 	uint64_t text_symbols, nonzero;
-	uint64_t last_untagged; /* the highest text symbol of the kernel's own image */
+	uint64_t last_untagged; /* the highest text symbol, or end of text, of the kernel itself */
 };
 
 static bool parse_line(const char *line, struct entry *entry)
@@ -164,7 +164,7 @@ static void take_entry(struct pass *pass, const struct entry *entry, bool tagged
 		return;
 	pass->text_symbols += text;
 	pass->nonzero += text && entry->address;
-	if (text && !tagged)
+	if ((text || ends_text(entry->rest)) && !tagged)
 		pass->last_untagged = MAX(pass->last_untagged, entry->address);
 	slot = nearest_slot(pass->nearest, entry->address);
 	if (slot < pass->nearest->count && entry->address &&
