@@ -26,7 +26,7 @@ bool order_settle(struct order *order)
 
 bool order_add(struct order *order, uint64_t time, uint64_t offset, uint64_t size)
 {
-	if (offset != order->growing.end || time < order->last_time) {
+	if (!order->growing.end || offset != order->growing.end || time < order->last_time) {
 		if (!order_settle(order))
 			return false;
 		order->growing = (struct run){ time, offset, offset };
