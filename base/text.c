@@ -113,7 +113,7 @@ bool list_has(const char *list, const char *name)
 	for (;;) {
 		const char *rest = skip_blanks(list);
 
-		if (skip_prefix(&rest, name) && (!*rest || *rest == ','))
+		if (skip_prefix(&rest, name) && (!*skip_blanks(rest) || *skip_blanks(rest) == ','))
 			return true;
 		list = strchr(list, ',');
 		if (!list)
