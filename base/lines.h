@@ -22,7 +22,7 @@ void lines_init(struct lines *lines, int fd);
 
 /*
  * The next line, without its line end, trailing blanks or a byte order mark; NULL at the end.
- * It is valid until the next call. A line longer than LINE_LIMIT comes back empty.
+ * It is valid until the next call. A line of LINE_LIMIT bytes or more comes back empty.
  */
 char *lines_next(struct lines *lines);
 
