@@ -9,9 +9,10 @@ static const struct {
 	const char *prefix;
 	const struct arch *arch;
 } families[] = {
-	{ "x86_64", &arch_x86_64 }, { "i", &arch_i386 },   { "aarch64", &arch_arm64 },
-	{ "arm64", &arch_arm64 },   { "arm", &arch_arm },  { "riscv64", &arch_riscv64 },
-	{ "mips", &arch_mips },	    { "ppc64", &unknown }, { "ppc", &arch_powerpc },
+	{ "x86_64", &arch_x86_64 },   { "ia64", &unknown },	{ "i", &arch_i386 },
+	{ "aarch64", &arch_arm64 },   { "arm64", &arch_arm64 }, { "arm", &arch_arm },
+	{ "riscv64", &arch_riscv64 }, { "mips", &arch_mips },	{ "ppc64", &unknown },
+	{ "ppc", &arch_powerpc },
 };
 
 const struct arch *arch_of_machine(uint16_t machine)
