@@ -1,4 +1,64 @@
-int main(void)
+/* The table of commands, and the choice among them. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/out.h"
+#include "cmd/options.h"
+
+static const struct command *const commands[] = {
+	&command_run,
+	&command_record,
+	&command_report,
+	&command_script,
+};
+
+static int print_help(int fd, int status)
 {
-	return 0;
+	struct out out;
+
+	out_init(&out, fd);
+	out_string(&out, "usage: prof COMMAND [OPTIONS]\n"
+			 "A small profiler for Linux. `prof COMMAND --help` says more.\n\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		out_printf(&out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+	out_string(&out, "\n"
+			 "  prof -- ./app                 where a program's time goes\n"
+			 "  prof run -a -g --duration 5   the whole system, with call stacks\n");
+	return out_flush(&out) ? status : STATUS_FAILED;
+}
+
+static const struct command *find_command(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(commands[i]->name, name))
+			return commands[i];
+	usage_error(NULL, "there is no command '%s'; to profile a program, use `prof -- %s`", name,
+		    name);
+}
+
+/* Otherwise a file that we open could take the number of stderr, and get our messages. */
+static void occupy_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			(void)!open("/", O_RDONLY | O_CLOEXEC);
+}
+
+int main(int argc, char **argv)
+{
+	const char *word = argc > 1 ? argv[1] : NULL;
+
+	occupy_standard_descriptors();
+	if (!word)
+		return print_help(STDERR_FILENO, STATUS_USAGE);
+	if (word_index("--version,-V,version", word) >= 0)
+		print_and_exit("prof " PROF_VERSION "\n");
+	if (word_index("--help,-h,help", word) >= 0 && argc > 2)
+		print_and_exit(find_command(argv[2])->help);
+	if (word_index("--help,-h,help", word) >= 0)
+		return print_help(STDOUT_FILENO, STATUS_DONE);
+	if (word[0] == '-')
+		return command_run.main(argc, argv);
+	return find_command(word)->main(argc - 1, argv + 1);
 }

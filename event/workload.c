@@ -89,6 +89,7 @@ bool workload_start(struct workload *workload, struct error *error)
 	if (!cause)
 		return true;
 	reap(workload, 0);
+	workload->failed = true;
 	return fail(error, "cannot run %s: %s; check its name, its mode and PATH",
 		    workload->argv[0], strerror(cause));
 }

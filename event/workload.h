@@ -13,6 +13,7 @@ struct workload {
 	int go[2]; /* a byte in this pipe lets the child exec */
 	int verdict; /* gives the errno of a failed exec */
 	bool held;
+	bool failed; /* it could not be executed */
 	int32_t status; /* as a shell would report it, once it has ended */
 };
 

@@ -1,0 +1,97 @@
+#include "cmd/capture.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum {
+	RING_LIMIT = 1 << 30,
+	RING_PART = 4 /* of the budget */
+};
+
+const struct flag target_flags[] = {
+	FLAG('a', "all-cpus", NO_VALUE, flag_true, struct target, all),
+	FLAG('C', "cpu", VALUE, flag_ranges, struct target, cpus),
+	FLAG('p', "pid", VALUE, flag_list, struct target, pids),
+	FLAG('t', "tid", VALUE, flag_ranges, struct target, tids),
+	FLAG('D', "delay", VALUE, flag_milliseconds, struct target, delay),
+	FLAG(0, "duration", VALUE, flag_seconds, struct target, duration),
+	{ 0 },
+};
+
+static const char *flag_best_stacks(const char *text, void *field)
+{
+	enum call_graph *method = field;
+
+	(void)text;
+	if (*method == CALL_GRAPH_NONE)
+		*method = CALL_GRAPH_BEST;
+	return NULL;
+}
+
+static const char *flag_call_graph(const char *text, void *field)
+{
+	*(enum call_graph *)field = CALL_GRAPH_FP;
+	return word_index("fp", text) < 0 ? "fp" : NULL;
+}
+
+/* Pages, or a size with a unit, rounded up to a power of two. */
+static const char *flag_ring(const char *text, void *field)
+{
+	uint64_t wanted, *size = field;
+
+	if (parse_decimal(text, &wanted))
+		wanted = MIN(wanted, RING_LIMIT) * (uint64_t)sysconf(_SC_PAGESIZE);
+	else if (flag_size(text, &wanted))
+		wanted = 0;
+	if (!wanted || wanted > RING_LIMIT)
+		return "a number of pages, or a size such as 512K, up to 1G";
+	for (*size = 1; *size < wanted;)
+		*size *= 2;
+	return NULL;
+}
+
+const struct flag sampling_flags[] = {
+	FLAG('e', "event", VALUE, flag_list, struct sampling, events),
+	FLAG('F', "freq", VALUE, flag_positive, struct sampling, rate),
+	FLAG('c', "count", VALUE, flag_positive, struct sampling, period),
+	FLAG('g', "", NO_VALUE, flag_best_stacks, struct sampling, call_graph),
+	FLAG(0, "call-graph", VALUE, flag_call_graph, struct sampling, call_graph),
+	FLAG('m', "mmap-pages", VALUE, flag_ring, struct sampling, ring_size),
+	{ 0 },
+};
+
+void target_settle(const struct command *command, struct target *target, char **words)
+{
+	target->command = *words ? words : NULL;
+	if (target->all + !!target->pids + !!target->tids > 1)
+		usage_error(command, "-a, -p and -t each choose what to measure; give one");
+	if (target->tids && strchr(target->tids, '-'))
+		usage_error(command, "-t takes numbers such as 412,415, not a range");
+	if (!target->command && !target->all && !target->cpus && !target->pids && !target->tids)
+		usage_error(command, "nothing to measure; give a command, -p PID or -a");
+}
+
+struct live_request capture_request(const struct command *command, const struct target *target,
+				    const struct sampling *sampling, uint64_t budget)
+{
+	if (sampling->rate && sampling->period)
+		usage_error(command, "-F and -c both set how often to sample; give one");
+	return (struct live_request){ target, sampling, budget / RING_PART, false };
+}
+
+uint64_t capture_budget_left(const struct live *live, uint64_t budget)
+{
+	return budget - MIN(live_ring_bytes(live), budget / 2);
+}
+
+int capture_status(const struct live *live, const struct error *error)
+{
+	if (!error)
+		return live->workload.status;
+	command_failed(error);
+	if (!live->request.target->command)
+		return STATUS_FAILED;
+	return live->workload.failed ? live->workload.status : STATUS_FAILED_WITH_COMMAND;
+}

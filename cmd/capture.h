@@ -1,0 +1,31 @@
+/* What the commands that measure share: the options TARGET and SAMPLING, and the exit status. */
+#ifndef CMD_CAPTURE_H
+#define CMD_CAPTURE_H
+
+#include "cmd/options.h"
+#include "event/live.h"
+
+#define TARGET_HELP                                                                  \
+	"Target:    -a all CPUs   -C CPUS   -p PIDS|NAME   -t TIDS   or a COMMAND\n" \
+	"           -D MS (start late)   --duration SECONDS\n"
+
+#define SAMPLING_HELP                                                                   \
+	"Sampling:  -e EVENTS (cpu-clock)   -F HZ (999)   -c PERIOD   -g call stacks\n" \
+	"           --call-graph fp   -m PAGES (ring)   --max-memory SIZE\n"
+
+extern const struct flag target_flags[], sampling_flags[];
+
+/* Takes WORDS for the command to run, and refuses targets that conflict or are missing. */
+void target_settle(const struct command *command, struct target *target, char **words);
+
+/* Refuses sampling options that conflict, and describes the capture. */
+struct live_request capture_request(const struct command *command, const struct target *target,
+				    const struct sampling *sampling, uint64_t budget);
+
+/* What is left of BUDGET beside the rings. */
+uint64_t capture_budget_left(const struct live *live, uint64_t budget);
+
+/* The exit status after live_close(). If ERROR is not NULL, we failed, and it is printed. */
+int capture_status(const struct live *live, const struct error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* What every command has, and how it ends. */
+#ifndef CMD_COMMAND_H
+#define CMD_COMMAND_H
+
+#include "base/error.h"
+
+enum status {
+	STATUS_DONE,
+	STATUS_FAILED,
+	STATUS_USAGE,
+	STATUS_FAILED_WITH_COMMAND = 125
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *help;
+	/* ARGV starts with the command's name. Returns the exit status. */
+	int (*main)(int argc, char **argv);
+};
+
+extern const struct command command_run, command_record, command_report, command_script;
+
+/* Prints the error and gives STATUS_FAILED. */
+static inline int command_failed(const struct error *error)
+{
+	warn("%s", error->text);
+	return STATUS_FAILED;
+}
+
+#endif

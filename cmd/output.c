@@ -1,0 +1,61 @@
+#include "cmd/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool cannot_write(const struct output *output, int cause, struct error *error)
+{
+	return fail(error, "cannot write %s: %s; choose another place with -o FILE",
+		    output->path ? output->path : "the result", strerror(cause));
+}
+
+static bool is_input(const char *path, const struct input *input)
+{
+	struct stat in, out;
+
+	return input && !fstat(input->fd, &in) && !stat(path, &out) && S_ISREG(in.st_mode) &&
+	       in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+bool output_open(struct output *output, const char *path, const struct input *input,
+		 struct error *error)
+{
+	output->path = path && strcmp(path, "-") != 0 ? path : NULL;
+	output->created = output->begun = false;
+	out_init(&output->out, STDOUT_FILENO);
+	if (!output->path)
+		return true;
+	if (is_input(path, input))
+		return fail(error, "%s is the input; write the result to another file", path);
+	output->created = access(path, F_OK) != 0;
+	output->out.fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+	return output->out.fd >= 0 || cannot_write(output, errno, error);
+}
+
+struct out *output_begin(struct output *output)
+{
+	(void)signal(SIGPIPE, SIG_IGN);
+	(void)signal(SIGXFSZ, SIG_IGN);
+	/* This fails for a device or a pipe, which has nothing to empty. */
+	if (output->path && !output->begun)
+		(void)!ftruncate(output->out.fd, 0);
+	output->begun = true;
+	return &output->out;
+}
+
+bool output_close(struct output *output, bool ok, struct error *error)
+{
+	struct out *out = &output->out;
+
+	out_flush(out);
+	if (output->path && close(out->fd) && !out->error)
+		out->error = errno;
+	if (output->path && output->created && !output->begun)
+		unlink(output->path);
+	return ok &&
+	       (!out->error || out->error == EPIPE || cannot_write(output, out->error, error));
+}

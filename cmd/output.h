@@ -1,0 +1,25 @@
+/* Where a result goes: stdout, or a file whose old contents last until there is a result. */
+#ifndef CMD_OUTPUT_H
+#define CMD_OUTPUT_H
+
+#include "base/error.h"
+#include "base/input.h"
+#include "base/out.h"
+
+struct output {
+	const char *path; /* NULL for stdout */
+	bool created, begun;
+	struct out out;
+};
+
+/* PATH may be NULL or "-". Refuses the file that INPUT, which may be NULL, reads. */
+bool output_open(struct output *output, const char *path, const struct input *input,
+		 struct error *error);
+
+/* Empties the file, and gives what to write to. */
+struct out *output_begin(struct output *output);
+
+/* Gives OK, unless writing has failed. That the reader of a pipe has gone is no failure. */
+bool output_close(struct output *output, bool ok, struct error *error);
+
+#endif

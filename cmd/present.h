@@ -1,0 +1,34 @@
+/* What the commands that show a profile share: the VIEW options, and writing the result. */
+#ifndef CMD_PRESENT_H
+#define CMD_PRESENT_H
+
+#include "cmd/options.h"
+#include "cmd/output.h"
+#include "report/collect.h"
+
+#define VIEW_HELP                                                                    \
+	"View:      -s KEYS (comm,dso,sym; also pid tid cpu)   -n sample counts\n"   \
+	"           --no-children   --percent-limit N   --field-separator SEP\n"     \
+	"           --tree graph|flat|none,PERCENT,caller|callee,function|address\n" \
+	"           --format text|folded   -o FILE\n"
+
+struct presentation {
+	struct view view;
+	const char *path; /* of the output */
+};
+
+extern const struct flag view_flags[]; /* into struct presentation */
+extern const struct flag filter_flags[]; /* into struct view */
+
+struct presentation presentation_default(void);
+
+/* Refuses options that conflict, and fills in what was left unsaid. */
+void presentation_settle(const struct command *command, struct presentation *presentation);
+
+/* True if the result is for a program to read, and goes to stdout. */
+bool presentation_needs_stdout(const struct presentation *presentation);
+
+/* Names the collected profile, writes it, and says what would improve it. */
+bool present(struct collector *collector, struct output *output, struct error *error);
+
+#endif

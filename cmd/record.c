@@ -1,0 +1,88 @@
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/capture.h"
+#include "cmd/resources.h"
+#include "report/recorder.h"
+
+static const char help[] =
+	"usage: prof record [OPTIONS] [--] [COMMAND ARGS...]\n"
+	"Writes raw samples to a file that `prof report` and perf can read.\n"
+	"\n" TARGET_HELP SAMPLING_HELP
+	"Output:    -o FILE (perf.data; an existing one is kept as FILE.old; - is stdout)\n"
+	"\n"
+	"  prof record -g -- ./server --once\n"
+	"  prof record -a --duration 10 -o - | gzip >busy.data.gz\n";
+
+static const struct flag output_flags[] = {
+	{ "output", flag_text, 0, 'o', VALUE },
+	{ 0 },
+};
+
+static void sum_up(const struct recorder *recorder)
+{
+	uint64_t lost = session_lost(&recorder->session), throttles = recorder->session.throttles;
+
+	warn("wrote %llu samples to %s (%.2f MB)", (unsigned long long)recorder->samples,
+	     recorder->writer.path, (double)recorder->writer.out.total / 1e6);
+	if (lost)
+		warn("%llu samples were lost; lower -F, raise -m or write to a faster disk",
+		     (unsigned long long)lost);
+	if (throttles)
+		warn("the kernel throttled sampling %llu times; lower -F",
+		     (unsigned long long)throttles);
+}
+
+static bool record_to(struct live *live, const char *path, struct error *error)
+{
+	struct recorder recorder;
+	struct error closing;
+	bool ok;
+
+	if (!recorder_open(&recorder, path, &live->recording, error))
+		return false;
+	ok = live_start(live, recorder_sink(&recorder), error) &&
+	     data_writer_commit(&recorder.writer, error);
+	if (ok)
+		live_run(live);
+	if (!recorder_close(&recorder, ok ? error : &closing))
+		return ok && recorder.writer.out.error == EPIPE;
+	if (ok)
+		sum_up(&recorder);
+	return ok;
+}
+
+static int record_main(int argc, char **argv)
+{
+	const char *path = "perf.data";
+	struct sampling sampling = { 0 };
+	struct target target = { 0 };
+	uint64_t budget = 0;
+	const struct flag_group groups[] = {
+		{ target_flags, &target },
+		{ sampling_flags, &sampling },
+		{ memory_flags, &budget },
+		{ output_flags, &path },
+		{ 0 },
+	};
+	struct live_request request;
+	struct error error;
+	struct live live;
+	bool ok;
+
+	target_settle(&command_record, &target,
+		      options_parse(&command_record, argc, argv, groups, OPTIONS_FIRST));
+	request = capture_request(&command_record, &target, &sampling, memory_budget(budget));
+	request.divert_output = !strcmp(path, "-");
+	if (request.divert_output && isatty(STDOUT_FILENO))
+		usage_error(&command_record,
+			    "-o - would write binary data to the terminal; pipe it");
+	ok = live_open(&live, &request, &error) && record_to(&live, path, &error);
+	live_close(&live);
+	recording_free(&live.recording);
+	return capture_status(&live, ok ? NULL : &error);
+}
+
+const struct command command_record = { "record", "write raw samples to perf.data", help,
+					record_main };

@@ -1,0 +1,112 @@
+#include "report/script.h"
+
+#include "base/text.h"
+#include "cmd/present.h"
+#include "cmd/resources.h"
+#include "cmd/source.h"
+#include "event/data_reader.h"
+#include "report/advice.h"
+
+#define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso"
+
+static const char help[] =
+	"usage: prof script [-i FILE] [OPTIONS]\n"
+	"Prints each sample of a perf.data file, as `perf script` does.\n"
+	"\n"
+	"Fields:    -F " FIELD_NAMES "\n"
+	"           -F +pid adds to the usual ones, -F -period takes away\n"
+	"           -G no call stacks   --ns nanoseconds   -o FILE   --max-memory SIZE\n"
+	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
+	"           --pid LIST   --tid LIST   --cpu LIST\n" PATH_HELP "\n"
+	"  prof script -F comm,ip,sym\n"
+	"  prof record -g -o - -- ./app | prof script -i -\n";
+
+struct script_command {
+	const char *input, *output;
+	struct script_options script;
+	struct view view;
+	struct search_paths paths;
+	uint64_t budget;
+};
+
+static const char *flag_fields(const char *text, void *field)
+{
+	uint32_t *fields = field;
+	char word[32];
+
+	if (*text != '+' && *text != '-')
+		*fields = 0;
+	while (list_next(&text, word, sizeof(word))) {
+		int32_t index = word_index(FIELD_NAMES, word + (*word == '+' || *word == '-'));
+
+		if (index < 0)
+			return "a list of " FIELD_NAMES;
+		*fields = *word == '-' ? *fields & ~(1U << index) : *fields | 1U << index;
+	}
+	if (*fields & (FIELD_SYM | FIELD_DSO) && !(*fields & FIELD_IP) && *word != '-')
+		return "ip wherever it has sym or dso";
+	return *fields ? NULL : "at least one field";
+}
+
+static const struct flag script_flags[] = {
+	FLAG('F', "fields", VALUE, flag_fields, struct script_command, script.fields),
+	FLAG('G', "hide-call-graph", NO_VALUE, flag_true, struct script_command,
+	     script.hide_stacks),
+	FLAG(0, "ns", NO_VALUE, flag_true, struct script_command, script.nanoseconds),
+	FLAG('o', "output", VALUE, flag_text, struct script_command, output),
+	{ 0 },
+};
+
+static void warn_of_gaps(const struct session *session)
+{
+	if (session_lost(session))
+		warn("%llu samples were lost while recording",
+		     (unsigned long long)session_lost(session));
+	advise_of_problems(&session->dsos);
+}
+
+static bool print_samples(const struct script_command *options, struct input *input,
+			  struct error *error)
+{
+	struct recording recording;
+	struct output output;
+	struct script script;
+	bool ok;
+
+	if (!output_open(&output, options->output, input, error))
+		return false;
+	if (data_recognize(input))
+		output_begin(&output);
+	recording_init(&recording);
+	ok = (script_init(&script, &recording, &options->script, &options->view, &options->paths,
+			  memory_budget(options->budget), &output.out) ||
+	      fail_memory(error)) &&
+	     data_read(input, &recording, script_sink(&script), error) &&
+	     (script_flush(&script) || fail_memory(error));
+	if (ok && out_flush(&output.out))
+		warn_of_gaps(&script.session);
+	script_free(&script);
+	recording_free(&recording);
+	return output_close(&output, ok, error);
+}
+
+static int script_main(int argc, char **argv)
+{
+	struct script_command options = { .script.fields = DEFAULT_FIELDS };
+	const struct flag_group groups[] = {
+		{ input_flags, &options.input },   { script_flags, &options },
+		{ filter_flags, &options.view },   { path_flags, &options.paths },
+		{ memory_flags, &options.budget }, { 0 },
+	};
+	char **words = options_parse(&command_script, argc, argv, groups, ANY_ORDER);
+	struct error error;
+	struct input input;
+	bool ok = input_open(&input, source_path(&command_script, options.input, words), &error) &&
+		  paths_check(&options.paths, &error) && print_samples(&options, &input, &error);
+
+	input_close(&input);
+	return ok ? STATUS_DONE : command_failed(&error);
+}
+
+const struct command command_script = { "script", "print each sample of a recorded file", help,
+					script_main };

@@ -1,0 +1,14 @@
+/* Tells the user what would make a result better. */
+#ifndef REPORT_ADVICE_H
+#define REPORT_ADVICE_H
+
+#include "elf/dso.h"
+#include "report/format/view.h"
+
+/* Warns of the objects that cost a named profile the most, each with its share and the way out. */
+void advise(const struct profile *profile, const struct dsos *dsos, uint32_t detail);
+
+/* Warns of the first few objects that could not be read at all. */
+void advise_of_problems(const struct dsos *dsos);
+
+#endif

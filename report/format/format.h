@@ -1,0 +1,14 @@
+/* The forms that a named profile can be written in. Each call is false if memory ran out. */
+#ifndef REPORT_FORMAT_FORMAT_H
+#define REPORT_FORMAT_FORMAT_H
+
+#include "base/out.h"
+#include "report/format/view.h"
+
+/* A table for each event, in the layout of `perf report --stdio`. */
+bool text_write(struct out *out, const struct view *view, const struct profile *profile);
+
+/* A line for each stack of the main event: "command;root;...;leaf COUNT". */
+bool folded_write(struct out *out, const struct view *view, const struct profile *profile);
+
+#endif

@@ -1,0 +1,87 @@
+#include "report/format/label.h"
+
+#include <string.h>
+
+static const struct object *object_at(const struct profile *profile, uint32_t location)
+{
+	return profile_object(profile, profile_location(profile, location)->object);
+}
+
+static uint32_t object_name(const struct profile *profile, struct label label)
+{
+	if (label.kind == LABEL_FUNCTION)
+		return profile_function(profile, label.what)->object_name;
+	return label.kind == LABEL_UNNAMED ? object_at(profile, label.what)->name : label.what;
+}
+
+struct label label_of_object(const struct profile *profile, struct step step)
+{
+	return (struct label){ object_name(profile, label_of_function(profile, step)), LABEL_OBJECT,
+			       0 };
+}
+
+const char *label_object(const struct profile *profile, struct label label)
+{
+	return profile_string(profile, object_name(profile, label));
+}
+
+const char *label_name(const struct profile *profile, struct label label)
+{
+	if (label.kind != LABEL_FUNCTION)
+		return "";
+	return profile_string(profile, profile_function(profile, label.what)->name);
+}
+
+uint32_t label_flags(const struct profile *profile, struct label label)
+{
+	if (label.kind == LABEL_FUNCTION)
+		return profile_function(profile, label.what)->flags;
+	return label.kind == LABEL_UNNAMED && object_at(profile, label.what)->is_kernel
+		       ? FUNCTION_KERNEL
+		       : 0;
+}
+
+static uint64_t label_offset(const struct profile *profile, struct label label)
+{
+	if (label.kind == LABEL_FUNCTION)
+		return profile_function(profile, label.what)->start;
+	return label.kind == LABEL_UNNAMED ? profile_location(profile, label.what)->offset : 0;
+}
+
+void label_write(struct out *out, const struct profile *profile, struct label label,
+		 const char *special)
+{
+	bool unnamed = label.kind == LABEL_UNNAMED;
+
+	if (*label_name(profile, label)) {
+		out_name(out, label_name(profile, label), special);
+		return;
+	}
+	if (!unnamed || !object_at(profile, label.what)->is_unknown) {
+		out_name(out, label_object(profile, label), special);
+		out_char(out, '+');
+	}
+	if (unnamed && profile_location(profile, label.what)->grain == GRAIN_OBJECT) {
+		out_string(out, "[pruned]");
+		return;
+	}
+	out_string(out, "0x");
+	out_number(out, label_offset(profile, label), 16, 0);
+}
+
+int label_compare(const struct profile *profile, struct label a, struct label b)
+{
+	int order = COMPARE(a.kind, b.kind);
+
+	if (!order && a.kind == LABEL_OTHER)
+		return COMPARE(a.where, b.where);
+	if (!order && a.kind == LABEL_FUNCTION)
+		order = strcmp(label_name(profile, a), label_name(profile, b));
+	if (!order && object_name(profile, a) != object_name(profile, b))
+		order = strcmp(label_object(profile, a), label_object(profile, b));
+	if (!order)
+		order = COMPARE(label_offset(profile, a), label_offset(profile, b));
+	if (!order)
+		order = COMPARE(a.what, b.what);
+	return order ? order : COMPARE(a.where, b.where);
+}

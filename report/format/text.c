@@ -1,0 +1,243 @@
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "report/format/format.h"
+#include "report/format/row_trees.h"
+
+enum {
+	BRIEF_ROWS = 25,
+	BRIEF_LINES = 150,
+	ID_WIDTH = 7,
+	SHARE_WIDTH = 8,
+	SAMPLES_WIDTH = 12,
+};
+
+/* A rare long name pushes its own row to the right, not the whole column. */
+static const struct column {
+	const char *title;
+	uint8_t widest;
+} columns[KEY_COUNT] = {
+	[KEY_COMM] = { "Command", 15 },	       [KEY_PID] = { "    Pid:Command", 23 },
+	[KEY_TID] = { "    Tid:Command", 23 }, [KEY_CPU] = { "CPU", 4 },
+	[KEY_DSO] = { "Shared Object", 20 },   [KEY_SYM] = { "Symbol", 36 },
+};
+
+struct text_table {
+	struct out *out;
+	const struct rows *rows;
+	const char *separator; /* NULL for aligned columns */
+	char special[16]; /* what must not appear in a name */
+	uint32_t widths[KEY_COUNT];
+	bool children;
+};
+
+/* A spreadsheet would take a field that starts with one of these for a formula. */
+static void write_field(const struct text_table *table, const char *name)
+{
+	if (table->separator && *name && strchr("=+-@", *name))
+		out_printf(table->out, "\\x%02x", *name++);
+	out_name(table->out, name, table->special);
+}
+
+static void write_cell(const struct text_table *table, enum key key, const struct row *row)
+{
+	const struct profile *profile = table->rows->profile;
+	const struct context *context = profile_context(profile, row->context);
+	struct out *out = table->out;
+
+	if (key == KEY_COMM) {
+		write_field(table, profile_string(profile, context->comm));
+	} else if (key == KEY_PID || key == KEY_TID) {
+		out_printf(out, "%*d:", table->separator ? 0 : ID_WIDTH,
+			   (int32_t)(key == KEY_PID ? context->pid : context->tid));
+		out_name(out, profile_string(profile, context->comm), table->special);
+	} else if (key == KEY_CPU) {
+		out_printf(out, context->cpu == UINT32_MAX ? "?" : "%03u", context->cpu);
+	} else if (key == KEY_DSO) {
+		write_field(table, label_object(profile, row->label));
+	} else {
+		out_string(out,
+			   label_flags(profile, row->label) & FUNCTION_KERNEL ? "[k] " : "[.] ");
+		label_write(out, profile, row->label, table->special);
+	}
+}
+
+/* Cells are measured by writing them to nowhere. */
+static void measure(struct text_table *table, uint32_t count)
+{
+	const struct sort_keys *keys = &table->rows->view->keys;
+	struct text_table trial = *table;
+	struct out nowhere;
+
+	trial.out = &nowhere;
+	for (uint32_t k = 0; k < keys->count; k++) {
+		enum key key = keys->order[k];
+		uint64_t width = strlen(columns[key].title);
+
+		for (uint32_t i = 0; i < count && width < columns[key].widest; i++) {
+			out_init(&nowhere, -1);
+			write_cell(&trial, key, rows_at(table->rows, table->rows->order[i]));
+			width = MAX(width, nowhere.total);
+		}
+		table->widths[key] = (uint32_t)MIN(width, columns[key].widest);
+	}
+}
+
+static void write_title(const struct text_table *table, const char *title, uint32_t width,
+			bool dotted, const char *before)
+{
+	out_string(table->out, before);
+	if (dotted)
+		out_repeat(table->out, '.', width);
+	else
+		out_string(table->out, table->separator ? title + strspn(title, " ") : title);
+}
+
+static void write_titles(const struct text_table *table, bool dotted)
+{
+	const struct view *view = table->rows->view;
+	const char *gap = table->separator ? table->separator : "  ";
+
+	write_title(table, table->children ? "Children" : "Overhead", SHARE_WIDTH, dotted, "# ");
+	if (table->children)
+		write_title(table, "    Self", SHARE_WIDTH, dotted, gap);
+	if (view->show_samples)
+		write_title(table, "     Samples", SAMPLES_WIDTH, dotted, gap);
+	for (uint32_t k = 0; k < view->keys.count; k++) {
+		enum key key = view->keys.order[k];
+
+		write_title(table, columns[key].title, table->widths[key], dotted, gap);
+		if (!dotted && !table->separator && k + 1U < view->keys.count)
+			out_repeat(table->out, ' ',
+				   (int64_t)table->widths[key] -
+					   (int64_t)strlen(columns[key].title));
+	}
+	out_char(table->out, '\n');
+}
+
+static void write_row(const struct text_table *table, const struct row *row)
+{
+	const struct view *view = table->rows->view;
+	uint64_t whole = profile_event(table->rows->profile, table->rows->event)->weight;
+	const char *gap = table->separator ? table->separator : "  ";
+	int32_t aligned = !table->separator;
+	struct out *out = table->out;
+
+	out_printf(out, "%*.2f%%", aligned * (SHARE_WIDTH + 1), percent_of(row->total, whole));
+	if (table->children) {
+		out_string(out, gap);
+		out_printf(out, "%*.2f%%", aligned * (SHARE_WIDTH - 1),
+			   percent_of(row->self, whole));
+	}
+	if (view->show_samples) {
+		out_string(out, gap);
+		out_number(out, row->samples, 10, aligned * SAMPLES_WIDTH);
+	}
+	for (uint32_t k = 0; k < view->keys.count; k++) {
+		enum key key = view->keys.order[k];
+		uint64_t start;
+
+		out_string(out, gap);
+		start = out->total;
+		write_cell(table, key, row);
+		if (aligned && k + 1U < view->keys.count)
+			out_repeat(out, ' ', (int64_t)(table->widths[key] + start - out->total));
+	}
+	out_char(out, '\n');
+}
+
+static void write_remark(struct out *out, const char *title, uint64_t part, uint64_t whole,
+			 const char *meaning)
+{
+	if (part)
+		out_printf(out, "# %s: %.2f%% %s\n", title, percent_of(part, whole), meaning);
+}
+
+static void write_header(struct out *out, const struct profile *profile, uint32_t event)
+{
+	const struct totals *totals = profile_event(profile, event);
+	uint64_t whole = totals->weight;
+
+	out_printf(out, "# Samples: %llu of event '", (unsigned long long)totals->samples);
+	out_name(out, totals->name, "");
+	out_printf(out, "'\n# Event count (approx.): %llu\n", (unsigned long long)whole);
+	out_printf(out, "# Split: %.1f%% user, %.1f%% kernel, %.1f%% idle\n",
+		   percent_of(whole - totals->kernel - totals->idle, whole),
+		   percent_of(totals->kernel, whole), percent_of(totals->idle, whole));
+	write_remark(out, "Cut", totals->cut, whole, "of stacks end early, at [cut]");
+	write_remark(out, "Pruned", profile_pruned(profile, event), whole,
+		     "of stacks lost detail to [pruned]; raise --max-memory");
+	write_remark(out, "Left out", totals->unplaced, whole,
+		     "of samples are in no row; raise --max-memory");
+	out_string(out, "#\n");
+}
+
+static void write_rows(struct text_table *table, const struct calltree *trees)
+{
+	const struct rows *rows = table->rows;
+	uint32_t count = rows->view->brief ? MIN(rows->shown, BRIEF_ROWS) : rows->shown;
+	uint32_t done = 0;
+
+	measure(table, count);
+	write_titles(table, false);
+	if (!table->separator)
+		write_titles(table, true);
+	out_string(table->out, "#\n");
+	for (uint32_t lines = 0; done < count && !table->out->error; done++) {
+		if (rows->view->brief && lines > BRIEF_LINES)
+			trees = NULL;
+		write_row(table, rows_at(rows, rows->order[done]));
+		if (trees)
+			lines += row_trees_write(table->out, trees, rows, rows->order[done]);
+	}
+	if (done < rows->shown)
+		out_printf(table->out,
+			   "# %u more rows; to see all, pipe this or add --percent-limit 0\n",
+			   rows->shown - done);
+}
+
+static bool write_event(struct out *out, const struct view *view, const struct profile *profile,
+			uint32_t event)
+{
+	struct rows rows;
+	struct text_table table = { .out = out,
+				    .rows = &rows,
+				    .separator = view->separator,
+				    .children = view_has_children(view, profile) };
+	struct calltree trees = { 0 };
+	bool ok = rows_build(&rows, view, profile, event);
+	bool has_trees = ok && view_has_trees(view, profile);
+
+	if (has_trees && !(has_trees = row_trees_build(&trees, &rows)))
+		warn("the call trees are left out: " OUT_OF_MEMORY);
+	if (view->separator)
+		text_format(table.special, sizeof(table.special), "\"%s", view->separator);
+	if (ok) {
+		write_header(out, profile, event);
+		write_rows(&table, has_trees ? &trees : NULL);
+	}
+	calltree_free(&trees);
+	rows_free(&rows);
+	return ok;
+}
+
+bool text_write(struct out *out, const struct view *view, const struct profile *profile)
+{
+	uint32_t first = view_main_event(profile);
+
+	out_printf(out, "# Total Lost Samples: %llu\n", (unsigned long long)profile->lost);
+	if (profile->throttles)
+		out_printf(out, "# Throttled: %llu times, which leaves gaps; lower the rate\n",
+			   (unsigned long long)profile->throttles);
+	out_string(out, "#\n");
+	for (uint32_t i = first; i < profile->events.count; i++) {
+		if (i != first && !profile_event(profile, i)->samples)
+			continue;
+		if (i != first)
+			out_char(out, '\n');
+		if (!write_event(out, view, profile, i))
+			return false;
+	}
+	return true;
+}

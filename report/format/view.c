@@ -1,0 +1,106 @@
+#include "report/format/view.h"
+
+#include "base/text.h"
+#include "report/format/label.h"
+
+static bool wants_trees(const struct view *view)
+{
+	return view->tree.shape == TREE_UNSAID ? !view->separator : view->tree.shape != TREE_NONE;
+}
+
+uint32_t view_detail(const struct view *view)
+{
+	bool symbols = view->format != FORMAT_TEXT || view_has(view, KEY_SYM) || view->symbols ||
+		       wants_trees(view);
+
+	return symbols ? DETAIL_SYMBOLS : 0;
+}
+
+bool view_needs_stacks(const struct view *view)
+{
+	return view->format != FORMAT_TEXT || view->children != NO || wants_trees(view);
+}
+
+bool view_needs_addresses(const struct view *view)
+{
+	return view_shows_addresses(view);
+}
+
+bool view_shows_addresses(const struct view *view)
+{
+	return view->tree.key == TREE_BY_ADDRESS;
+}
+
+bool view_is_by_process(const struct view *view)
+{
+	return view->format == FORMAT_TEXT && view_has(view, KEY_PID) && !view_has(view, KEY_TID) &&
+	       !view_has(view, KEY_COMM);
+}
+
+bool view_has_children(const struct view *view, const struct profile *profile)
+{
+	return profile->has_stacks && view->children != NO;
+}
+
+bool view_has_trees(const struct view *view, const struct profile *profile)
+{
+	return profile->has_stacks && wants_trees(view);
+}
+
+bool view_admits(const struct view *view, const struct profile *profile,
+		 const struct context *context)
+{
+	return (!view->comms || list_has(view->comms, profile_string(profile, context->comm))) &&
+	       (!view->pids || ranges_have(view->pids, context->pid)) &&
+	       (!view->tids || ranges_have(view->tids, context->tid)) &&
+	       (!view->cpus || ranges_have(view->cpus, context->cpu));
+}
+
+void view_narrow(const struct view *view, struct context *context)
+{
+	uint32_t keys = view->format == FORMAT_TEXT ? view->keys.set : BIT(KEY_COMM);
+
+	if (!(keys & (BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID))))
+		context->comm = 0;
+	if (!(keys & BIT(KEY_PID)))
+		context->pid = 0;
+	if (!(keys & BIT(KEY_TID)))
+		context->tid = 0;
+	if (!(keys & BIT(KEY_CPU)))
+		context->cpu = 0;
+}
+
+bool view_admits_step(const struct view *view, const struct profile *profile, struct step step)
+{
+	struct label label;
+
+	if (!view->dsos && !view->symbols)
+		return true;
+	label = label_of_function(profile, step);
+	return (!view->dsos || list_has(view->dsos, label_object(profile, label))) &&
+	       (!view->symbols || list_has(view->symbols, label_name(profile, label)));
+}
+
+bool view_admits_stack(const struct view *view, const struct profile *profile,
+		       const struct step *steps, uint32_t depth)
+{
+	for (uint32_t i = 0; i < (view->children == NO ? 1 : depth); i++)
+		if (view_admits_step(view, profile, steps[i]))
+			return true;
+	return false;
+}
+
+uint32_t view_main_event(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		if (profile_event(profile, i)->samples)
+			return i;
+	return 0;
+}
+
+uint64_t least_weight(uint64_t total, uint64_t millionths)
+{
+	const uint64_t whole = 100 * PERCENT;
+
+	return total / whole * millionths + (total % whole * millionths + whole - 1) / whole;
+}

@@ -1,0 +1,115 @@
+/* What the user wants to see of a profile, and what that asks of counting and naming. */
+#ifndef REPORT_FORMAT_VIEW_H
+#define REPORT_FORMAT_VIEW_H
+
+#include "report/profile.h"
+
+/* Percentages are held as millionths of the whole. */
+enum {
+	PERCENT = 10000,
+	DEFAULT_TREE_THRESHOLD = PERCENT / 2
+};
+
+enum key {
+	KEY_COMM,
+	KEY_PID,
+	KEY_TID,
+	KEY_CPU,
+	KEY_DSO,
+	KEY_SYM,
+	KEY_COUNT
+};
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_FOLDED
+};
+
+/* For an option whose default depends on the profile. */
+enum choice {
+	UNSAID,
+	NO,
+	YES
+};
+
+enum tree_shape {
+	TREE_UNSAID,
+	TREE_GRAPH,
+	TREE_FLAT,
+	TREE_NONE
+};
+
+enum tree_key {
+	TREE_BY_FUNCTION,
+	TREE_BY_ADDRESS
+};
+
+struct tree_options {
+	enum tree_shape shape;
+	enum tree_key key;
+	enum choice caller_first;
+	uint64_t threshold;
+};
+
+struct sort_keys {
+	uint8_t order[KEY_COUNT];
+	uint8_t count;
+	uint32_t set; /* a bit for each */
+};
+
+struct view {
+	enum format format;
+	struct sort_keys keys;
+	struct tree_options tree;
+	enum choice children;
+	bool show_samples;
+	bool brief; /* only the top rows */
+	uint64_t percent_limit;
+	const char *separator;
+	const char *comms, *dsos, *symbols, *pids, *tids, *cpus; /* lists to keep; NULL for all */
+};
+
+/* What must be looked up for a location. */
+enum detail {
+	DETAIL_SYMBOLS = 1
+};
+
+HOT_INLINE bool view_has(const struct view *view, enum key key)
+{
+	return view->keys.set >> key & 1;
+}
+
+uint32_t view_detail(const struct view *view);
+bool view_needs_stacks(const struct view *view);
+
+/* True if two addresses of one function can look different. */
+bool view_needs_addresses(const struct view *view);
+
+/* True if they look different even where their frames are the same. */
+bool view_shows_addresses(const struct view *view);
+
+bool view_is_by_process(const struct view *view);
+bool view_has_children(const struct view *view, const struct profile *profile);
+bool view_has_trees(const struct view *view, const struct profile *profile);
+
+/* True if the filters on tasks and CPUs let CONTEXT through. */
+bool view_admits(const struct view *view, const struct profile *profile,
+		 const struct context *context);
+
+/* Clears the fields that the view does not show. */
+void view_narrow(const struct view *view, struct context *context);
+
+/* True if the filters on objects and symbols let STEP through. */
+bool view_admits_step(const struct view *view, const struct profile *profile, struct step step);
+
+/* The same for a stack: by any step, but without children by the innermost alone. */
+bool view_admits_stack(const struct view *view, const struct profile *profile,
+		       const struct step *steps, uint32_t depth);
+
+/* The event that a format with room for only one shows: the first that has samples. */
+uint32_t view_main_event(const struct profile *profile);
+
+/* The least weight that is at least MILLIONTHS of TOTAL. */
+uint64_t least_weight(uint64_t total, uint64_t millionths);
+
+#endif

@@ -1,0 +1,152 @@
+#include "report/profile.h"
+
+/* A table below this part of the budget may always grow, so that a late starter gets a share. */
+enum {
+	SMALL_TABLE_PART = 16
+};
+
+static bool add_marker(struct profile *profile, enum marker marker, const char *name)
+{
+	struct location key = { .offset = marker, .grain = GRAIN_MARKER };
+	struct location *location = table_get(&profile->locations, &key);
+	struct function function = { .name = strings_add(&profile->strings, name),
+				     .flags = FUNCTION_MARKER };
+
+	return location && function.name && profile_add_frame(profile, location, &function, NULL);
+}
+
+bool profile_init(struct profile *profile, uint64_t budget)
+{
+	*profile = (struct profile){
+		.locations = TABLE_OF(struct location, frame),
+		.contexts = TABLE_OF_KEYS(struct context),
+		.paths = TABLE_OF_KEYS(struct path),
+		.counts = TABLE_OF(struct count, samples),
+		.functions = TABLE_OF_KEYS(struct function),
+		.sources = TABLE_OF_KEYS(struct source),
+		.frames = TABLE_OF_KEYS(struct frame),
+		.budget = budget,
+	};
+	return add_marker(profile, MARKER_PRUNED, "[pruned]") &&
+	       add_marker(profile, MARKER_CUT, "[cut]");
+}
+
+void profile_free(struct profile *profile)
+{
+	table_free(&profile->locations);
+	table_free(&profile->contexts);
+	table_free(&profile->paths);
+	table_free(&profile->counts);
+	table_free(&profile->functions);
+	table_free(&profile->sources);
+	table_free(&profile->frames);
+	array_free(&profile->objects);
+	array_free(&profile->events);
+	strings_free(&profile->strings);
+}
+
+static uint64_t size_of(const struct table *table)
+{
+	return table_bytes(table, table->capacity);
+}
+
+static bool grow(struct profile *profile, struct table *table, uint32_t more)
+{
+	uint64_t others = size_of(&profile->locations) + size_of(&profile->contexts) +
+			  size_of(&profile->paths) + size_of(&profile->counts) - size_of(table);
+	uint64_t allowed = MAX(profile->budget - MIN(others, profile->budget),
+			       profile->budget / SMALL_TABLE_PART);
+	uint32_t least = MAX(table->count + more, table->capacity + table->capacity / 8);
+
+	for (uint32_t extra = table->capacity / 2 + 256; extra; extra /= 2)
+		if (table_bytes(table, least + extra) <= allowed &&
+		    table_reserve(table, least + extra))
+			return true;
+	return false;
+}
+
+HOT_INLINE bool has_room(struct profile *profile, struct table *table, uint32_t more)
+{
+	return table->count + more <= table->capacity || grow(profile, table, more);
+}
+
+bool profile_make_room(struct profile *profile, uint32_t depth)
+{
+	return has_room(profile, &profile->contexts, 1) &&
+	       has_room(profile, &profile->locations, depth) &&
+	       has_room(profile, &profile->paths, depth) && has_room(profile, &profile->counts, 1);
+}
+
+struct count *profile_count(struct profile *profile, const struct context *context,
+			    const uint32_t *stack, uint32_t depth)
+{
+	struct path path = { TABLE_NONE, table_intern(&profile->contexts, context) };
+
+	while (depth--) {
+		path.parent = table_intern(&profile->paths, &path);
+		path.location = stack[depth];
+	}
+	return table_get(&profile->counts, &path);
+}
+
+void profile_settle(struct profile *profile)
+{
+	table_drop_index(&profile->locations);
+	table_drop_index(&profile->paths);
+	table_drop_index(&profile->counts);
+}
+
+bool profile_add_frame(struct profile *profile, struct location *location,
+		       const struct function *function, const struct source *source)
+{
+	struct frame frame = { table_intern(&profile->functions, function), 0, location->frame };
+	uint32_t number;
+
+	if (source && source->file)
+		frame.source = table_intern(&profile->sources, source) + 1;
+	number = frame.function == TABLE_NONE ? 0 : table_intern(&profile->frames, &frame) + 1;
+	if (number)
+		location->frame = number;
+	return number != 0;
+}
+
+uint32_t profile_steps(const struct profile *profile, const struct count *count, struct step *steps,
+		       uint32_t *context)
+{
+	struct path path = { count->path, count->location };
+	uint32_t depth = 0;
+
+	for (; path.parent != TABLE_NONE; path = *profile_path(profile, path.parent)) {
+		uint32_t frame = profile_location(profile, path.location)->frame;
+
+		do {
+			if (depth == STEP_LIMIT)
+				steps[depth - 1] = (struct step){
+					MARKER_CUT, profile_location(profile, MARKER_CUT)->frame
+				};
+			else
+				steps[depth++] = (struct step){ path.location, frame };
+		} while (frame && (frame = profile_frame(profile, frame)->outer));
+	}
+	*context = path.location;
+	return depth;
+}
+
+uint64_t profile_pruned(const struct profile *profile, uint32_t event)
+{
+	uint64_t weight = 0;
+
+	for (uint32_t i = 0; i < profile->counts.count; i++) {
+		const struct count *count = profile_count_at(profile, i);
+		const struct path *path = profile_path(profile, count->path);
+
+		if ((path->parent == TABLE_NONE || path->location != MARKER_PRUNED) &&
+		    profile_location(profile, count->location)->grain != GRAIN_OBJECT)
+			continue;
+		while (path->parent != TABLE_NONE)
+			path = profile_path(profile, path->parent);
+		if (profile_context(profile, path->location)->event == event)
+			weight += count->weight;
+	}
+	return weight;
+}

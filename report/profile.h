@@ -1,0 +1,190 @@
+/*
+ * A counted profile. While sampling it holds only numbers: each stack is a path in a prefix tree
+ * of (object, offset) locations. Names are attached to the locations when a result is due.
+ */
+#ifndef REPORT_PROFILE_H
+#define REPORT_PROFILE_H
+
+#include "base/array.h"
+#include "base/build_id.h"
+#include "base/strings.h"
+
+enum {
+	STACK_LIMIT = 1024, /* frames of one sample; a deeper stack is marked as cut */
+	STEP_LIMIT = 4096 /* the same with inlined calls */
+};
+
+/* How much a location stands for. All but the first come of saving memory. */
+enum grain {
+	GRAIN_ADDRESS, /* of a caller, the last byte of its call */
+	GRAIN_FUNCTION, /* anywhere in the function that starts at the offset */
+	GRAIN_OBJECT, /* anywhere in the object */
+	GRAIN_MARKER, /* no code, but a remark on the stack */
+};
+
+struct location {
+	uint64_t offset;
+	uint32_t object : 30, grain : 2;
+	uint32_t frame; /* the innermost; 0 while it has no name */
+};
+
+/* The locations that every profile starts with. */
+enum marker {
+	MARKER_PRUNED, /* stands for callers that were too rare to keep */
+	MARKER_CUT, /* the root of a stack that ended early */
+	MARKER_COUNT
+};
+
+/* Whose samples they are. Fields that the view has no use for are left 0. */
+struct context {
+	uint32_t event;
+	uint32_t comm; /* a string */
+	uint32_t pid, tid, cpu;
+};
+
+/* A chain of callers. A parent always comes before its children. */
+struct path {
+	uint32_t parent; /* TABLE_NONE at the root, */
+	uint32_t location; /* where this is a context */
+};
+
+/* The samples at one location, reached by one path. */
+struct count {
+	uint32_t path, location;
+	uint64_t samples, weight;
+};
+
+struct object {
+	uint32_t name; /* a string */
+	bool is_kernel;
+	bool is_unknown; /* its offsets are addresses that lay in no mapping */
+};
+
+enum function_flag {
+	FUNCTION_KERNEL = 1,
+	FUNCTION_INLINED = 2,
+	FUNCTION_MARKER = 4
+};
+
+struct function {
+	uint64_t start; /* 0 if inlined */
+	uint32_t name, object_name; /* strings */
+	uint32_t flags, unused;
+};
+
+struct source {
+	uint32_t file; /* a string */
+	uint32_t line;
+};
+
+/* One function at a location. Frames and sources count from 1, so that 0 can mean none. */
+struct frame {
+	uint32_t function, source;
+	uint32_t outer; /* the frame that it was inlined into */
+};
+
+/* All samples of an event, also those that a filter left out. Shares are weights. */
+struct totals {
+	const char *name;
+	bool is_clock; /* weights are nanoseconds */
+	uint64_t samples, weight;
+	uint64_t kernel, idle; /* the rest is user code */
+	uint64_t cut;
+	uint64_t unplaced; /* there was no memory to say where */
+};
+
+struct profile {
+	struct table locations, contexts, paths, counts;
+	struct table functions, sources, frames;
+	struct array objects, events; /* of struct object and struct totals */
+	struct strings strings;
+	uint64_t budget; /* for the first four tables, in bytes */
+	uint64_t lost, throttles;
+	bool has_stacks;
+};
+
+/* One function of a stack. */
+struct step {
+	uint32_t location, frame;
+};
+
+bool profile_init(struct profile *profile, uint64_t budget);
+void profile_free(struct profile *profile);
+
+/* Grows the tables, within the budget, until any stack of DEPTH fits. */
+bool profile_make_room(struct profile *profile, uint32_t depth);
+
+/* The entry for a stack of locations, innermost first; a new one is zero. Needs the room. */
+struct count *profile_count(struct profile *profile, const struct context *context,
+			    const uint32_t *stack, uint32_t depth);
+
+/* Frees the memory that only counting needs. */
+void profile_settle(struct profile *profile);
+
+/* Gives a location its next frame inward. False without memory. */
+bool profile_add_frame(struct profile *profile, struct location *location,
+		       const struct function *function, const struct source *source);
+
+/* Writes COUNT's stack, innermost first, to STEPS, which holds STEP_LIMIT. Gives the depth. */
+uint32_t profile_steps(const struct profile *profile, const struct count *count, struct step *steps,
+		       uint32_t *context);
+
+/* The weight of an event's samples that lost callers, or their address, to save memory. */
+uint64_t profile_pruned(const struct profile *profile, uint32_t event);
+
+HOT_INLINE struct location *profile_location(const struct profile *profile, uint32_t index)
+{
+	return (struct location *)profile->locations.items + index;
+}
+
+HOT_INLINE struct context *profile_context(const struct profile *profile, uint32_t index)
+{
+	return (struct context *)profile->contexts.items + index;
+}
+
+HOT_INLINE struct path *profile_path(const struct profile *profile, uint32_t index)
+{
+	return (struct path *)profile->paths.items + index;
+}
+
+HOT_INLINE struct count *profile_count_at(const struct profile *profile, uint32_t index)
+{
+	return (struct count *)profile->counts.items + index;
+}
+
+HOT_INLINE struct object *profile_object(const struct profile *profile, uint32_t index)
+{
+	return (struct object *)profile->objects.items + index;
+}
+
+HOT_INLINE struct totals *profile_event(const struct profile *profile, uint32_t index)
+{
+	return (struct totals *)profile->events.items + index;
+}
+
+HOT_INLINE struct function *profile_function(const struct profile *profile, uint32_t index)
+{
+	return (struct function *)profile->functions.items + index;
+}
+
+HOT_INLINE struct frame *profile_frame(const struct profile *profile, uint32_t number)
+{
+	return (struct frame *)profile->frames.items + number - 1;
+}
+
+HOT_INLINE struct source *profile_source(const struct profile *profile, uint32_t number)
+{
+	return (struct source *)profile->sources.items + number - 1;
+}
+
+HOT_INLINE const char *profile_string(const struct profile *profile, uint32_t number)
+{
+	return strings_get(&profile->strings, number);
+}
+
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+#endif

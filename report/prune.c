@@ -1,0 +1,180 @@
+/*
+ * A table is rewritten by clearing it and adding its old items again in order. Each old item
+ * gives at most one new one, so none is overwritten before it has been read.
+ */
+#include "report/prune.h"
+
+#include <stdlib.h>
+
+#define FOLDED 0x80000000U /* in a path's new number: it stands for this path and all below it */
+
+static uint32_t *numbers_for(const struct table *table)
+{
+	return calloc((size_t)table->count + 1, sizeof(uint32_t));
+}
+
+static void add_capped(uint32_t *sum, uint64_t more)
+{
+	*sum = (uint32_t)MIN(*sum + MIN(more, UINT32_MAX), UINT32_MAX);
+}
+
+/* PATHS holds each path's samples, and is left with its new number. MOVED may be NULL. */
+static void rewrite_paths(struct profile *profile, uint32_t *paths, uint64_t least,
+			  const uint32_t *moved)
+{
+	uint32_t count = profile->paths.count;
+
+	table_clear(&profile->paths);
+	for (uint32_t i = 0; i < count; i++) {
+		struct path path = *profile_path(profile, i);
+		bool is_root = path.parent == TABLE_NONE, rare = !is_root && paths[i] < least;
+
+		if (!is_root && (paths[path.parent] & FOLDED)) {
+			paths[i] = paths[path.parent];
+			continue;
+		}
+		if (!is_root)
+			path.parent = paths[path.parent];
+		if (rare)
+			path.location = MARKER_PRUNED;
+		else if (!is_root && moved)
+			path.location = moved[path.location];
+		paths[i] = table_intern(&profile->paths, &path) | (rare ? FOLDED : 0);
+	}
+}
+
+static void rewrite_counts(struct profile *profile, const uint32_t *paths, const uint32_t *moved)
+{
+	uint32_t count = profile->counts.count;
+
+	table_clear(&profile->counts);
+	for (uint32_t i = 0; i < count; i++) {
+		struct count old = *profile_count_at(profile, i), *merged;
+
+		old.path = paths[old.path] & ~FOLDED;
+		if (moved)
+			old.location = moved[old.location];
+		merged = table_get(&profile->counts, &old);
+		merged->samples += old.samples;
+		merged->weight += old.weight;
+	}
+}
+
+/* With their indexes in place, adding to the tables cannot fail. */
+static bool have_indexes(struct profile *profile)
+{
+	return table_reserve(&profile->locations, 1) && table_reserve(&profile->paths, 1) &&
+	       table_reserve(&profile->counts, 1);
+}
+
+static void rewrite_locations(struct profile *profile, uint32_t *moved)
+{
+	uint32_t count = profile->locations.count;
+
+	for (uint32_t i = 0; i < profile->paths.count; i++)
+		if (profile_path(profile, i)->parent != TABLE_NONE)
+			moved[profile_path(profile, i)->location] = true;
+	for (uint32_t i = 0; i < profile->counts.count; i++)
+		moved[profile_count_at(profile, i)->location] = true;
+	table_clear(&profile->locations);
+	for (uint32_t i = 0; i < count; i++) {
+		struct location old = *profile_location(profile, i);
+
+		if (i >= MARKER_COUNT && !moved[i])
+			continue;
+		moved[i] = table_intern(&profile->locations, &old);
+		if (old.frame)
+			profile_location(profile, moved[i])->frame = old.frame;
+	}
+}
+
+bool prune_locations(struct profile *profile)
+{
+	uint32_t *moved = numbers_for(&profile->locations), *paths = numbers_for(&profile->paths);
+	bool ok = moved && paths && have_indexes(profile);
+
+	if (ok) {
+		rewrite_locations(profile, moved);
+		rewrite_paths(profile, paths, 0, moved);
+		rewrite_counts(profile, paths, moved);
+	}
+	free(moved);
+	free(paths);
+	return ok;
+}
+
+bool prune_paths(struct profile *profile, uint64_t least)
+{
+	uint32_t *paths = have_indexes(profile) ? numbers_for(&profile->paths) : NULL;
+
+	if (!paths)
+		return false;
+	for (uint32_t i = 0; i < profile->counts.count; i++)
+		add_capped(&paths[profile_count_at(profile, i)->path],
+			   profile_count_at(profile, i)->samples);
+	for (uint32_t i = profile->paths.count; i--;)
+		if (profile_path(profile, i)->parent != TABLE_NONE)
+			add_capped(&paths[profile_path(profile, i)->parent], paths[i]);
+	rewrite_paths(profile, paths, least, NULL);
+	rewrite_counts(profile, paths, NULL);
+	free(paths);
+	return true;
+}
+
+static uint32_t *samples_by_location(const struct profile *profile)
+{
+	uint32_t *samples = numbers_for(&profile->locations);
+
+	for (uint32_t i = 0; samples && i < profile->counts.count; i++)
+		add_capped(&samples[profile_count_at(profile, i)->location],
+			   MAX(profile_count_at(profile, i)->samples, 1));
+	return samples;
+}
+
+bool prune_leaves(struct profile *profile, uint64_t least)
+{
+	uint32_t *samples = samples_by_location(profile);
+
+	if (!samples)
+		return false;
+	/* One that is also a caller stays, or it would lose its name there too. */
+	for (uint32_t i = 0; i < profile->paths.count; i++)
+		if (profile_path(profile, i)->parent != TABLE_NONE)
+			samples[profile_path(profile, i)->location] = 0;
+	for (uint32_t i = MARKER_COUNT; i < profile->locations.count; i++) {
+		struct location *location = profile_location(profile, i);
+
+		if (samples[i] && samples[i] < least)
+			*location = (struct location){ 0, location->object, GRAIN_OBJECT, 0 };
+	}
+	free(samples);
+	return prune_locations(profile);
+}
+
+bool prune_alike(struct profile *profile)
+{
+	uint32_t *first = numbers_for(&profile->frames);
+
+	if (!first)
+		return false;
+	for (uint32_t i = MARKER_COUNT; i < profile->locations.count; i++) {
+		struct location *location = profile_location(profile, i);
+
+		if (location->frame && first[location->frame])
+			*location = *profile_location(profile, first[location->frame]);
+		else
+			first[location->frame] = i;
+	}
+	free(first);
+	return prune_locations(profile);
+}
+
+uint32_t prune_count_leaves(const struct profile *profile)
+{
+	uint32_t *samples = samples_by_location(profile), leaves = 0;
+
+	for (uint32_t i = 0; samples && i < profile->locations.count; i++)
+		leaves += samples[i] != 0;
+	free(samples);
+	return leaves;
+}

@@ -1,0 +1,98 @@
+#include "report/recorder.h"
+
+#include <sys/mman.h>
+
+#include "base/text.h"
+
+/* Tells a reader where the kernel lies, by the address of one of its symbols. */
+static void add_kernel(struct recorder *recorder)
+{
+	const struct origin *origin = &recorder->session.dsos.origin;
+	struct record record = { .type = RECORD_MMAP2, .misc = MODE_KERNEL, .pid = NO_PID };
+	char name[sizeof(KERNEL_MAP_NAME) + sizeof(origin->anchor)];
+
+	text_format(name, sizeof(name), KERNEL_MAP_NAME "%s", origin->anchor);
+	record.mapping =
+		(struct mapping){ .start = origin->anchor_address,
+				  .size = origin->anchor_address ? ~origin->anchor_address : 0,
+				  .offset = origin->anchor_address,
+				  .path = name,
+				  .identity.build_id = origin->kernel_id,
+				  .protection = PROT_READ | PROT_EXEC };
+	if (origin->kernel_id.size)
+		recording_add_file(recorder->session.recording, KERNEL_MAP_NAME, MODE_KERNEL,
+				   &origin->kernel_id);
+	data_writer_add(&recorder->writer, &record);
+}
+
+static void free_session(struct recorder *recorder)
+{
+	session_free(&recorder->session);
+	strings_free(&recorder->names);
+}
+
+bool recorder_open(struct recorder *recorder, const char *path, struct recording *recording,
+		   struct error *error)
+{
+	*recorder = (struct recorder){ 0 };
+	if (!(session_init(&recorder->session, recording, &recorder->names,
+			   &(struct search_paths){ 0 }) ||
+	      fail_memory(error)) ||
+	    !data_writer_open(&recorder->writer, path, recording, error)) {
+		free_session(recorder);
+		return false;
+	}
+	recorder->session.keep_files = false;
+	session_complete(&recorder->session);
+	add_kernel(recorder);
+	return true;
+}
+
+/* The build ID of the user file that RECORD has just mapped. */
+static struct build_id find_build_id(struct session *session, const struct record *record)
+{
+	struct task *task = tasks_get(&session->tasks, record->pid, record->tid);
+	struct map *map = task ? maps_find(&task->process->maps, record->mapping.start) : NULL;
+
+	return map ? session_dso(session, task->process, map)->build_id : (struct build_id){ 0 };
+}
+
+static bool add_mapping(struct recorder *recorder, struct record record)
+{
+	struct build_id *id = &record.mapping.identity.build_id;
+	enum cpu_mode mode = record.misc & MODE_MASK;
+
+	if (mode == MODE_USER && !id->size) {
+		*id = find_build_id(&recorder->session, &record);
+		if (id->size) {
+			record.type = RECORD_MMAP2;
+			record.mapping.protection |= PROT_EXEC;
+			record.bytes = (struct span){ 0 };
+		}
+	}
+	if (id->size)
+		recording_add_file(recorder->session.recording, record.mapping.path, mode, id);
+	return data_writer_add(&recorder->writer, &record);
+}
+
+static bool take_record(void *context, const struct record *record)
+{
+	struct recorder *recorder = context;
+
+	recorder->samples += record->type == RECORD_SAMPLE;
+	session_update(&recorder->session, record);
+	if (record->type == RECORD_MMAP || record->type == RECORD_MMAP2)
+		return add_mapping(recorder, *record);
+	return data_writer_add(&recorder->writer, record);
+}
+
+struct record_sink recorder_sink(struct recorder *recorder)
+{
+	return (struct record_sink){ take_record, recorder };
+}
+
+bool recorder_close(struct recorder *recorder, struct error *error)
+{
+	free_session(recorder);
+	return data_writer_close(&recorder->writer, error);
+}

@@ -1,0 +1,23 @@
+/* Writes a live capture to perf.data, with the build ID of every file as it was when mapped. */
+#ifndef REPORT_RECORDER_H
+#define REPORT_RECORDER_H
+
+#include "event/data_writer.h"
+#include "report/session.h"
+
+struct recorder {
+	struct session session;
+	struct strings names;
+	struct data_writer writer;
+	uint64_t samples;
+};
+
+/* On success, recorder_close() is due. */
+bool recorder_open(struct recorder *recorder, const char *path, struct recording *recording,
+		   struct error *error);
+
+struct record_sink recorder_sink(struct recorder *recorder);
+
+bool recorder_close(struct recorder *recorder, struct error *error);
+
+#endif

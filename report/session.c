@@ -1,0 +1,191 @@
+#include "report/session.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "elf/hold.h"
+#include "elf/kernel.h"
+#include "event/procfs.h"
+
+#define DELETED " (deleted)"
+
+bool session_init(struct session *session, struct recording *recording, struct strings *names,
+		  const struct search_paths *paths)
+{
+	*session = (struct session){ .recording = recording, .keep_files = true };
+	tasks_init(&session->tasks, names);
+	dsos_init(&session->dsos, paths);
+	text_format(session->dsos.origin.anchor, sizeof(session->dsos.origin.anchor), "_text");
+	return dsos_add(&session->dsos, &(struct dso_identity){ .path = "[unknown]" }) &&
+	       dsos_add(&session->dsos,
+			&(struct dso_identity){ .kind = DSO_KERNEL, .path = KERNEL_MAP_NAME });
+}
+
+void session_free(struct session *session)
+{
+	tasks_free(&session->tasks);
+	dsos_free(&session->dsos);
+}
+
+static void note_kernel_map(struct origin *origin, const struct mapping *mapping)
+{
+	const char *anchor = mapping->path;
+
+	if (!skip_prefix(&anchor, KERNEL_MAP_NAME) || !*anchor)
+		return;
+	text_format(origin->anchor, sizeof(origin->anchor), "%s", anchor);
+	origin->anchor_address = mapping->offset;
+	origin->kernel_id = mapping->identity.build_id;
+}
+
+void session_update(struct session *session, const struct record *record)
+{
+	if (record->type == RECORD_LOST)
+		session->lost_in_ring += record->lost;
+	else if (record->type == RECORD_LOST_SAMPLES && record->time)
+		session->lost_by_pmu += record->lost;
+	else if (record->type == RECORD_LOST_SAMPLES)
+		session->lost_as_summed += record->lost;
+	else if (record->type == RECORD_THROTTLE)
+		session->throttles++;
+	else if ((record->type == RECORD_MMAP || record->type == RECORD_MMAP2) &&
+		 (record->misc & MODE_MASK) == MODE_KERNEL)
+		note_kernel_map(&session->dsos.origin, &record->mapping);
+	tasks_update(&session->tasks, record);
+}
+
+/* perf ends a file with the sum of what the rings have already reported. */
+uint64_t session_lost(const struct session *session)
+{
+	return MAX(session->lost_in_ring, session->lost_as_summed) + session->lost_by_pmu;
+}
+
+void session_complete(struct session *session)
+{
+	struct recording *recording = session->recording;
+	struct origin *origin = &session->dsos.origin;
+
+	origin->live = recording->live;
+	origin->finished = recording->finished;
+	origin->machine = recording->machine;
+	origin->release = recording->release;
+	if (recording->live && !session->began)
+		kernel_describe_running(origin);
+	else if (!origin->kernel_id.size)
+		origin->kernel_id = recording_build_id(recording, KERNEL_MAP_NAME);
+	dsos_at(&session->dsos, OBJECT_KERNEL)->build_id = origin->kernel_id;
+	session->began = true;
+}
+
+static struct dso_identity jit_identity(const struct process *process, char path[PATH_MAX])
+{
+	text_format(path, PATH_MAX, "/tmp/perf-%u.map", process->pid);
+	return (struct dso_identity){
+		.kind = DSO_JIT, .path = path, .inode = process->pid, .device = process->started
+	};
+}
+
+static struct dso_identity identity_of(struct recording *recording, const struct mapped_file *file,
+				       char path[PATH_MAX])
+{
+	static const uint8_t kinds[] = { [FILE_ON_DISK] = DSO_FILE,
+					 [FILE_VDSO] = DSO_VDSO,
+					 [FILE_SPECIAL] = DSO_UNKNOWN,
+					 [FILE_MODULE] = DSO_MODULE,
+					 [FILE_KERNEL_CODE] = DSO_KERNEL_CODE };
+	size_t length = strlen(file->path) - (ends_with(file->path, DELETED) ? strlen(DELETED) : 0);
+	struct dso_identity identity = {
+		.kind = kinds[file->kind],
+		.path = path,
+		.build_id = file->identity.build_id,
+		.inode = file->identity.inode,
+		.device = makedev(file->identity.major, file->identity.minor),
+		.generation = file->identity.generation,
+	};
+
+	text_format(path, PATH_MAX, "%.*s", (int)length, file->path);
+	/* The recording's table has one ID for "[vdso]", that of the recorder's own. */
+	if (!identity.build_id.size && !recording->live &&
+	    (file->kind != FILE_VDSO || file->identity.inode == 64 ||
+	     arch_of_name(recording->machine)->address_size != 8)) {
+		identity.build_id = recording_build_id(recording, file->path);
+		identity.build_id_by_path = file->kind == FILE_ON_DISK;
+	}
+	return identity;
+}
+
+/* A record's time by the wall clock; 0 if that cannot be told. */
+static uint64_t wall_time(const struct session *session, uint64_t time)
+{
+	if (!time || !(recording_event(session->recording, 0)->attr.flags & ATTR_USE_CLOCKID))
+		return 0;
+	return clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - time);
+}
+
+static struct dso *find_dso(struct session *session, const struct dso_identity *identity,
+			    const struct process *process, const struct map *map)
+{
+	struct sighting sighting = { .start = map->start,
+				     .end = map->end,
+				     .keep = session->keep_files };
+
+	if (!session->recording->live || !process)
+		return dsos_get(&session->dsos, identity);
+	sighting.pid = process->pid;
+	sighting.mapped_at = wall_time(session, map->time);
+	sighting.process_started = wall_time(session, process->started);
+	if (identity->kind == DSO_JIT)
+		sighting.namespace_pid = procfs_status(process->pid, "NSpid:");
+	return dsos_hold(&session->dsos, identity, &sighting);
+}
+
+static struct dso *resolve(struct session *session, const struct process *process,
+			   const struct map *map)
+{
+	struct dso_identity identity;
+	char path[PATH_MAX];
+	struct dso *dso;
+
+	if (map->file->kind != FILE_ANONYMOUS) {
+		identity = identity_of(session->recording, map->file, path);
+		dso = find_dso(session, &identity, process, map);
+		/* Some JIT compilers write their code to a memory file. */
+		if (!dso || !process || !starts_with(path, "/memfd:") || dso->build_id.size ||
+		    dso->held.data)
+			return dso;
+	}
+	identity = jit_identity(process, path);
+	return find_dso(session, &identity, process, map);
+}
+
+struct dso *session_dso(struct session *session, const struct process *process, struct map *map)
+{
+	struct dso *dso;
+
+	if (map->object || (map->object = map->file->object))
+		return dsos_at(&session->dsos, map->object);
+	dso = resolve(session, process, map);
+	if (!dso)
+		return dsos_at(&session->dsos, OBJECT_UNKNOWN);
+	if (process)
+		dso->pid = process->pid;
+	map->object = dso->number;
+	/* Live, each mapping is looked at anew, as the file may have been overwritten since. */
+	if (!session->recording->live && dso->identity.kind != DSO_JIT)
+		map->file->object = dso->number;
+	return dso;
+}
+
+uint32_t session_comm(struct session *session, struct task *task)
+{
+	char text[16];
+
+	if (!task->comm) {
+		text_format(text, sizeof(text), ":%d", (int32_t)task->tid);
+		task->comm = strings_add(session->tasks.names, text);
+	}
+	return task->comm;
+}

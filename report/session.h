@@ -1,0 +1,43 @@
+/* Follows the records of a capture, to say for any address of any task which object it lies in. */
+#ifndef REPORT_SESSION_H
+#define REPORT_SESSION_H
+
+#include "elf/dso.h"
+#include "event/tasks.h"
+
+/* The objects that every session starts with. */
+enum {
+	OBJECT_UNKNOWN,
+	OBJECT_KERNEL
+};
+
+struct session {
+	struct recording *recording;
+	struct tasks tasks;
+	struct dsos dsos;
+	bool keep_files; /* in a live capture: names will be wanted at the end */
+	bool began; /* the origin has been taken from the recording */
+	uint64_t lost_in_ring, lost_as_summed, lost_by_pmu;
+	uint64_t throttles;
+};
+
+/* Command names go into NAMES. session_free() is due even on failure. */
+bool session_init(struct session *session, struct recording *recording, struct strings *names,
+		  const struct search_paths *paths);
+void session_free(struct session *session);
+
+/* Takes note of any record. */
+void session_update(struct session *session, const struct record *record);
+
+/* To be called before names are looked up, as a pipe may end with what they depend on. */
+void session_complete(struct session *session);
+
+uint64_t session_lost(const struct session *session);
+
+/* The DSO of a map of PROCESS, or of the kernel if that is NULL. */
+struct dso *session_dso(struct session *session, const struct process *process, struct map *map);
+
+/* The task's name in NAMES, or ":TID" if it has none. */
+uint32_t session_comm(struct session *session, struct task *task);
+
+#endif

@@ -1,0 +1,40 @@
+/* Splits its CPU time 60/30/10 between three functions. usage: split [SECONDS] */
+#include <stdint.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define KEEP __attribute__((noinline))
+
+static volatile uint32_t sink;
+
+/* The same loop in each, at the same alignment, so that a turn costs the same in all three. */
+#define BURNER(name)                                                       \
+	KEEP __attribute__((aligned(64))) static void name(uint32_t turns) \
+	{                                                                  \
+		volatile uint32_t seed = __LINE__;                         \
+		uint32_t value = seed;                                     \
+                                                                           \
+		while (turns--)                                            \
+			value = (value ^ value >> 7) * 1664525 + 1;        \
+		sink = value;                                              \
+	}
+
+BURNER(sixty)
+BURNER(thirty)
+BURNER(ten)
+
+int main(int argc, char **argv)
+{
+	double seconds = argc > 1 ? strtod(argv[1], NULL) : 1;
+	uint32_t random = 1;
+
+	while ((double)clock() < seconds * CLOCKS_PER_SEC) {
+		/* Rounds differ in length, so that they cannot fall into step with the samples. */
+		uint32_t unit = 100000 + (random = random * 1103515245 + 12345) % 100000;
+
+		sixty(6 * unit);
+		thirty(3 * unit);
+		ten(unit);
+	}
+	return 0;
+}
