@@ -226,7 +226,9 @@ void live_run(struct live *live)
 		if (!check)
 			continue;
 		checked = now;
-		sampler_follow_hotplug(&live->sampler);
+		/* No ring saw what was started or mapped on a CPU before we noticed it. */
+		if (sampler_follow_hotplug(&live->sampler))
+			describe_processes(live);
 		if (!scope_is_alive(&live->scope))
 			break;
 	}

@@ -269,23 +269,27 @@ void sampler_disable(struct sampler *sampler)
 	switch_sampling(sampler, false);
 }
 
-void sampler_follow_hotplug(struct sampler *sampler)
+bool sampler_follow_hotplug(struct sampler *sampler)
 {
 	char online[CPU_LIST_SIZE];
+	bool gained = false;
 
 	if (!sampler->scope->whole_cpus || sampler->cpus.count < 2)
-		return;
+		return false;
 	cpus_read("online", online);
 	for (uint32_t i = 0; i < sampler->cpus.count; i++) {
 		struct sampler_cpu *cpu = cpu_at(sampler, i);
+		bool was_open = cpu->fds.count;
 		struct error ignored;
 		struct tally tally;
 
 		/* A CPU's events stay dead when it comes back. */
 		if (!ranges_have(online, cpu->number) ||
-		    (!cpu->fds.count && !open_events(sampler, i, 1, &tally, &ignored)))
+		    (!was_open && !open_events(sampler, i, 1, &tally, &ignored)))
 			close_cpu(cpu);
+		gained |= !was_open && cpu->fds.count;
 	}
+	return gained;
 }
 
 void sampler_wait(struct sampler *sampler, int also, uint64_t timeout)

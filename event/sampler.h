@@ -41,8 +41,11 @@ bool sampler_open(struct sampler *sampler, bool delayed, struct error *error);
 void sampler_enable(struct sampler *sampler);
 void sampler_disable(struct sampler *sampler);
 
-/* For whole CPUs: opens events on those that came online. Call it when the rings are empty. */
-void sampler_follow_hotplug(struct sampler *sampler);
+/*
+ * For whole CPUs: opens events on those that came online, and is true if there was one. Call it
+ * when the rings are empty.
+ */
+bool sampler_follow_hotplug(struct sampler *sampler);
 
 /* Waits for a ring to fill, for a signal, or for ALSO (a descriptor or -1) to have input. */
 void sampler_wait(struct sampler *sampler, int also, uint64_t timeout);
