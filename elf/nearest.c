@@ -100,6 +100,9 @@ uint8_t name_demerits(const char *name)
 		       ends_with(name, "text_end") || ends_with(name, "text_begin") ||
 		       starts_with(name, "__start_") || starts_with(name, "__stop_") ||
 		       starts_with(name, "__init_") || starts_with(name, "__indirect_thunk_"));
+	/* These would win over memcmp, strchr and strrchr by being shorter. */
+	bool from_bsd = !strcmp(name, "bcmp") || !strcmp(name + (*name == 'r'), "index");
 
-	return (uint8_t)(MIN(underscores, 3) * DEMERIT_UNDERSCORE + (marker ? DEMERIT_MARKER : 0));
+	return (uint8_t)(MIN(underscores, 3) * DEMERIT_UNDERSCORE + (marker ? DEMERIT_MARKER : 0) +
+			 (from_bsd ? DEMERIT_OUTDATED : 0));
 }

@@ -69,6 +69,22 @@ TEST(of_several_aliases_the_public_one_is_chosen)
 	assert_string_equal(name_at(10, symbols, ARRAY_SIZE(symbols)), "read");
 }
 
+TEST(a_standard_name_is_chosen_over_its_bsd_alias)
+{
+	static const char *const pairs[][2] = { { "memcmp", "bcmp" },
+						{ "strchr", "index" },
+						{ "strrchr", "rindex" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		const struct candidate symbols[] = {
+			{ 10, 20, pairs[i][0], name_demerits(pairs[i][0]), true },
+			{ 10, 20, pairs[i][1], name_demerits(pairs[i][1]), true },
+		};
+
+		assert_string_equal(name_at(10, symbols, ARRAY_SIZE(symbols)), pairs[i][0]);
+	}
+}
+
 /* The function that holds ADDRESS; else the latest symbol, if it is a label in no function. */
 static const char *naive_name(const struct candidate *symbols, uint32_t count, uint64_t address)
 {
@@ -141,6 +157,7 @@ int main(void)
 		cmocka_unit_test(a_label_inside_a_function_names_nothing),
 		cmocka_unit_test(a_function_resumes_after_one_nested_in_it),
 		cmocka_unit_test(of_several_aliases_the_public_one_is_chosen),
+		cmocka_unit_test(a_standard_name_is_chosen_over_its_bsd_alias),
 		cmocka_unit_test(streamed_symbols_agree_with_a_naive_search),
 	};
 
