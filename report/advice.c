@@ -69,7 +69,8 @@ void advise(const struct profile *profile, const struct dsos *dsos, uint32_t det
 		const struct location *location = profile_location(profile, count->location);
 
 		total += count->samples;
-		if (!location->frame && (detail & DETAIL_SYMBOLS))
+		if (!location->frame && location->grain != GRAIN_OBJECT &&
+		    (detail & DETAIL_SYMBOLS))
 			unnamed[location->object] += count->samples;
 	}
 	for (uint32_t shown = 0; unnamed && shown < MOST_WARNINGS; shown++) {

@@ -62,10 +62,10 @@ static bool free_some(struct collector *collector, uint32_t depth)
 		samples += profile_event(profile, i)->samples;
 	collector->least_path /= 2;
 	collector->least_leaf /= 2;
-	while (ok && !has_slack(profile, depth) && collector->least_leaf <= samples) {
+	while (ok && !has_slack(profile, depth) && collector->least_leaf <= samples * NAMED_WORTH) {
 		if (collector->least_path > samples || crowded_by_leaves(profile)) {
 			collector->least_leaf = MAX(2 * collector->least_leaf, 2);
-			ok = prune_leaves(profile, collector->least_leaf);
+			ok = prune_leaves(profile, &collector->session.dsos, collector->least_leaf);
 		} else {
 			collector->least_path = MAX(2 * collector->least_path, 2);
 			ok = prune_paths(profile, collector->least_path) &&

@@ -131,7 +131,7 @@ static uint32_t *samples_by_location(const struct profile *profile)
 	return samples;
 }
 
-bool prune_leaves(struct profile *profile, uint64_t least)
+bool prune_leaves(struct profile *profile, const struct dsos *dsos, uint64_t least)
 {
 	uint32_t *samples = samples_by_location(profile);
 
@@ -143,8 +143,10 @@ bool prune_leaves(struct profile *profile, uint64_t least)
 			samples[profile_path(profile, i)->location] = 0;
 	for (uint32_t i = MARKER_COUNT; i < profile->locations.count; i++) {
 		struct location *location = profile_location(profile, i);
+		bool unnamed = location->grain == GRAIN_ADDRESS &&
+			       dsos_at(dsos, location->object)->identity.kind == DSO_FILE;
 
-		if (samples[i] && samples[i] < least)
+		if (samples[i] && (uint64_t)samples[i] * (unnamed ? 1 : NAMED_WORTH) < least)
 			*location = (struct location){ 0, location->object, GRAIN_OBJECT, 0 };
 	}
 	free(samples);

@@ -5,6 +5,7 @@
 #ifndef REPORT_PRUNE_H
 #define REPORT_PRUNE_H
 
+#include "elf/dso.h"
 #include "report/profile.h"
 
 /* Merges locations that the caller has made equal, and drops those that nothing refers to. */
@@ -13,8 +14,16 @@ bool prune_locations(struct profile *profile);
 /* Replaces the chains of callers that have fewer than LEAST samples by a marker. */
 bool prune_paths(struct profile *profile, uint64_t least);
 
-/* Merges the sampled addresses that have fewer than LEAST samples into one for each object. */
-bool prune_leaves(struct profile *profile, uint64_t least);
+/* A sample that has a name, or may yet get one, is worth this many that have none. */
+enum {
+	NAMED_WORTH = 64
+};
+
+/*
+ * Merges the sampled addresses that are worth less than LEAST into one for each object. An
+ * address in a file counts as having no name if names_merge_functions() left it as it was.
+ */
+bool prune_leaves(struct profile *profile, const struct dsos *dsos, uint64_t least);
 
 /* Merges the locations that have the same frames, for views that show no addresses. */
 bool prune_alike(struct profile *profile);
