@@ -44,10 +44,10 @@ test: ## install what is missing and run the tests; ONLY=WORD picks some by name
 	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
 		python3 tests/run.py --prof $(OUT)/prof --sanitized $(ASAN) $(ONLY)
 
-bench: ## install what is missing and run the benchmarks
+bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some by name
 	@$(PACKAGES) install bench
 	@$(MAKE) $(SUBMAKE_JOBS) -s all
-	@python3 tests/bench/run.py
+	@python3 tests/bench/run.py --prof $(OUT)/prof $(ONLY)
 
 BUDGET_KIB_x86_64 := 512
 BUDGET_KIB_armv7 := 320

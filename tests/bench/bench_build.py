@@ -1,0 +1,82 @@
+"""The whole system, with stacks, while this project is built over and over. The peer is perf."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from measure import PERF_RECORD, ROOT, Bench, Failure, Row, header_figure
+
+CPUS = os.cpu_count() or 1
+SECONDS = 60
+DATA_LIMIT_KIB = 8192
+SAMPLES = 100_000
+
+
+@contextmanager
+def building(bench: Bench) -> Iterator[None]:
+    """Keeps every CPU compiling, in processes that are no children of the profiler."""
+    output = shlex.quote(str(bench.folder / "build"))
+    make = f"MAKEFLAGS= make -s -j{CPUS} -C {shlex.quote(str(ROOT))} BUILD={output}"
+    done = threading.Event()
+
+    def loop() -> None:
+        while not done.is_set():
+            bench.finish(bench.start(f"rm -rf {output} && {make}", "make"), "make")
+
+    with ThreadPoolExecutor() as pool:
+        builds = pool.submit(loop)
+        try:
+            yield
+        finally:
+            done.set()
+        builds.result()
+
+
+def samples_in_rows(report: str) -> int:
+    """Sums the Samples column of a report with Children and Self."""
+    rows = (line.split() for line in report.splitlines())
+    return sum(int(row[2]) for row in rows if len(row) > 2 and row[0][-1] == row[1][-1] == "%")
+
+
+def bench_memory(bench: Bench) -> Iterator[Row]:
+    """The three captures run at once, so they see the same work."""
+    limited = f"ulimit -d {DATA_LIMIT_KIB} && prof run -a -g --duration {SECONDS}"
+    commands = {
+        "text": f"{limited} -n",
+        "folded": f"{limited} --format folded",
+        "peer": f"{PERF_RECORD} -a -g -e cpu-clock -F 999 -- sleep {SECONDS} && "
+        "perf report --stdio",
+    }
+    with building(bench), ThreadPoolExecutor(len(commands)) as pool:
+        text, folded, peer = pool.map(bench.cost, commands.values(), commands)
+
+    report = bench.read("text")
+    taken = header_figure(report, "Samples") + header_figure(report, "Total Lost Samples")
+    yield Row(f"{SECONDS} s, text: samples", "", taken)
+    yield Row("text: samples lost or in no row", "", taken - samples_in_rows(report), at_most=0)
+    yield Row("text: pruned stacks", "%", header_figure(report, "Pruned"))
+    yield Row("text: peak RSS", "MiB", text.peak_mib, peer.peak_mib)
+    yield Row("text: CPU time", "ms", text.cpu_ms, peer.cpu_ms)
+
+    lines = [line.rpartition(" ") for line in bench.read("folded").splitlines()]
+    total = sum(int(count) for _, _, count in lines)
+    pruned = sum(int(count) for stack, _, count in lines if "[pruned]" in stack)
+    if not total or any(word in bench.read("folded.err") for word in ("were lost", "left out")):
+        raise Failure(f"the folded profile lacks samples:\n{bench.read('folded.err')}")
+    yield Row(f"{SECONDS} s, folded: samples", "", total)
+    yield Row("folded: pruned stacks", "%", 100 * pruned / total)
+    yield Row("folded: peak RSS", "MiB", folded.peak_mib)
+
+
+def bench_report(bench: Bench) -> Iterator[Row]:
+    rate = 4000
+    seconds = SAMPLES / rate / CPUS
+    with building(bench):
+        bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F {rate} -- sleep {seconds}")
+    yield Row("samples in perf's file", "", header_figure(bench.run("prof report"), "Samples"))
+    yield from bench.compare("report", "prof report", "perf report --stdio", runs=3)
