@@ -176,6 +176,7 @@ static void drain(struct live *live, bool everything)
 
 	for (uint32_t i = 0; i < count; i++) {
 		ring_refresh(&cpus[i].ring);
+		cpus[i].crowded |= cpus[i].ring.head - cpus[i].ring.tail > cpus[i].ring.size / 2;
 		peek_time(live, &cpus[i]);
 	}
 	for (;;) {
@@ -234,6 +235,8 @@ void live_run(struct live *live)
 	}
 	sampler_disable(&live->sampler);
 	describe_modules(live);
+	drain(live, true);
+	sampler_elicit_losses(&live->sampler);
 	drain(live, true);
 }
 

@@ -1,8 +1,10 @@
 #include "event/sampler.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -267,6 +269,36 @@ void sampler_enable(struct sampler *sampler)
 void sampler_disable(struct sampler *sampler)
 {
 	switch_sampling(sampler, false);
+}
+
+/* Goes to the CPU and sets our own name again there, under an event that reports it. */
+static void write_to_ring(struct sampler *sampler, struct sampler_cpu *cpu)
+{
+	struct event_attr attr = tracker_attr(sampler);
+	struct tally tally = { 0 };
+	cpu_set_t only;
+	char name[16];
+	int fd;
+
+	attr.flags &= ~(ATTR_INHERIT | ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
+	CPU_ZERO(&only);
+	CPU_SET(cpu->number, &only);
+	fd = open_fitted(sampler, attr, 0, cpu->number);
+	if (fd >= 0 && !attach(sampler, cpu, (struct sampler_fd){ fd, false }, 0, &tally) &&
+	    !sched_setaffinity(0, sizeof(only), &only) && !prctl(PR_GET_NAME, name))
+		prctl(PR_SET_NAME, name);
+}
+
+void sampler_elicit_losses(struct sampler *sampler)
+{
+	cpu_set_t usual;
+
+	if (sched_getaffinity(0, sizeof(usual), &usual))
+		return;
+	for (uint32_t i = 0; i < sampler->cpus.count; i++)
+		if (cpu_at(sampler, i)->crowded && cpu_at(sampler, i)->fds.count)
+			write_to_ring(sampler, cpu_at(sampler, i));
+	sched_setaffinity(0, sizeof(usual), &usual);
 }
 
 bool sampler_follow_hotplug(struct sampler *sampler)

@@ -18,6 +18,7 @@ struct sampler_cpu {
 	struct ring ring;
 	struct array fds; /* of struct sampler_fd; the first owns the ring */
 	uint32_t watched; /* the one that is polled; those before it have hung up */
+	bool crowded; /* the ring has been over half full, so it may have overflowed */
 	uint64_t next_time; /* of the record at the ring's tail, while draining */
 };
 
@@ -40,6 +41,12 @@ bool sampler_open(struct sampler *sampler, bool delayed, struct error *error);
 
 void sampler_enable(struct sampler *sampler);
 void sampler_disable(struct sampler *sampler);
+
+/*
+ * The kernel reports lost records only along with the next one that fits. This causes such a
+ * record in each ring that was crowded. Call it when the rings are empty.
+ */
+void sampler_elicit_losses(struct sampler *sampler);
 
 /*
  * For whole CPUs: opens events on those that came online, and is true if there was one. Call it
