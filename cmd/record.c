@@ -41,7 +41,7 @@ static bool record_to(struct live *live, const char *path, struct error *error)
 	bool ok;
 
 	if (!recorder_open(&recorder, path, &live->recording, error))
-		return false;
+		return recorder.writer.out.error == EPIPE;
 	ok = live_start(live, recorder_sink(&recorder), error) &&
 	     data_writer_commit(&recorder.writer, error);
 	if (ok)

@@ -150,6 +150,7 @@ static int open_output(struct data_writer *writer, const char *path)
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
 	    !realpath(path, writer->path)) {
 		text_format(writer->path, sizeof(writer->path), "%s", path);
+		writer->provisional = lstat(path, &status) != 0;
 		return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
 	}
 	text_format(writer->new_path, sizeof(writer->new_path), "%s.XXXXXX", writer->path);
@@ -181,6 +182,7 @@ bool data_writer_commit(struct data_writer *writer, struct error *error)
 {
 	char old_path[sizeof(writer->new_path)];
 
+	writer->provisional = false;
 	if (!writer->new_path[0])
 		return true;
 	text_format(old_path, sizeof(old_path), "%s.old", writer->path);
@@ -240,8 +242,8 @@ bool data_writer_close(struct data_writer *writer, struct error *error)
 		write_file_end(writer);
 	if (close(writer->out.fd) && !writer->out.error)
 		writer->out.error = errno;
-	if (writer->new_path[0])
-		unlink(writer->new_path);
+	if (writer->new_path[0] || writer->provisional)
+		unlink(writer->provisional ? writer->path : writer->new_path);
 	bytes_free(&writer->scratch);
 	return !writer->out.error || cannot_write(writer, writer->out.error, error);
 }

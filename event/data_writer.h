@@ -13,6 +13,7 @@ struct data_writer {
 	char path[PATH_MAX];
 	char new_path[PATH_MAX + 8]; /* where we write until an existing file is set aside, or "" */
 	bool is_pipe;
+	bool provisional; /* we made `path`, and remove it unless the capture begins */
 	struct bytes scratch;
 	uint64_t records_offset;
 	struct out out;
@@ -28,7 +29,7 @@ bool data_writer_commit(struct data_writer *writer, struct error *error);
 /* False once writing has failed. */
 bool data_writer_add(struct data_writer *writer, const struct record *record);
 
-/* Completes the file. Without a commit, an existing file is left as it was. */
+/* Completes the file. Without a commit, the folder is left as it was. */
 bool data_writer_close(struct data_writer *writer, struct error *error);
 
 #endif
