@@ -167,8 +167,9 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		sampled += profile_event(profile, i)->samples != 0;
 	if (!sampled)
 		warn("no samples were taken; let the target run longer, or raise the rate with -F");
-	else if (!profile->counts.count && !totals->unplaced)
-		warn("the filters let no sample through; try without --comms, --pid, --tid and --cpu");
+	else if (!totals->unplaced && !view_admits_any(view, profile))
+		warn("the filters let no sample through; --comms, --dsos and --symbols take whole "
+		     "names, as a report without filters shows them");
 	if (view->format == FORMAT_TEXT)
 		return;
 	if (sampled > 1)

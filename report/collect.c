@@ -197,7 +197,8 @@ bool collector_finish(struct collector *collector)
 	if (!names_attach(profile, &collector->session.dsos, MARKER_COUNT,
 			  view_detail(collector->view)))
 		return false;
-	if (!view_shows_addresses(collector->view))
+	if (!view_shows_addresses(collector->view) &&
+	    !(view_detail(collector->view) & DETAIL_PATHS))
 		prune_alike(profile);
 	profile_settle(profile);
 	return true;

@@ -8,7 +8,7 @@ struct naming {
 	struct dsos *dsos;
 };
 
-static bool describe_objects(struct profile *profile, const struct dsos *dsos)
+static bool describe_objects(struct profile *profile, const struct dsos *dsos, uint32_t detail)
 {
 	while (profile->objects.count < dsos->all.count) {
 		const struct dso *dso = dsos_at(dsos, profile->objects.count);
@@ -16,6 +16,8 @@ static bool describe_objects(struct profile *profile, const struct dsos *dsos)
 					 .is_kernel = dso_is_kernel(dso),
 					 .is_unknown = !dso->number };
 
+		if (detail & DETAIL_PATHS)
+			object.path = strings_add(&profile->strings, dso->identity.path);
 		if (!array_append(&profile->objects, &object, 1, sizeof(object)))
 			return false;
 	}
@@ -56,7 +58,7 @@ bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, ui
 	struct naming naming = { profile, dsos };
 	struct lookup_sink sink = { attach_symbol, &naming };
 	struct array queries = { 0 };
-	bool ok = describe_objects(profile, dsos);
+	bool ok = describe_objects(profile, dsos, detail);
 
 	if (ok && (detail & DETAIL_SYMBOLS)) {
 		ok = array_reserve(&queries, profile->locations.count - first,

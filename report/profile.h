@@ -56,6 +56,7 @@ struct count {
 
 struct object {
 	uint32_t name; /* a string */
+	uint32_t path; /* a string; 0 unless the view asks for it */
 	bool is_kernel;
 	bool is_unknown; /* its offsets are addresses that lay in no mapping */
 };

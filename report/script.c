@@ -184,7 +184,8 @@ bool script_flush(struct script *script)
 
 	session_complete(&script->session);
 	if (!names_attach(&script->profile, &script->session.dsos, script->named,
-			  symbols ? DETAIL_SYMBOLS : 0))
+			  (symbols ? DETAIL_SYMBOLS : 0) |
+				  (view_detail(script->view) & DETAIL_PATHS)))
 		script->failed = true;
 	for (uint32_t i = 0; i < script->samples.count && !script->failed; i++) {
 		write_sample(script, &samples[i], places);

@@ -1,5 +1,7 @@
 #include "report/format/view.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "report/format/label.h"
 
@@ -13,7 +15,8 @@ uint32_t view_detail(const struct view *view)
 	bool symbols = view->format != FORMAT_TEXT || view_has(view, KEY_SYM) || view->symbols ||
 		       wants_trees(view);
 
-	return symbols ? DETAIL_SYMBOLS : 0;
+	return (symbols ? DETAIL_SYMBOLS : 0) |
+	       (view->dsos && strchr(view->dsos, '/') ? DETAIL_PATHS : 0);
 }
 
 bool view_needs_stacks(const struct view *view)
@@ -73,11 +76,14 @@ void view_narrow(const struct view *view, struct context *context)
 bool view_admits_step(const struct view *view, const struct profile *profile, struct step step)
 {
 	struct label label;
+	uint32_t path;
 
 	if (!view->dsos && !view->symbols)
 		return true;
 	label = label_of_function(profile, step);
-	return (!view->dsos || list_has(view->dsos, label_object(profile, label))) &&
+	path = profile_object(profile, profile_location(profile, step.location)->object)->path;
+	return (!view->dsos || list_has(view->dsos, label_object(profile, label)) ||
+		(path && list_has(view->dsos, profile_string(profile, path)))) &&
 	       (!view->symbols || list_has(view->symbols, label_name(profile, label)));
 }
 
@@ -87,6 +93,21 @@ bool view_admits_stack(const struct view *view, const struct profile *profile,
 	for (uint32_t i = 0; i < (view->children == NO ? 1 : depth); i++)
 		if (view_admits_step(view, profile, steps[i]))
 			return true;
+	return false;
+}
+
+bool view_admits_any(const struct view *view, const struct profile *profile)
+{
+	struct step steps[STEP_LIMIT];
+	uint32_t context;
+
+	for (uint32_t i = 0; i < profile->counts.count; i++) {
+		uint32_t depth =
+			profile_steps(profile, profile_count_at(profile, i), steps, &context);
+
+		if (view_admits_stack(view, profile, steps, depth))
+			return true;
+	}
 	return false;
 }
 

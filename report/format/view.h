@@ -71,7 +71,8 @@ struct view {
 
 /* What must be looked up for a location. */
 enum detail {
-	DETAIL_SYMBOLS = 1
+	DETAIL_SYMBOLS = 1,
+	DETAIL_PATHS = 2
 };
 
 HOT_INLINE bool view_has(const struct view *view, enum key key)
@@ -105,6 +106,9 @@ bool view_admits_step(const struct view *view, const struct profile *profile, st
 /* The same for a stack: by any step, but without children by the innermost alone. */
 bool view_admits_stack(const struct view *view, const struct profile *profile,
 		       const struct step *steps, uint32_t depth);
+
+/* True if the filters on objects and symbols let any sample through. */
+bool view_admits_any(const struct view *view, const struct profile *profile);
 
 /* The event that a format with room for only one shows: the first that has samples. */
 uint32_t view_main_event(const struct profile *profile);
