@@ -30,9 +30,17 @@ static void refill(struct lines *lines)
 		lines->at_end = true;
 }
 
+/* Where no line feed is in sight, a carriage return with text after it ends a line too. */
 static char *find_newline(const struct lines *lines)
 {
-	return memchr(lines->buffer + lines->start, '\n', lines->end - lines->start);
+	size_t size = lines->end - lines->start;
+	char *end = memchr(lines->buffer + lines->start, '\n', size);
+
+	if (end)
+		return end;
+	while (size && lines->buffer[lines->start + size - 1] == '\r')
+		size--;
+	return memchr(lines->buffer + lines->start, '\r', size);
 }
 
 bool lines_buffered(const struct lines *lines)
