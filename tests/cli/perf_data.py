@@ -1,0 +1,78 @@
+"""Writes perf.data in pipe form, for what a real kernel cannot be made to record on demand."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from pathlib import Path
+
+KERNEL, USER = 1, 2
+MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, ATTR, ROUND = 1, 2, 3, 4, 5, 7, 9, 64, 68
+COMM_EXEC = 1 << 13
+SAMPLE_TYPE = 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100  # IP, TID, TIME, CALLCHAIN, CPU, PERIOD
+SAMPLE_ID_ALL = 1 << 18
+CHAIN_MARKS = {KERNEL: 2**64 - 128, USER: 2**64 - 512}
+
+
+def padded(text: str | bytes) -> bytes:
+    data = text.encode() if isinstance(text, str) else text
+    return data + bytes(8 - len(data) % 8)
+
+
+class PerfData:
+    """Each record comes a microsecond after the last; set `time` to put one out of order."""
+
+    def __init__(self) -> None:
+        self.time = 10**9
+        self.parts = [b"PERFILE2" + struct.pack("=Q", 16)]
+        attr = struct.pack("=IIQQQQQ", 1, 64, 0, 1000, SAMPLE_TYPE, 0, SAMPLE_ID_ALL)
+        self.record(ATTR, 0, attr.ljust(64, b"\0") + struct.pack("=Q", 1))
+
+    def record(self, kind: int, misc: int, body: bytes) -> None:
+        self.parts.append(struct.pack("=IHH", kind, misc, 8 + len(body)) + body)
+        self.time += 1000
+
+    def event(self, kind: int, misc: int, pid: int, body: bytes) -> None:
+        self.record(kind, misc, body + struct.pack("=iiQQ", pid, pid, self.time, 0))
+
+    def exec(self, pid: int, name: str | bytes) -> None:
+        self.event(COMM, COMM_EXEC, pid, struct.pack("=ii", pid, pid) + padded(name))
+
+    def fork(self, pid: int, parent: int) -> None:
+        self.event(FORK, 0, parent, struct.pack("=iiiiQ", pid, parent, pid, parent, self.time))
+
+    def exit(self, pid: int) -> None:
+        self.event(EXIT, 0, pid, struct.pack("=iiiiQ", pid, 1, pid, 1, self.time))
+
+    def map(self, pid: int, start: int, size: int, path: str | bytes, offset: int = 0) -> None:
+        body = struct.pack("=iiQQQ", pid, pid, start, size, offset) + padded(path)
+        self.event(MMAP, KERNEL if pid == -1 else USER, pid, body)
+
+    def kernel(self, text: int) -> None:
+        self.map(-1, text, 1 << 24, "[kernel.kallsyms]_text", text)
+
+    def lost(self, samples: int) -> None:
+        self.event(LOST, 0, 0, struct.pack("=QQ", 1, samples))
+
+    def throttle(self) -> None:
+        self.event(THROTTLE, 0, 0, struct.pack("=QQQ", self.time, 1, 1))
+
+    def sample(
+        self,
+        pid: int,
+        address: int,
+        callers: Sequence[int] = (),
+        mode: int = USER,
+        cpu: int = 0,
+        period: int = 1000,
+    ) -> None:
+        chain = [CHAIN_MARKS[mode], address, *callers]
+        fields = (address, pid, pid, self.time, cpu, period, len(chain), *chain)
+        self.record(SAMPLE, mode, struct.pack(f"=QiiQQQQ{len(chain)}Q", *fields))
+
+    def end_round(self) -> None:
+        self.record(ROUND, 0, b"")
+
+    def save(self, path: Path = Path("perf.data")) -> Path:
+        path.write_bytes(b"".join(self.parts))
+        return path

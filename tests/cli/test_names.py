@@ -1,0 +1,178 @@
+"""Addresses in user code get the right name, or none."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from support import FLAT, Case, build, counts, folded, needs_root
+from support import perf, plugin, prof, profile, report, run, spinner, symbols
+
+PLACES = ("places.c", "-fno-builtin")
+
+
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
+
+
+class Layouts(Case):
+    def test_every_linker_with_and_without_pie(self):
+        for linker in ("bfd", "gold", "lld"):
+            for kind in ("-pie", "-no-pie"):
+                with self.subTest(linker=linker, kind=kind):
+                    program = spinner("spin", f"-fuse-ld={linker}", kind)
+                    self.assert_hot(profile(program, 0.03), "spin")
+
+    def test_static_programs_large_pages_and_no_build_id(self):
+        for flag in ("-static", "-Wl,-z,max-page-size=65536", "-Wl,--build-id=none"):
+            with self.subTest(flag):
+                self.assert_hot(profile(spinner("spin", flag), 0.03), "spin")
+                prof("record", spinner("spin", flag), 0.03)
+                self.assert_hot(report("perf.data"), "spin")
+
+    def test_a_stripped_program_is_named_from_its_debug_link(self):
+        for flag in ("-Wl,--build-id", "-Wl,--build-id=none"):
+            with self.subTest(flag):
+                program = spinner("spin", "-fuse-ld=lld", flag)
+                run("objcopy", "--only-keep-debug", program, "names.dbg")
+                run("objcopy", "--strip-all", "--add-gnu-debuglink=names.dbg", program, "bare")
+                self.assert_hot(profile("./bare", 0.03), "spin")
+
+    def test_a_stripped_program_shows_offsets_and_says_how_to_get_names(self):
+        run("strip", spinner("spin"), "-o", "bare")
+        result = prof("run", *FLAT, "./bare", 0.05)
+        self.assertRegex(symbols(result.stdout).most_common(1)[0][0], r"^bare\+0x[0-9a-f]+$")
+        self.assertRegex(result.stderr, f"bare: .*stripped.*--debug-dir.*{build_id('bare')}")
+        self.assert_hot(profile("--debug-dir", self.store(spinner("spin")), "./bare", 0.05), "spin")
+
+    def store(self, program):
+        digits = build_id(program)
+        path = Path("store/.build-id", digits[:2], f"{digits[2:]}.debug")
+        path.parent.mkdir(parents=True)
+        run("objcopy", "--only-keep-debug", program, path)
+        return "store"
+
+    def test_a_stripped_static_function_does_not_take_its_neighbours_name(self):
+        for option in ("--strip-all", "--strip-sections"):
+            with self.subTest(option):
+                run("llvm-objcopy", option, plugin("exported"), "bare.so")
+                found = symbols(profile(build("loader.c"), 0.2, "./bare.so"))
+                unnamed = sum(n for name, n in found.items() if name.startswith("bare.so+0x"))
+                self.assertAlmostEqual(found["exported"] / found.total(), 0.5, delta=0.25)
+                self.assertAlmostEqual(unnamed / found.total(), 0.5, delta=0.25)
+
+
+class Symbols(Case):
+    def test_plt_stubs_are_named_after_their_function(self):
+        variants = [["-fuse-ld=bfd"], ["-fuse-ld=gold"], ["-fuse-ld=lld"]]
+        if os.uname().machine == "x86_64":
+            variants.append(["-fcf-protection", "-Wl,-z,ibtplt"])
+        for flags in variants:
+            with self.subTest(flags):
+                found = counts(profile("-F", 10000, build(*PLACES, *flags), "plt", 0.15))
+                own = {key[2]: n for key, n in found.items() if key[1] == "places" and n > 3}
+                self.assertEqual(set(own), {"[.] in_plt", "[.] labs@plt"})
+
+    def test_the_vdso_has_names(self):
+        words = ("-g", "-F", 10000, build(*PLACES), "vdso", 0.15)
+        prof("record", *words)
+        for result in (prof("run", *FLAT, *words), prof("report", *FLAT)):
+            found = [key[2] for key in counts(result.stdout) if key[1] == "[vdso]"]
+            self.assertTrue(any("clock_gettime" in name for name in found), found)
+            self.assertNotIn("[vdso]", result.stderr)
+
+    def test_a_signal_handler_is_named(self):
+        stacks = folded(prof("-g", "--format", "folded", build(*PLACES), "signal", 0.05).stdout)
+        self.assertEqual(max(stacks, key=stacks.get)[-1], "in_handler")
+
+    def test_of_several_aliases_the_plain_global_one_is_shown(self):
+        self.assert_hot(profile(build(*PLACES), "alias", 0.05), "public_name")
+
+    def test_cxx_names_are_demangled(self):
+        self.assert_hot(profile(build("mangled.cc")), "engine::Mixer<double>::stir")
+
+    def test_rust_names_are_demangled_in_both_schemes(self):
+        for flags in ([], ["-Csymbol-mangling-version=v0"]):
+            with self.subTest(flags):
+                self.assert_hot(profile(build("mangled.rs", *flags)), "mangled::engine::stir")
+
+    def test_jit_code_is_named_from_its_perf_map(self):
+        script = f"echo $$ >pid; exec {build(*PLACES)} jit 0.1 >/tmp/perf-$$.map"
+        text = profile("sh", "-c", script)
+        Path(f"/tmp/perf-{int(Path('pid').read_text())}.map").unlink()
+        self.assert_hot(text, "LazyCompile:*hot app.js:7")
+
+    def test_jit_code_without_a_map_says_which_file_is_missing(self):
+        self.assertRegex(prof("run", build(*PLACES), "jit", 0.05).stderr, r"/tmp/perf-\d+\.map: ")
+
+
+class ChangingFiles(Case):
+    """Two programs of the same layout, so that a name from the wrong one would look plausible."""
+
+    def setUp(self):
+        super().setUp()
+        self.first, self.other = spinner("first", name="app"), spinner("other", name="app")
+
+    def test_two_files_at_one_path_stay_apart(self):
+        for flags in ([], ["-Wl,--build-id=none"]):
+            with self.subTest(flags):
+                steps = [
+                    f"cp {spinner(name, *flags, name='app')} new; mv new app; ./app 0.4"
+                    for name in ("first", "other")
+                ]
+                self.assert_hot(profile("sh", "-c", "; ".join(steps)), "first", "other")
+
+    def test_two_files_with_one_short_name_stay_apart(self):
+        self.assert_hot(profile(self.first, 0.05, self.other, 0.05), "first", "other")
+
+    def test_a_file_overwritten_in_place_never_lends_its_names(self):
+        script = f"cp {self.first} app; ./app 0.4; cp {self.other} app"
+        self.assertNotIn("other", symbols(profile("sh", "-c", script)))
+
+    def test_a_program_that_is_deleted_during_the_capture_keeps_its_names(self):
+        script = f"cp {self.first} app; ./app 0.4; rm app"
+        self.assert_hot(profile("sh", "-c", script), "first")
+
+    @needs_root
+    def test_a_program_deleted_or_replaced_before_the_capture_keeps_its_names(self):
+        _, pid = self.start_workload(shutil.copy(self.first, self.folder), 100)
+        os.unlink("app")
+        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")
+        shutil.copy(self.other, "app")
+        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")
+
+    def test_another_build_at_the_recorded_path_is_not_used(self):
+        for recorder in (prof, perf):
+            with self.subTest(recorder.__name__):
+                shutil.copy(self.first, "app")
+                recorder("record", "-e", "cpu-clock", "-o", "perf.data", "./app", 0.3)
+                shutil.copy(self.other, "app")
+                result = prof("report", *FLAT)
+                self.assertFalse({"first", "other"} & set(symbols(result.stdout)))
+                self.assertRegex(result.stderr, f"another build.*{build_id(self.first)}")
+
+    def test_symfs_supplies_a_file_that_is_gone(self):
+        prof("record", shutil.copy(self.first, self.folder), 0.3)
+        copy = Path(f"root{self.folder}")
+        copy.mkdir(parents=True)
+        shutil.move("app", copy)
+        self.assertIn("--symfs", prof("report").stderr)
+        self.assert_hot(report("perf.data", "--symfs", "root"), "first")
+
+    @needs_root
+    def test_a_path_is_looked_up_in_the_targets_mount_namespace(self):
+        script = f"mount --bind {self.first} {self.other} && exec {self.other} $0"
+        words = ("unshare", "--mount", "sh", "-c", script)
+        self.assert_hot(profile(*words, 0.4), "first")
+        _, pid = self.start_workload(*words, 100)
+        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")
+
+    @needs_root
+    def test_a_path_is_looked_up_in_the_targets_root(self):
+        inside = Path(f"jail{self.other}")
+        inside.parent.mkdir(parents=True)
+        shutil.copy(spinner("first", "-static"), inside)
+        self.assert_hot(profile("chroot", "jail", self.other, 0.4), "first")
+        self.assertNotIn("other", symbols(profile("chroot", "jail", self.other, 0.01)))
+        _, pid = self.start_workload("chroot", "jail", self.other, 100)
+        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")

@@ -1,0 +1,220 @@
+"""What gets sampled, and for how long."""
+
+import re
+import shutil
+import time
+from pathlib import Path
+
+from support import CPUS, FLAT, PROF, Case, build, commands, counts, header, needs_root
+from support import plugin, prof, profile, rows, run, spinner, symbols
+
+
+class Commands(Case):
+    def test_a_known_split_is_reported_within_three_points(self):
+        found = symbols(profile("-F", 4000, build("split.c", "-O2"), 1))
+        total = found["sixty"] + found["thirty"] + found["ten"]
+        self.assertGreater(total, 0.9 * found.total())
+        for name, share in (("sixty", 60), ("thirty", 30), ("ten", 10)):
+            self.assertAlmostEqual(100 * found[name] / total, share, delta=3)
+
+    def test_the_default_is_cpu_clock_at_999_hz(self):
+        text = profile(spinner("spin"), 0.2)
+        self.assertIn("of event 'cpu-clock", text)
+        period = header(text, "Event count (approx.)") / header(text, "Samples")
+        self.assertEqual(period, 10**9 // 999)
+
+    def test_run_and_the_two_dashes_are_optional(self):
+        for words in (["--"], ["run"], ["run", "--"], ["-n"], ["-n", "--"]):
+            with self.subTest(words):
+                self.assertIn("[.] spin\n", prof(*words, spinner("spin"), 0.03).stdout)
+
+    def test_options_after_the_command_are_its_own(self):
+        text = prof("run", "echo", "-g", "--help", "--", "-o").stdout
+        self.assertEqual(text.splitlines()[0], "-g --help -- -o")
+
+    def test_the_command_gets_our_input_and_no_other_descriptor(self):
+        words = ("sh", "-c", "cat; ls /proc/$$/fd")
+        text = prof("run", "-o", "report", *words, input=b"typed\n").stdout
+        self.assertEqual(text, run(*words, input=b"typed\n").stdout)
+
+    def test_the_command_keeps_its_signal_settings_and_limits(self):
+        files = ("/proc/self/status", "/proc/self/limits")
+        words = ("grep", "-hE", "^Sig(Blk|Ign)|open files", *files)
+        self.assertEqual(prof("run", "-o", "report", *words).stdout, run(*words).stdout)
+
+    def test_sampling_starts_at_the_exec(self):
+        text = profile("-e", "page-faults", "-c", 1, spinner("spin"), 0)
+        self.assertEqual(set(commands(text)), {"spin"})
+
+    def test_children_and_threads_are_followed(self):
+        text = profile(build("family.c"), 0.1, "fork")
+        self.assert_hot(text, "in_parent", "in_thread", "in_child")
+        self.assertIn(("worker", "family", "[.] in_thread"), counts(text))
+        self.assertIn(("family", "family", "[.] in_child"), counts(text))
+
+    def test_exec_replaces_the_maps_even_at_the_same_addresses(self):
+        first, second = spinner("first", "-no-pie"), spinner("second", "-no-pie")
+        text = profile("sh", "-c", f"{first} 0.05 {second} 0.05; {first} 0.05")
+        self.assert_hot(text, "first", "second")
+        for command, dso, symbol in counts(text):
+            if symbol[4:] in ("first", "second"):
+                self.assertEqual((command, dso), (symbol[4:], symbol[4:]))
+
+    def test_short_lived_processes_are_named(self):
+        text = profile("sh", "-c", f"for i in $(seq 20); do {spinner('spin')} 0.01; done")
+        self.assert_hot(text, "spin")
+        self.assertEqual([name for name in commands(text) if name.startswith(":")], [])
+
+    def test_a_library_loaded_where_another_was_has_its_own_names(self):
+        text = profile(build("loader.c"), 0.15, plugin("early"), plugin("later"))
+        self.assert_hot(text, "early", "later", "internal")
+
+    def test_a_delay_leaves_out_the_start(self):
+        script = f"{spinner('first', '-no-pie')} 0.02; sleep 0.8; {spinner('spin')} 0.1"
+        text = profile("-D", 700, "sh", "-c", script)
+        self.assert_hot(text, "spin")
+        self.assertNotIn("first", symbols(text))
+
+    def test_a_delay_keeps_the_maps_made_before_it(self):
+        self.assert_hot(profile("-D", 50, spinner("spin"), 0.2), "spin")
+
+    def test_a_duration_ends_the_command_with_status_0(self):
+        start = time.monotonic()
+        result = prof("run", *FLAT, "--duration", 0.3, spinner("spin"), 100)
+        self.assertTrue(0.3 <= time.monotonic() - start < 30)
+        self.assert_hot(result.stdout, "spin")
+        self.assertFalse(Path("/proc", result.stderr.split()[-1]).exists())
+
+    def test_a_command_that_ends_first_cuts_the_duration_short(self):
+        prof("run", "--duration", 1000, "sh", "-c", "exit 4", status=4)
+
+
+class Attaching(Case):
+    def test_a_pid_covers_all_its_threads_and_is_left_running(self):
+        process, _ = self.start_workload(build("family.c"), 100)
+        self.assert_hot(profile("-p", process.pid, "--duration", 0.3), "in_parent", "in_thread")
+        self.assertIsNone(process.poll())
+
+    def test_several_pids_can_be_given(self):
+        pids = [self.start_workload(spinner(name), 100)[1] for name in ("spin", "other")]
+        for words in (["-p", f"{pids[0]},{pids[1]}"], ["-p", pids[0], "-p", pids[1]]):
+            self.assert_hot(profile(*words, "--duration", 0.25), "spin", "other")
+
+    def test_a_process_is_found_by_a_name_longer_than_the_kernel_keeps(self):
+        name = f"{self.folder.name}-with-a-long-name"
+        self.start_workload(shutil.copy(spinner("spin"), self.folder / name), 100)
+        self.assert_hot(profile("-p", name, "--duration", 0.2), "spin")
+
+    def test_a_tid_leaves_out_the_other_threads(self):
+        _, tid = self.start_workload(build("family.c"), 100)
+        text = profile("-t", tid, "--duration", 0.2)
+        self.assert_hot(text, "in_thread")
+        self.assertEqual(set(commands(text)), {"worker"})
+
+    def test_the_capture_ends_when_the_process_does(self):
+        process, pid = self.start_workload(spinner("spin"), 0.7)
+        self.assert_hot(profile("-p", pid), "spin")
+        self.assertEqual(process.wait(), 0)
+
+    def test_a_command_beside_a_pid_only_sets_the_length(self):
+        _, pid = self.start_workload(spinner("spin"), 100)
+        self.assertEqual(set(commands(profile("-p", pid, spinner("other"), 0.15))), {"spin"})
+
+    def test_a_target_that_is_not_there_is_named(self):
+        for words in (["-p", 2**30], ["-t", 2**30], ["-p", "no-such-program"], ["-C", 4000]):
+            with self.subTest(words):
+                self.assert_error(prof("run", *words, status=1), str(words[1]))
+
+    def test_all_cpus_covers_what_already_runs(self):
+        _, pid = self.start_workload(spinner("spin"), 100)
+        text = profile("-a", "--duration", 0.3, "-s", "pid,sym")
+        self.assertGreater(counts(text)[f"{pid}:spin", "[.] spin"], 5)
+
+    def test_a_cpu_list_leaves_out_the_other_cpus(self):
+        self.start_workload("taskset", "-c", CPUS[-1], spinner("spin"), 100)
+        self.start_workload("taskset", "-c", CPUS[0], spinner("other"), 100)
+        text = profile("-C", CPUS[-1], "--duration", 0.3, "-s", "cpu,sym")
+        self.assertEqual(set(counts(text, 0)), {f"{CPUS[-1]:03}"})
+        self.assertGreater(symbols(text)["spin"], 5)
+
+
+class Events(Case):
+    def test_a_period_is_the_weight_of_each_sample(self):
+        text = profile("-e", "page-faults", "-c", 3, spinner("spin"), 0)
+        self.assertGreater(header(text, "Samples"), 5)
+        self.assertEqual(header(text, "Event count (approx.)"), 3 * header(text, "Samples"))
+
+    def test_a_rate_sets_the_period(self):
+        text = profile("-e", "task-clock", "-F", 250, spinner("spin"), 0.1)
+        self.assertEqual(header(text, "Event count (approx.)"), 4e6 * header(text, "Samples"))
+
+    def test_a_rate_past_the_kernels_limit_is_lowered_with_a_warning(self):
+        self.assertIn("perf_event_max_sample_rate", prof("run", "-F", 10**8, "true").stderr)
+
+    def test_each_event_has_its_own_table(self):
+        text = profile("-e", "cpu-clock:u,faults:u", "-e", "task-clock:u", spinner("spin"), 0.05)
+        names = re.findall("of event '(.*)'", text)
+        self.assertEqual(names, ["cpu-clock:u", "faults:u", "task-clock:u"])
+
+    def test_hardware_cache_and_raw_events_open_or_point_to_cpu_clock(self):
+        for name in ("cycles:u", "instructions:u", "L1-dcache-load-misses:u", "r11:u"):
+            with self.subTest(name):
+                result = prof("run", "-e", name, "true", status=None)
+                if result.returncode:
+                    self.assertEqual(result.returncode, 125)
+                    self.assert_error(result, f"cannot open {name}", "-e cpu-clock")
+                else:
+                    self.assertIn(f"of event '{name}'", result.stdout)
+
+    def test_an_unknown_event_is_named_and_the_command_never_runs(self):
+        result = prof("run", "-e", "cylces", "touch", "ran", status=125)
+        self.assert_error(result, "cylces")
+        self.assertFalse(Path("ran").exists())
+
+    def test_a_small_ring_loses_samples_and_says_how_many(self):
+        script = f"kill -STOP $PPID; {spinner('spin')} 0.3; kill -CONT $PPID; sleep 0.2"
+        words = ("-m", 1, "-F", 10000, "taskset", "-c", CPUS[0], "sh", "-c", script)
+        self.assertGreater(header(profile(*words), "Total Lost Samples"), 500)
+        lost = re.search(r"(\d+) samples were lost", prof("record", *words).stderr)
+        self.assertEqual(header(prof("report").stdout, "Total Lost Samples"), int(lost[1]))
+
+    def test_samples_lost_at_the_very_end_are_not_passed_over_in_silence(self):
+        profiler = self.start(
+            PROF, "run", "-m", 1, "-F", 10000, "-o", "report",
+            "sh", "-c", f"kill -STOP $PPID; {spinner('spin')} 0.3; exec kill -CONT $PPID",
+        )  # fmt: skip
+        self.assertEqual(profiler.wait(), 0)
+        self.assertGreater(header(Path("report").read_text(), "Total Lost Samples"), 500)
+
+
+@needs_root
+class Kernel(Case):
+    COPY = ("dd", "if=/dev/zero", "of=/dev/null", "bs=64k", "count=40000")
+
+    def test_dd_shows_kernel_functions(self):
+        known = set(re.findall(r" [tTwW] (\S+)", Path("/proc/kallsyms").read_text()))
+        found = [row.keys[2] for row in rows(profile(*self.COPY)) if row.keys[2][:3] == "[k]"]
+        self.assertTrue(found)
+        self.assertIn(found[0][4:], known)
+
+    def test_modifiers_choose_user_or_kernel_code(self):
+        for modifier, mark in (("u", "[.]"), ("k", "[k]")):
+            text = profile("-F", 5000, "-e", f"cpu-clock:{modifier}", *self.COPY)
+            self.assertEqual({symbol[:3] for symbol in counts(text, -1)}, {mark})
+
+    def test_a_stack_runs_from_user_code_into_the_kernel(self):
+        text = prof("run", "-g", "--format", "folded", *self.COPY).stdout
+        self.assertRegex(text, r"(?m)^dd;(.*;)?\w*read;(\S+_\[k\];)+vfs_read_\[k\];")
+
+    def test_a_tracepoint_is_sampled_every_time(self):
+        script = "/bin/true; /bin/true; /bin/true; :"
+        text = profile("-e", "sched:sched_process_exit", "sh", "-c", script)
+        self.assertEqual(commands(text), {"true": 3, "sh": 1})
+
+    def test_tracepoints_can_be_chosen_by_a_pattern(self):
+        text = profile("-e", "sched:sched_process_ex*", "true")
+        self.assertIn("'sched:sched_process_exec'", text)
+        self.assertIn("'sched:sched_process_exit'", text)
+
+    def test_an_unknown_tracepoint_is_named(self):
+        self.assert_error(prof("run", "-e", "sched:nothing", "true", status=125), "sched:nothing")

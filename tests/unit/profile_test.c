@@ -1,0 +1,339 @@
+/* The counted profile, its pruning and its call trees, against a plain list of samples. */
+#include "tests/unit/unit.h"
+
+#include "report/format/calltree.h"
+#include "report/prune.h"
+
+enum {
+	SEEDS = 20,
+	SAMPLES = 300,
+	DEEPEST = 6,
+	CONTEXTS = 3,
+	OBJECTS = 2,
+	OFFSETS = 24,
+	/* A place is a location as one number: OBJECT * PER_OBJECT + OFFSET, or one of these. */
+	PER_OBJECT = 100,
+	ANYWHERE = PER_OBJECT - 1,
+	PRUNED = OBJECTS * PER_OBJECT
+};
+
+struct sample {
+	uint32_t comm, depth;
+	uint32_t places[DEEPEST]; /* outermost first */
+	uint64_t weight;
+};
+
+struct model {
+	struct sample samples[SAMPLES];
+};
+
+/* Low offsets are the most common, so that there are both shared and rare stacks. */
+static void make_model(struct model *model, uint64_t seed)
+{
+	random_seed(seed);
+	for (uint32_t i = 0; i < SAMPLES; i++) {
+		struct sample *sample = &model->samples[i];
+
+		*sample = (struct sample){ .comm = random_below(CONTEXTS) };
+		sample->depth = 1 + random_below(DEEPEST);
+		sample->weight = 1 + random_below(1000);
+		for (uint32_t j = 0; j < sample->depth; j++) {
+			uint32_t limit = j + 1 == sample->depth ? OFFSETS : 3;
+
+			sample->places[j] = random_below(1 + random_below(limit));
+			sample->places[j] += random_below(OBJECTS) * PER_OBJECT;
+		}
+	}
+}
+
+static bool add_sample(struct profile *profile, const struct sample *sample)
+{
+	uint32_t stack[DEEPEST];
+	struct count *count;
+
+	if (!profile_make_room(profile, sample->depth))
+		return false;
+	for (uint32_t i = 0; i < sample->depth; i++) {
+		struct location key = { .offset = sample->places[i] % PER_OBJECT,
+					.object = sample->places[i] / PER_OBJECT };
+
+		stack[sample->depth - 1 - i] = table_intern(&profile->locations, &key);
+	}
+	count = profile_count(profile, &(struct context){ .comm = sample->comm }, stack,
+			      sample->depth);
+	count->samples++;
+	count->weight += sample->weight;
+	return true;
+}
+
+static void make_profile(struct profile *profile, struct model *model, uint64_t seed)
+{
+	make_model(model, seed);
+	require(profile_init(profile, 1 << 20));
+	for (uint32_t i = 0; i < SAMPLES; i++)
+		require(add_sample(profile, &model->samples[i]));
+}
+
+static uint32_t place_of(const struct profile *profile, uint32_t index)
+{
+	const struct location *location = profile_location(profile, index);
+
+	if (index == MARKER_PRUNED)
+		return PRUNED;
+	return location->object * PER_OBJECT +
+	       (location->grain == GRAIN_OBJECT ? ANYWHERE : (uint32_t)location->offset);
+}
+
+static bool same_start(const struct sample *a, const struct sample *b, uint32_t depth)
+{
+	return a->comm == b->comm && a->depth >= depth &&
+	       !memcmp(a->places, b->places, depth * sizeof(*a->places));
+}
+
+/* Each entry has exactly the model's samples of its stack, and together they have all. */
+static void assert_matches(const struct profile *profile, const struct model *model)
+{
+	struct step steps[STEP_LIMIT];
+	uint64_t total = 0;
+
+	for (uint32_t i = 0; i < profile->counts.count; i++) {
+		const struct count *count = profile_count_at(profile, i);
+		uint64_t samples = 0, weight = 0;
+		struct sample found = { 0 };
+		uint32_t context;
+
+		found.depth = profile_steps(profile, count, steps, &context);
+		found.comm = profile_context(profile, context)->comm;
+		require(found.depth <= DEEPEST);
+		for (uint32_t j = 0; j < found.depth; j++)
+			found.places[found.depth - 1 - j] = place_of(profile, steps[j].location);
+		for (const struct sample *s = model->samples; s < model->samples + SAMPLES; s++)
+			if (s->depth == found.depth && same_start(s, &found, found.depth)) {
+				samples++;
+				weight += s->weight;
+			}
+		assert_int_equal(count->samples, samples);
+		assert_int_equal(count->weight, weight);
+		total += samples;
+	}
+	assert_int_equal(total, SAMPLES);
+}
+
+TEST(every_stack_is_counted_once_and_reads_back)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct profile profile;
+		struct model model;
+
+		make_profile(&profile, &model, seed);
+		assert_matches(&profile, &model);
+		profile_settle(&profile);
+		require(prune_locations(&profile));
+		assert_matches(&profile, &model);
+		profile_free(&profile);
+	}
+}
+
+TEST(room_is_refused_at_the_budget)
+{
+	const uint64_t budget = 256 << 10;
+	struct sample sample = { .depth = DEEPEST };
+	struct profile profile;
+	uint64_t used;
+
+	random_seed(1);
+	require(profile_init(&profile, budget));
+	do
+		for (uint32_t i = 0; i < DEEPEST; i++)
+			sample.places[i] = random_below(PRUNED);
+	while (add_sample(&profile, &sample) && profile.counts.count < budget);
+	used = table_bytes(&profile.locations, profile.locations.capacity) +
+	       table_bytes(&profile.contexts, profile.contexts.capacity) +
+	       table_bytes(&profile.paths, profile.paths.capacity) +
+	       table_bytes(&profile.counts, profile.counts.capacity);
+	assert_in_range(used, budget * 3 / 4, budget + budget / 16);
+	profile_free(&profile);
+}
+
+static uint32_t calls_through(const struct model *model, const struct sample *chain, uint32_t depth)
+{
+	uint32_t count = 0;
+
+	for (const struct sample *s = model->samples; s < model->samples + SAMPLES; s++)
+		count += s->depth > depth && same_start(s, chain, depth);
+	return count;
+}
+
+/* Gives the weight of the samples that lost callers. */
+static uint64_t prune_model_paths(struct model *model, uint32_t least)
+{
+	const struct model before = *model;
+	uint64_t weight = 0;
+
+	for (struct sample *s = model->samples; s < model->samples + SAMPLES; s++)
+		for (uint32_t depth = 1; depth < s->depth; depth++)
+			if (calls_through(&before, s, depth) < least) {
+				s->places[depth] = s->places[s->depth - 1];
+				s->places[depth - 1] = PRUNED;
+				s->depth = depth + 1;
+				weight += s->weight;
+				break;
+			}
+	return weight;
+}
+
+TEST(rare_callers_give_way_to_a_marker_and_the_sampled_place_stays)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct profile profile;
+		struct model model;
+
+		make_profile(&profile, &model, seed);
+		for (uint32_t least = 2 + random_below(4); least < 4 * SAMPLES; least *= 4) {
+			uint64_t pruned = prune_model_paths(&model, least);
+
+			require(prune_paths(&profile, least) && prune_locations(&profile));
+			assert_matches(&profile, &model);
+			assert_true(profile_pruned(&profile, 0) >= pruned);
+			if (least < 6 || least > SAMPLES)
+				assert_int_equal(profile_pruned(&profile, 0), pruned);
+		}
+		profile_free(&profile);
+	}
+}
+
+TEST(rare_sampled_places_merge_by_object_unless_they_are_also_callers)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		uint32_t sampled[PRUNED] = { 0 }, least = 2 * (uint32_t)seed, leaves = 0;
+		bool calls[PRUNED] = { false };
+		struct profile profile;
+		struct model model;
+
+		make_profile(&profile, &model, seed);
+		for (struct sample *s = model.samples; s < model.samples + SAMPLES; s++) {
+			leaves += !sampled[s->places[s->depth - 1]]++;
+			for (uint32_t i = 0; i + 1 < s->depth; i++)
+				calls[s->places[i]] = true;
+		}
+		assert_int_equal(prune_count_leaves(&profile), leaves);
+		for (struct sample *s = model.samples; s < model.samples + SAMPLES; s++) {
+			uint32_t *leaf = &s->places[s->depth - 1];
+
+			if (sampled[*leaf] < least && !calls[*leaf])
+				*leaf += ANYWHERE - *leaf % PER_OBJECT;
+		}
+		require(prune_leaves(&profile, least));
+		assert_matches(&profile, &model);
+		profile_free(&profile);
+	}
+}
+
+/* Each pair of offsets is one function. */
+TEST(places_with_the_same_frames_merge)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		uint32_t first[PRUNED / 2] = { 0 };
+		struct profile profile;
+		struct model model;
+
+		make_profile(&profile, &model, seed);
+		for (uint32_t i = profile.locations.count; i-- > MARKER_COUNT;) {
+			struct function function = { .start = place_of(&profile, i) / 2 };
+
+			first[function.start] = place_of(&profile, i);
+			require(profile_add_frame(&profile, profile_location(&profile, i),
+						  &function, NULL));
+		}
+		for (struct sample *s = model.samples; s < model.samples + SAMPLES; s++)
+			for (uint32_t i = 0; i < s->depth; i++)
+				s->places[i] = first[s->places[i] / 2];
+		require(prune_alike(&profile));
+		assert_matches(&profile, &model);
+		profile_free(&profile);
+	}
+}
+
+static void feed_model(const void *context, struct calltree *tree)
+{
+	const struct model *model = context;
+	struct label labels[DEEPEST];
+
+	for (const struct sample *s = model->samples; s < model->samples + SAMPLES; s++) {
+		bool backwards = s->weight % 2;
+
+		for (uint32_t i = 0; i < s->depth; i++)
+			labels[backwards ? s->depth - 1 - i : i] =
+				(struct label){ s->places[i], LABEL_FUNCTION, 0 };
+		calltree_add(tree, s->comm, backwards ? labels + s->depth - 1 : labels, s->depth,
+			     backwards ? -1 : 1, s->weight);
+	}
+}
+
+static int by_label(const void *left, const void *right, const void *context)
+{
+	const struct branch *a = left, *b = right;
+
+	(void)context;
+	return (int)a->label.what - (int)b->label.what;
+}
+
+/* BRANCH, which CHAIN leads to, has just the model's heavy children, in order. */
+static void assert_branches(const struct calltree *tree, uint32_t branch, const struct model *model,
+			    struct sample chain)
+{
+	uint64_t weights[PRUNED] = { 0 };
+	uint32_t index = 0;
+
+	for (const struct sample *s = model->samples; s < model->samples + SAMPLES; s++)
+		if (s->depth > chain.depth && same_start(s, &chain, chain.depth))
+			weights[s->places[chain.depth]] += s->weight;
+	for (uint32_t place = 0; place < PRUNED; place++) {
+		struct sample longer = chain;
+		uint32_t child;
+
+		if (!weights[place] || weights[place] < tree->least)
+			continue;
+		child = calltree_child(tree, branch, index++);
+		require(child != TABLE_NONE);
+		assert_int_equal(calltree_at(tree, child)->label.what, place);
+		assert_int_equal(calltree_at(tree, child)->weight, weights[place]);
+		longer.places[longer.depth++] = place;
+		assert_branches(tree, child, model, longer);
+	}
+	assert_int_equal(calltree_child(tree, branch, index), TABLE_NONE);
+}
+
+TEST(a_call_tree_has_exactly_the_branches_that_reach_the_threshold)
+{
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct calltree tree;
+		struct model model;
+		uint64_t least;
+
+		make_model(&model, seed);
+		least = seed % 2 ? model.samples[0].weight : (seed - 2) * (seed - 2) * 20;
+		require(calltree_build(&tree, least, SAMPLES, feed_model, by_label, &model));
+		for (uint32_t comm = 0; comm < CONTEXTS; comm++) {
+			require(calltree_root(&tree, comm) != TABLE_NONE);
+			assert_branches(&tree, calltree_root(&tree, comm), &model,
+					(struct sample){ .comm = comm });
+		}
+		assert_int_equal(calltree_root(&tree, CONTEXTS), TABLE_NONE);
+		calltree_free(&tree);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_stack_is_counted_once_and_reads_back),
+		cmocka_unit_test(room_is_refused_at_the_budget),
+		cmocka_unit_test(rare_callers_give_way_to_a_marker_and_the_sampled_place_stays),
+		cmocka_unit_test(rare_sampled_places_merge_by_object_unless_they_are_also_callers),
+		cmocka_unit_test(places_with_the_same_frames_merge),
+		cmocka_unit_test(a_call_tree_has_exactly_the_branches_that_reach_the_threshold),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
