@@ -166,7 +166,8 @@ static bool cannot_write(const struct data_writer *writer, int cause, struct err
 bool data_writer_open(struct data_writer *writer, const char *path,
 		      const struct recording *recording, struct error *error)
 {
-	*writer = (struct data_writer){ .recording = recording };
+	*writer = (struct data_writer){ .recording = recording,
+					.announced_ids = recording->ids.count };
 	out_init(&writer->out, open_output(writer, path));
 	if (writer->out.fd < 0)
 		return cannot_write(writer, errno, error);
@@ -192,12 +193,33 @@ bool data_writer_commit(struct data_writer *writer, struct error *error)
 	return true;
 }
 
+/* perf gives up at an ID that the header lacks, as it does those of events opened since. */
+static void replace_late_id(struct data_writer *writer, const struct record *record)
+{
+	const struct recording *recording = writer->recording;
+	const struct event_id *ids = recording->ids.items;
+	uint32_t index = table_find(&recording->ids, &record->id);
+	size_t offset = record_id_offset(recording, record->type, writer->scratch.array.count);
+
+	if (index == TABLE_NONE || index < writer->announced_ids)
+		return;
+	for (uint32_t i = 0; i < writer->announced_ids; i++)
+		if (ids[i].event == record->event) {
+			bytes_patch(&writer->scratch, offset, &ids[i].id, sizeof(ids[i].id));
+			return;
+		}
+}
+
 bool data_writer_add(struct data_writer *writer, const struct record *record)
 {
-	if (record->bytes.size) {
+	if (record->bytes.size && writer->recording->ids.count == writer->announced_ids) {
 		out_bytes(&writer->out, record->bytes.data, record->bytes.size);
 	} else {
-		record_encode(writer->recording, record, &writer->scratch);
+		if (record->bytes.size)
+			bytes_add(&writer->scratch, record->bytes.data, record->bytes.size);
+		else
+			record_encode(writer->recording, record, &writer->scratch);
+		replace_late_id(writer, record);
 		emit_scratch(writer);
 	}
 	/* So that a kill loses no more than the last round. */

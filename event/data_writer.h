@@ -14,6 +14,7 @@ struct data_writer {
 	char new_path[PATH_MAX + 8]; /* where we write until an existing file is set aside, or "" */
 	bool is_pipe;
 	bool provisional; /* we made `path`, and remove it unless the capture begins */
+	uint32_t announced_ids; /* how many of the recording's IDs the header lists */
 	struct bytes scratch;
 	uint64_t records_offset;
 	struct out out;

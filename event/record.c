@@ -19,7 +19,18 @@ static uint32_t size_of(uint64_t fields)
 	return size;
 }
 
-/* Finds a record's event by its ID, which has the same place in the records of every event. */
+size_t record_id_offset(const struct recording *recording, uint32_t type, size_t size)
+{
+	uint64_t fields = recording_event(recording, 0)->attr.sample_type;
+
+	if (fields & SAMPLE_IDENTIFIER)
+		fields = 0;
+	if (type == RECORD_SAMPLE)
+		return RECORD_HEADER_SIZE +
+		       size_of(fields & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR));
+	return size - 8 - size_of(fields & (SAMPLE_STREAM_ID | SAMPLE_CPU));
+}
+
 static uint32_t find_event(const struct recording *recording, struct reader in, uint32_t type)
 {
 	const struct event_attr *first;
@@ -32,13 +43,7 @@ static uint32_t find_event(const struct recording *recording, struct reader in, 
 	if (!(fields & (SAMPLE_ID | SAMPLE_IDENTIFIER)) ||
 	    (type != RECORD_SAMPLE && !(first->flags & ATTR_SAMPLE_ID_ALL)))
 		return 0;
-	if (fields & SAMPLE_IDENTIFIER)
-		fields = 0;
-	if (type == RECORD_SAMPLE)
-		reader_skip(&in,
-			    size_of(fields & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR)));
-	else
-		reader_seek(&in, in.size - 8 - size_of(fields & (SAMPLE_STREAM_ID | SAMPLE_CPU)));
+	reader_seek(&in, record_id_offset(recording, type, in.size));
 	id = read_u64(&in);
 	return id ? recording_find_id(recording, id) : 0;
 }

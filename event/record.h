@@ -69,6 +69,9 @@ struct record_sink {
 /* Decodes one whole record from the kernel. False if it is damaged or of an unknown event. */
 bool record_decode(const struct recording *recording, struct span bytes, struct record *record);
 
+/* Where a record of TYPE and SIZE has its event's ID. That is the same for every event. */
+size_t record_id_offset(const struct recording *recording, uint32_t type, size_t size);
+
 /* Only the time of a record; 0 if it has none. */
 uint64_t record_time(const struct recording *recording, struct span bytes);
 

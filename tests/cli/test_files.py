@@ -51,6 +51,13 @@ class Peer(Case):
                 words = ("record", "-e", "cpu-clock", "-g", "-o", "-", *workload())
                 self.assert_agree("-", input=recorder(*words, text=False).stdout)
 
+    def test_perf_reads_a_file_of_two_events_that_ends_with_a_loss(self):
+        script = f"kill -STOP $PPID; {spinner('spin')} 0.1; exec kill -CONT $PPID"
+        path = recording("-e", "cpu-clock,faults", "-F", 10000, "-m", 1, "sh", "-c", script)
+        self.assertGreater(header(report(path), "Total Lost Samples"), 100)
+        words = ("script", "-i", path, "-F", "tid,time,event")
+        self.assertEqual(prof(*words).stdout, perf(*words).stdout)
+
     def test_perf_finds_our_build_ids(self):
         expected = perf("buildid-list", "-i", build("family.c")).stdout.strip()
         listed = perf("buildid-list", "-i", recording(*workload())).stdout
