@@ -14,6 +14,7 @@ struct map {
 	uint64_t time; /* when it was mapped; 0 if before the capture */
 	struct mapped_file *file;
 	uint32_t object; /* for the consumer, to remember what it made of the map; 0 at first */
+	bool is_private; /* false if shared, or if the record did not say */
 };
 
 /* Where the maps of all address spaces come from and go back to. Zeroed, it is empty. */

@@ -1,6 +1,7 @@
 #include "event/tasks.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/text.h"
 
@@ -226,7 +227,8 @@ static void on_mapping(struct tasks *tasks, const struct record *record)
 	struct map map = { .start = mapping->start,
 			   .end = mapping->start + mapping->size,
 			   .offset = mapping->offset,
-			   .time = record->time };
+			   .time = record->time,
+			   .is_private = (mapping->flags & MAP_PRIVATE) != 0 };
 	enum cpu_mode mode = record->misc & MODE_MASK;
 
 	if (mode == MODE_USER || mode == MODE_UNKNOWN) {

@@ -152,9 +152,9 @@ static struct dso *resolve(struct session *session, const struct process *proces
 	if (map->file->kind != FILE_ANONYMOUS) {
 		identity = identity_of(session->recording, map->file, path);
 		dso = find_dso(session, &identity, process, map);
-		/* Some JIT compilers write their code to a memory file. */
+		/* Some JIT compilers write their code to a memory file, through a shared map. */
 		if (!dso || !process || !starts_with(path, "/memfd:") || dso->build_id.size ||
-		    dso->held.data)
+		    dso->held.data || map->is_private)
 			return dso;
 	}
 	identity = jit_identity(process, path);
