@@ -236,10 +236,10 @@ static bool read_writer_record(struct data_reader *data, uint32_t type, struct r
 		return deliver_until(data, number);
 	case RECORD_COMPRESSED:
 	case RECORD_COMPRESSED2:
-		return fail(data->error,
-			    "%s: its records are compressed; record without -z, or unpack it with "
-			    "`perf inject -i FILE -o NEW`",
-			    data->input->name);
+		return fail(
+			data->error,
+			"%s: its records are compressed; record without -z, or read it with perf",
+			data->input->name);
 	default:
 		return true;
 	}
