@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from support import FLAT, Case, build, counts, folded, needs_root
@@ -121,6 +122,16 @@ class ChangingFiles(Case):
                     for name in ("first", "other")
                 ]
                 self.assert_hot(profile("sh", "-c", "; ".join(steps)), "first", "other")
+
+    def test_a_program_run_from_a_memory_file_is_not_taken_for_jit_code(self):
+        launch = (
+            "import os, sys; fd = os.memfd_create('app'); "
+            "os.write(fd, open(sys.argv[1], 'rb').read()); os.execve(fd, ['app', '0.1'], {})"
+        )
+        perf("record", "-e", "cpu-clock", sys.executable, "-c", launch, self.first)
+        objects = counts(report("perf.data", "-s", "dso"), 0)
+        self.assertIn("memfd:app", objects)
+        self.assertEqual([name for name in objects if name.endswith(".map")], [])
 
     def test_two_files_with_one_short_name_stay_apart(self):
         self.assert_hot(profile(self.first, 0.05, self.other, 0.05), "first", "other")
