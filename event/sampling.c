@@ -43,6 +43,9 @@ bool sampling_fit_privilege(const struct abilities *abilities, struct recording 
 		struct event *event = recording_event(recording, i);
 		char name[EVENT_NAME_LIMIT + 2];
 
+		/* New kernels want this said apart; it came along with the flag for user chains. */
+		if (abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER)
+			event->attr.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 		if (event->attr.flags & ATTR_EXCLUDE_KERNEL)
 			continue;
 		if (event->has_modifier)

@@ -58,6 +58,8 @@ def prof(*words: Word, **options: Any) -> Result:
 def perf(*words: Word, **options: Any) -> Result:
     """Runs perf without the user's settings, cache of binaries or symbol servers."""
     home = {"HOME": str(SCRATCH), "PERF_CONFIG": os.devnull, "DEBUGINFOD_URLS": ""}
+    if words[0] == "record" and not IS_ROOT:
+        words = ("record", "--user-callchains", *words[1:])
     return run("perf", *words, env={**os.environ, **home}, **options)
 
 

@@ -180,6 +180,12 @@ class Unprivileged(Case):
         self.assert_sampled_or_refused(result, "spin")
         self.assertEqual(f"perf_event_paranoid is {PARANOID}" in result.stderr, PARANOID >= 2)
 
+    def test_call_stacks_need_no_privilege(self):
+        for event in ("cpu-clock", "cpu-clock:u"):
+            result = self.as_user("-g", "-e", event, "--tree", "graph", spinner("spin"), 0.05)
+            self.assert_sampled_or_refused(result, "spin")
+            self.assertEqual("main" in result.stdout, result.returncode == 0)
+
     def test_all_cpus_narrows_to_the_users_own_processes(self):
         self.start_workload(*self.USER, spinner("spin"), 100)
         result = self.as_user("-a", "--duration", 0.3, "--comms", "spin")

@@ -139,10 +139,11 @@ class Trees(Case):
         expected = Counter()
         for sample in perf("script", "-i", maze(), "-F", "comm,ip,sym").stdout.split("\n\n")[:-1]:
             command, *frames = (line.split()[-1] for line in sample.splitlines())
-            if frames[0] in ROOMS:
+            if frames[0] in ROOMS.split(",") and "main" in frames:
                 expected[command, *reversed(frames[: frames.index("main") + 1])] += 1
         stacks = folded(prof("report", maze(), "--format", "folded").stdout)
-        found = {s[:1] + s[s.index("main") :]: n for s, n in stacks.items() if s[-1] in ROOMS}
+        inside = [stack for stack in stacks if stack[-1] in ROOMS.split(",") and "main" in stack]
+        found = {stack[:1] + stack[stack.index("main") :]: stacks[stack] for stack in inside}
         self.assertEqual(found, dict(expected))
         self.assertEqual(sum(stacks.values()), header(report(maze()), "Samples"))
 
