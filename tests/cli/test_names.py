@@ -128,7 +128,8 @@ class ChangingFiles(Case):
             "import os, sys; fd = os.memfd_create('app'); "
             "os.write(fd, open(sys.argv[1], 'rb').read()); os.execve(fd, ['app', '0.1'], {})"
         )
-        perf("record", "-e", "cpu-clock", sys.executable, "-c", launch, self.first)
+        command = sys.executable, "-c", launch, self.first
+        perf("record", "-e", "cpu-clock", "-o", "perf.data", *command)
         objects = counts(report("perf.data", "-s", "dso"), 0)
         self.assertIn("memfd:app", objects)
         self.assertEqual([name for name in objects if name.endswith(".map")], [])
