@@ -76,6 +76,19 @@ uint64_t read_offset(struct reader *in);
 uint64_t read_uleb(struct reader *in);
 int64_t read_sleb(struct reader *in);
 
+/* read_u8() and read_uleb() for inner loops. */
+HOT_INLINE uint8_t read_u8_fast(struct reader *in)
+{
+	return reader_skip(in, 1) ? in->data[in->position - 1] : 0;
+}
+
+HOT_INLINE uint64_t read_uleb_fast(struct reader *in)
+{
+	if (reader_left(in) && in->data[in->position] < 0x80)
+		return in->data[in->position++];
+	return read_uleb(in);
+}
+
 /* The next SIZE bytes; empty on failure. */
 struct span read_span(struct reader *in, uint64_t size);
 

@@ -1,0 +1,130 @@
+#include "base/inflater.h"
+
+#include <stdlib.h>
+#include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+/* A checkpoint is a copy of zlib's state, 40 KB. */
+enum {
+	LOOK_BACK = 32 << 10,
+	WINDOW_SIZE = 3 * LOOK_BACK,
+	CHECKPOINTS = 24,
+	LEAST_SPACING = 256 << 10
+};
+
+struct checkpoint {
+	z_stream stream;
+	uint64_t position; /* 0 if not taken */
+};
+
+struct inflater {
+	struct span compressed;
+	z_stream stream;
+	uint64_t position; /* of the next byte that the stream gives */
+	uint64_t spacing;
+	bool went_back;
+	size_t held; /* the bytes before `position` that are in the window */
+	struct checkpoint checkpoints[CHECKPOINTS];
+	uint8_t window[WINDOW_SIZE];
+};
+
+struct inflater *inflater_open(struct span compressed, uint64_t size)
+{
+	struct inflater *inflater = calloc(1, sizeof(*inflater));
+
+	if (!inflater || inflateInit(&inflater->stream) != Z_OK) {
+		free(inflater);
+		return NULL;
+	}
+	inflater->compressed = compressed;
+	inflater->stream.next_in = compressed.data;
+	inflater->spacing = MAX(size / CHECKPOINTS + 1, LEAST_SPACING);
+	return inflater;
+}
+
+/* Goes to the last known place before OFFSET, unless the stream is nearer already. */
+static enum inflater_status jump_towards(struct inflater *inflater, uint64_t offset)
+{
+	bool behind = offset < inflater->position - inflater->held;
+	struct checkpoint *best = NULL;
+	int result;
+
+	for (struct checkpoint *at = inflater->checkpoints;
+	     at < inflater->checkpoints + CHECKPOINTS; at++)
+		if (at->position && at->position <= offset)
+			best = at;
+	if (!behind && (!best || best->position <= inflater->position))
+		return INFLATER_OK;
+	inflateEnd(&inflater->stream);
+	inflater->stream = (z_stream){ .next_in = inflater->compressed.data };
+	result = best ? inflateCopy(&inflater->stream, &best->stream)
+		      : inflateInit(&inflater->stream);
+	inflater->position = result != Z_OK ? UINT64_MAX : best ? best->position : 0;
+	inflater->held = 0;
+	inflater->went_back = true;
+	return result == Z_OK ? INFLATER_OK : INFLATER_NO_MEMORY;
+}
+
+static void leave_checkpoint(struct inflater *inflater)
+{
+	uint64_t index = MIN(inflater->position / inflater->spacing, CHECKPOINTS - 1);
+	struct checkpoint *checkpoint = &inflater->checkpoints[index];
+
+	if (inflater->went_back && index && !checkpoint->position &&
+	    inflateCopy(&checkpoint->stream, &inflater->stream) == Z_OK)
+		checkpoint->position = inflater->position;
+}
+
+static enum inflater_status inflate_more(struct inflater *inflater)
+{
+	z_stream *stream = &inflater->stream;
+	size_t kept = MIN(inflater->held, LOOK_BACK);
+	size_t used = (size_t)(stream->next_in - inflater->compressed.data);
+	int result;
+
+	leave_checkpoint(inflater);
+	memmove(inflater->window, inflater->window + inflater->held - kept, kept);
+	stream->avail_in = (uInt)MIN(inflater->compressed.size - used, INT32_MAX);
+	stream->next_out = inflater->window + kept;
+	stream->avail_out = (uInt)(WINDOW_SIZE - kept);
+	result = inflate(stream, Z_NO_FLUSH);
+	inflater->held = WINDOW_SIZE - stream->avail_out;
+	inflater->position += inflater->held - kept;
+	if (result == Z_MEM_ERROR)
+		return INFLATER_NO_MEMORY;
+	return inflater->held > kept && result >= Z_OK ? INFLATER_OK : INFLATER_DAMAGED;
+}
+
+enum inflater_status inflater_read(struct inflater *inflater, uint64_t offset, uint8_t *into,
+				   size_t size)
+{
+	enum inflater_status status = jump_towards(inflater, offset);
+
+	while (size && !status) {
+		size_t ready;
+
+		if (offset >= inflater->position) {
+			status = inflate_more(inflater);
+			continue;
+		}
+		ready = (size_t)(inflater->position - offset);
+		memcpy(into, inflater->window + inflater->held - ready, MIN(ready, size));
+		ready = MIN(ready, size);
+		into += ready;
+		offset += ready;
+		size -= ready;
+	}
+	return status;
+}
+
+void inflater_close(struct inflater *inflater)
+{
+	if (!inflater)
+		return;
+	for (size_t i = 0; i < CHECKPOINTS; i++)
+		if (inflater->checkpoints[i].position)
+			inflateEnd(&inflater->checkpoints[i].stream);
+	inflateEnd(&inflater->stream);
+	free(inflater);
+}

@@ -1,0 +1,25 @@
+/*
+ * Reads any part of a zlib stream in bounded memory. Reading on is cheap, and so is a short step
+ * back. After the first long step back, checkpoints keep the later ones short.
+ */
+#ifndef BASE_INFLATER_H
+#define BASE_INFLATER_H
+
+#include "base/reader.h"
+
+enum inflater_status {
+	INFLATER_OK,
+	INFLATER_DAMAGED,
+	INFLATER_NO_MEMORY
+};
+
+/* SIZE is that of the inflated data. NULL without memory. */
+struct inflater *inflater_open(struct span compressed, uint64_t size);
+
+enum inflater_status inflater_read(struct inflater *inflater, uint64_t offset, uint8_t *into,
+				   size_t size);
+
+/* INFLATER may be NULL. */
+void inflater_close(struct inflater *inflater);
+
+#endif

@@ -1,0 +1,59 @@
+#include "dwarf/die.h"
+
+#include "dwarf/constants.h"
+
+struct die die_of(const struct walk *walk)
+{
+	return (struct die){ walk->unit->offset + walk->offset, walk->unit->dwarf };
+}
+
+struct die die_referred(const struct unit *unit, struct value value)
+{
+	if (value.kind == VALUE_UNIT_REFERENCE && value.number < unit->bytes.size)
+		return (struct die){ unit->offset + value.number, unit->dwarf };
+	if (value.kind == VALUE_REFERENCE)
+		return (struct die){ value.number, unit->dwarf };
+	if (value.kind == VALUE_SUPPLEMENT_REFERENCE)
+		return (struct die){ value.number, dwarf_supplement(unit->dwarf) };
+	return (struct die){ 0 };
+}
+
+bool die_visit(struct die die, struct walk *walk)
+{
+	const struct unit *unit = die.dwarf ? unit_holding(die.dwarf, die.offset) : NULL;
+
+	if (!unit || die.offset - unit->offset < unit->root)
+		return false;
+	walk_start(walk, unit, die.offset - unit->offset);
+	return walk_find(walk, TRAIT_ANY);
+}
+
+const struct unit *die_attribute(struct die die, uint32_t name, struct value *value)
+{
+	struct walk walk;
+
+	for (uint32_t hops = 0; hops < ORIGIN_LIMIT && die_visit(die, &walk); hops++) {
+		struct value origin = { 0 };
+
+		for (uint32_t found; (found = walk_attribute(&walk, value));) {
+			if (found == name ||
+			    (found == AT_MIPS_LINKAGE_NAME && name == AT_LINKAGE_NAME))
+				return walk.unit;
+			if (found == AT_ABSTRACT_ORIGIN || found == AT_SPECIFICATION)
+				origin = *value;
+		}
+		die = die_referred(walk.unit, origin);
+	}
+	*value = (struct value){ 0 };
+	return NULL;
+}
+
+const char *die_symbol_name(struct die die)
+{
+	struct value value;
+	const struct unit *unit = die_attribute(die, AT_LINKAGE_NAME, &value);
+
+	if (!unit)
+		unit = die_attribute(die, AT_NAME, &value);
+	return unit ? unit_string(unit, value) : NULL;
+}
