@@ -4,13 +4,12 @@
 #include <unistd.h>
 
 #include "base/out.h"
+#include "base/text.h"
 #include "cmd/options.h"
 
 static const struct command *const commands[] = {
-	&command_run,
-	&command_record,
-	&command_report,
-	&command_script,
+	&command_run,	 &command_record,   &command_report,
+	&command_script, &command_annotate, &command_addr2line,
 };
 
 static int print_help(int fd, int status)
@@ -50,6 +49,8 @@ int main(int argc, char **argv)
 	const char *word = argc > 1 ? argv[1] : NULL;
 
 	occupy_standard_descriptors();
+	if (argc && ends_with(argv[0], "addr2line"))
+		return command_addr2line.main(argc, argv);
 	if (!word)
 		return print_help(STDERR_FILENO, STATUS_USAGE);
 	if (word_index("--version,-V,version", word) >= 0)

@@ -19,7 +19,8 @@ struct command {
 	int (*main)(int argc, char **argv);
 };
 
-extern const struct command command_run, command_record, command_report, command_script;
+extern const struct command command_run, command_record, command_report, command_script,
+	command_annotate, command_addr2line;
 
 /* Prints the error and gives STATUS_FAILED. */
 static inline int command_failed(const struct error *error)

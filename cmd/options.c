@@ -62,7 +62,8 @@ static void add_flag(struct known_flags *known, const struct flag *flag, void *f
 
 	if (*flag->name && !has_long(known, flag->name))
 		known->longs[known->long_count++] =
-			(struct option){ flag->name, flag->value, NULL, FIRST_LONG + known->count };
+			(struct option){ flag->name, MIN(flag->value, ATTACHED_VALUE), NULL,
+					 FIRST_LONG + known->count };
 	if (flag->letter && !strchr(known->letters, flag->letter))
 		text_format(known->letters + used, sizeof(known->letters) - used, "%c%.*s",
 			    flag->letter, flag->value, "::");
@@ -132,6 +133,13 @@ const char *flag_true(const char *text, void *field)
 {
 	(void)text;
 	*(bool *)field = true;
+	return NULL;
+}
+
+const char *flag_false(const char *text, void *field)
+{
+	(void)text;
+	*(bool *)field = false;
 	return NULL;
 }
 

@@ -12,7 +12,8 @@ typedef const char *flag_parser(const char *text, void *field);
 enum flag_value {
 	NO_VALUE,
 	VALUE,
-	OPTIONAL_VALUE, /* the next word, unless that is an option */
+	ATTACHED_VALUE, /* optional, and only after "=" */
+	OPTIONAL_VALUE, /* that, or the next word unless it is an option */
 };
 
 struct flag {
@@ -49,7 +50,7 @@ _Noreturn void usage_error(const struct command *command, const char *format, ..
 /* Writes TEXT to stdout and exits. */
 _Noreturn void print_and_exit(const char *text);
 
-flag_parser flag_true; /* bool */
+flag_parser flag_true, flag_false; /* bool */
 flag_parser flag_ignored;
 flag_parser flag_text; /* const char *, not empty */
 flag_parser flag_list; /* the same, but repeats add to it */

@@ -21,7 +21,7 @@ static const char *flag_keys(const char *text, void *field)
 
 	*keys = (struct sort_keys){ 0 };
 	while (list_next(&text, word, sizeof(word))) {
-		int32_t key = word_index("comm,pid,tid,cpu,dso,sym", word);
+		int32_t key = word_index("comm,pid,tid,cpu,dso,sym,srcline,srcfile", word);
 
 		if (!word_index("symbol", word))
 			key = KEY_SYM;
@@ -33,7 +33,7 @@ static const char *flag_keys(const char *text, void *field)
 			keys->order[keys->count++] = (uint8_t)key;
 		keys->set |= BIT(key);
 	}
-	return keys->count ? NULL : "a list of comm, pid, tid, cpu, dso and sym";
+	return keys->count ? NULL : "a list of comm, pid, tid, cpu, dso, sym, srcline and srcfile";
 }
 
 static const char *flag_percent(const char *text, void *field)
@@ -58,11 +58,11 @@ static const char *flag_tree(const char *text, void *field)
 			tree->shape = TREE_GRAPH + index;
 		else if ((index = word_index("callee,caller", word)) >= 0)
 			tree->caller_first = NO + index;
-		else if ((index = word_index("function,address", word)) >= 0)
+		else if ((index = word_index("function,address,srcline", word)) >= 0)
 			tree->key = index;
 		else if (flag_percent(word, &tree->threshold))
 			return "a list of graph|flat|none, a percentage, caller|callee and "
-			       "function|address";
+			       "function|address|srcline";
 	return NULL;
 }
 
@@ -104,6 +104,9 @@ const struct flag view_flags[] = {
 	VIEW_FLAG('n', "show-nr-samples", NO_VALUE, flag_true, view.show_samples),
 	VIEW_FLAG(0, "children", NO_VALUE, flag_yes, view.children),
 	VIEW_FLAG(0, "no-children", NO_VALUE, flag_no, view.children),
+	VIEW_FLAG(0, "inline", NO_VALUE, flag_true, view.inlines),
+	VIEW_FLAG(0, "no-inline", NO_VALUE, flag_false, view.inlines),
+	VIEW_FLAG(0, "full-source-path", NO_VALUE, flag_true, view.full_paths),
 	VIEW_FLAG(0, "percent-limit", VALUE, flag_percent, view.percent_limit),
 	VIEW_FLAG('t', "field-separator", VALUE, flag_separator, view.separator),
 	VIEW_FLAG(0, "tree", VALUE, flag_tree, view.tree),
@@ -195,7 +198,7 @@ bool present(struct collector *collector, struct output *output, struct error *e
 		return fail_memory(error);
 	if (out_flush(out)) {
 		warn_of_gaps(view, profile);
-		advise(profile, &collector->session.dsos, view_detail(view));
+		advise(profile, &collector->session.dsos);
 	}
 	return true;
 }

@@ -1,7 +1,6 @@
 #include "cmd/present.h"
 #include "cmd/resources.h"
 #include "cmd/source.h"
-#include "event/data_reader.h"
 
 static const char help[] =
 	"usage: prof report [-i FILE] [OPTIONS]\n"
@@ -20,24 +19,11 @@ struct report_options {
 	uint64_t budget;
 };
 
-static bool report(const struct report_options *options, struct input *input, struct error *error)
+static bool show(struct collector *collector, const void *context, struct output *output,
+		 struct error *error)
 {
-	struct collector collector;
-	struct recording recording;
-	struct output output;
-	bool ok;
-
-	if (!output_open(&output, options->presentation.path, input, error))
-		return false;
-	recording_init(&recording);
-	ok = (collector_init(&collector, &recording, &options->presentation.view, &options->paths,
-			     memory_budget(options->budget)) ||
-	      fail_memory(error)) &&
-	     data_read(input, &recording, collector_sink(&collector), error) &&
-	     present(&collector, &output, error);
-	collector_free(&collector);
-	recording_free(&recording);
-	return output_close(&output, ok, error);
+	(void)context;
+	return present(collector, output, error);
 }
 
 static int report_main(int argc, char **argv)
@@ -52,16 +38,16 @@ static int report_main(int argc, char **argv)
 		{ 0 },
 	};
 	char **words = options_parse(&command_report, argc, argv, groups, ANY_ORDER);
-	const char *path = source_path(&command_report, options.path, words);
+	struct source_job job = { .input = source_path(&command_report, options.path, words),
+				  .output = options.presentation.path,
+				  .view = &options.presentation.view,
+				  .paths = &options.paths,
+				  .budget = options.budget,
+				  .show = show };
 	struct error error;
-	struct input input;
-	bool ok;
 
 	presentation_settle(&command_report, &options.presentation);
-	ok = input_open(&input, path, &error) && paths_check(&options.paths, &error) &&
-	     report(&options, &input, &error);
-	input_close(&input);
-	return ok ? STATUS_DONE : command_failed(&error);
+	return source_show(&job, &error) ? STATUS_DONE : command_failed(&error);
 }
 
 const struct command command_report = { "report", "report from a recorded file", help,

@@ -44,7 +44,7 @@ const struct flag memory_flags[] = {
 	{ 0 },
 };
 
-static bool check_folder(const char *path, const char *option, struct error *error)
+bool folder_check(const char *path, const char *option, struct error *error)
 {
 	struct stat status;
 
@@ -56,9 +56,9 @@ static bool check_folder(const char *path, const char *option, struct error *err
 bool paths_check(const struct search_paths *paths, struct error *error)
 {
 	for (uint32_t i = 0; i < paths->debug_dir_count; i++)
-		if (!check_folder(paths->debug_dirs[i], "--debug-dir", error))
+		if (!folder_check(paths->debug_dirs[i], "--debug-dir", error))
 			return false;
-	return check_folder(paths->symfs, "--symfs", error) && kernel_check_paths(paths, error);
+	return folder_check(paths->symfs, "--symfs", error) && kernel_check_paths(paths, error);
 }
 
 uint64_t memory_budget(uint64_t asked)

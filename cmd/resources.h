@@ -10,6 +10,9 @@
 extern const struct flag path_flags[]; /* into struct search_paths */
 extern const struct flag memory_flags[]; /* into a uint64_t */
 
+/* Fails if PATH, which OPTION gave, is neither NULL nor a folder. */
+bool folder_check(const char *path, const char *option, struct error *error);
+
 /* Fails if a file or folder that the user named is of no use. */
 bool paths_check(const struct search_paths *paths, struct error *error);
 

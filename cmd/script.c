@@ -7,7 +7,7 @@
 #include "event/data_reader.h"
 #include "report/advice.h"
 
-#define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso"
+#define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso,srcline"
 
 static const char help[] =
 	"usage: prof script [-i FILE] [OPTIONS]\n"
@@ -15,7 +15,7 @@ static const char help[] =
 	"\n"
 	"Fields:    -F " FIELD_NAMES "\n"
 	"           -F +pid adds to the usual ones, -F -period takes away\n"
-	"           -G no call stacks   --ns nanoseconds   -o FILE   --max-memory SIZE\n"
+	"           -G no stacks   --inline   --ns   -o FILE   --max-memory SIZE\n"
 	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
 	"           --pid LIST   --tid LIST   --cpu LIST\n" PATH_HELP "\n"
 	"  prof script -F comm,ip,sym\n"
@@ -43,8 +43,9 @@ static const char *flag_fields(const char *text, void *field)
 			return "a list of " FIELD_NAMES;
 		*fields = *word == '-' ? *fields & ~(1U << index) : *fields | 1U << index;
 	}
-	if (*fields & (FIELD_SYM | FIELD_DSO) && !(*fields & FIELD_IP) && *word != '-')
-		return "ip wherever it has sym or dso";
+	if (*fields & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE) && !(*fields & FIELD_IP) &&
+	    *word != '-')
+		return "ip wherever it has sym, dso or srcline";
 	return *fields ? NULL : "at least one field";
 }
 
@@ -52,6 +53,9 @@ static const struct flag script_flags[] = {
 	FLAG('F', "fields", VALUE, flag_fields, struct script_command, script.fields),
 	FLAG('G', "hide-call-graph", NO_VALUE, flag_true, struct script_command,
 	     script.hide_stacks),
+	FLAG(0, "inline", NO_VALUE, flag_true, struct script_command, view.inlines),
+	FLAG(0, "no-inline", NO_VALUE, flag_false, struct script_command, view.inlines),
+	FLAG(0, "full-source-path", NO_VALUE, flag_true, struct script_command, view.full_paths),
 	FLAG(0, "ns", NO_VALUE, flag_true, struct script_command, script.nanoseconds),
 	FLAG('o', "output", VALUE, flag_text, struct script_command, output),
 	{ 0 },

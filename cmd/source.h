@@ -4,6 +4,8 @@
 
 #include "base/input.h"
 #include "cmd/options.h"
+#include "cmd/output.h"
+#include "report/collect.h"
 
 extern const struct flag input_flags[]; /* into a const char * */
 
@@ -12,5 +14,18 @@ extern const struct flag input_flags[]; /* into a const char * */
  * there is no such file and stdin is a pipe.
  */
 const char *source_path(const struct command *command, const char *path, char **words);
+
+/* Reading a capture into a profile, and showing it. */
+struct source_job {
+	const char *input, *output; /* paths */
+	const struct view *view;
+	const struct search_paths *paths;
+	uint64_t budget; /* as the user gave it */
+	bool (*show)(struct collector *collector, const void *context, struct output *output,
+		     struct error *error);
+	const void *context;
+};
+
+bool source_show(const struct source_job *job, struct error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "elf/demangle.h"
+#include "elf/image.h"
 
 /* Many queries are split into a few parts, which bounds both the memory and the passes. */
 enum {
@@ -24,6 +25,26 @@ bool batch_shifted(const void *context, const struct query *query, uint64_t *add
 {
 	*address = query->offset + *(const uint64_t *)context;
 	return true;
+}
+
+bool batch_in_file(const void *context, const struct query *query, uint64_t *address)
+{
+	return image_address_of(context, query->offset, address);
+}
+
+uint32_t queries_place(struct queries queries, batch_place *place, const void *context,
+		       struct placed_query *placed, uint64_t *addresses)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < queries.count; i++) {
+		placed[count].query = &queries.items[i];
+		count += place(context, &queries.items[i], &placed[count].address);
+	}
+	sort(placed, count, sizeof(*placed), sort_by_u64, NULL);
+	for (uint32_t i = 0; i < count; i++)
+		addresses[i] = placed[i].address;
+	return count;
 }
 
 static void give_answers(const struct batch *batch, const struct lookup_sink *sink)
@@ -59,14 +80,9 @@ static enum dso_problem run_part(struct queries queries, batch_place *place,
 	enum dso_problem problem = PROBLEM_NO_MEMORY;
 	uint32_t count = 0;
 
-	for (uint32_t i = 0; placed && i < queries.count; i++) {
-		placed[count].query = &queries.items[i];
-		count += place(place_context, &queries.items[i], &placed[count].address);
-	}
+	if (placed && addresses)
+		count = queries_place(queries, place, place_context, placed, addresses);
 	if (placed && addresses && nearest_init(&batch.nearest, addresses, count, &batch.arena)) {
-		sort(placed, count, sizeof(*placed), sort_by_u64, NULL);
-		for (uint32_t i = 0; i < count; i++)
-			addresses[i] = placed[i].address;
 		batch.placed = placed;
 		problem = count ? search(search_context, &batch) : PROBLEM_NONE;
 	}

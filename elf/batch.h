@@ -38,6 +38,14 @@ typedef enum dso_problem batch_search(const void *context, struct batch *batch);
 /* A batch_place that adds the uint64_t at CONTEXT. */
 bool batch_shifted(const void *context, const struct query *query, uint64_t *address);
 
+/* A batch_place for offsets in the image at CONTEXT. */
+bool batch_in_file(const void *context, const struct query *query, uint64_t *address);
+
+/* Fills PLACED and ADDRESSES, in order of address, with the queries that have one. Gives how many.
+ */
+uint32_t queries_place(struct queries queries, batch_place *place, const void *context,
+		       struct placed_query *placed, uint64_t *addresses);
+
 enum dso_problem batch_run(struct queries queries, batch_place *place, const void *place_context,
 			   batch_search *search, const void *search_context);
 

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/build_id.h"
 #include "base/tree.h"
+#include "dwarf/file.h"
 
 enum dso_kind {
 	DSO_UNKNOWN, /* nothing can name its addresses */
@@ -49,6 +50,8 @@ struct dso {
 	uint32_t number; /* counts from 0 in order of arrival */
 	uint32_t pid; /* of a process that mapped it */
 	enum dso_problem problem;
+	bool has_dwarf;
+	enum dwarf_trouble trouble; /* with it */
 	/* Known once the file itself has been seen: */
 	struct build_id build_id;
 	uint64_t real_device, modified;

@@ -1,5 +1,6 @@
 #include "elf/image.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -67,18 +68,31 @@ bool image_open_mapping(struct image *image, struct span mapping)
 		file_unmap(mapping);
 		return false;
 	}
-	image->owns_mapping = true;
+	image->is_mapped = image->owns_mapping = true;
 	return true;
 }
 
 bool image_open_path(struct image *image, const char *path)
 {
-	return image_open_mapping(image, file_map_path(path));
+	if (!image_open_mapping(image, file_map_path(path)))
+		return false;
+	image->path = strdup(path);
+	return true;
+}
+
+bool image_share(struct image *image, const struct image *first)
+{
+	if (!image_open(image, first->file))
+		return false;
+	image->path = first->path ? strdup(first->path) : NULL;
+	image->is_mapped = first->is_mapped;
+	return true;
 }
 
 void image_close(struct image *image)
 {
 	elf_end(image->elf);
+	free(image->path);
 	if (image->owns_mapping)
 		file_unmap(image->file);
 	*image = (struct image){ 0 };

@@ -11,6 +11,8 @@
 struct image {
 	Elf *elf;
 	struct span file;
+	char *path; /* if it was opened by one */
+	bool is_mapped; /* the pages of `file` can be released */
 	bool owns_mapping; /* `file` is unmapped on close */
 	bool is_64, big_endian;
 	uint16_t type; /* e_type */
@@ -34,6 +36,9 @@ bool image_open(struct image *image, struct span file);
 bool image_open_mapping(struct image *image, struct span mapping);
 
 bool image_open_path(struct image *image, const char *path);
+
+/* Opens the same bytes again, which FIRST goes on owning. */
+bool image_share(struct image *image, const struct image *first);
 
 void image_close(struct image *image);
 

@@ -12,8 +12,6 @@
 #include "elf/hold.h"
 #include "elf/kernel.h"
 
-#define DEBUG_FOLDER "/usr/lib/debug"
-
 /* What a candidate for a debug file must match. */
 struct wanted {
 	const struct image *image;

@@ -5,6 +5,8 @@
 #include "elf/dso.h"
 #include "elf/image.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
+
 /* Opens a DSO_FILE or DSO_VDSO. On failure, `problem` says why. */
 bool locate_file(const struct dsos *dsos, struct dso *dso, struct image *image);
 

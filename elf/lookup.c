@@ -8,11 +8,6 @@
 #include "elf/perf_map.h"
 #include "elf/symbols.h"
 
-static bool file_address(const void *context, const struct query *query, uint64_t *address)
-{
-	return image_address_of(context, query->offset, address);
-}
-
 struct files {
 	struct image image, debug;
 };
@@ -36,7 +31,7 @@ static void lookup_in_file(const struct dsos *dsos, struct dso *dso, struct quer
 	if (!image_has_symtab(&files.image))
 		locate_debug_file(&dsos->paths, dso->identity.path, &files.image, image_has_symtab,
 				  &files.debug);
-	dso->problem = batch_run(queries, file_address, &files.image, search_files, &files);
+	dso->problem = batch_run(queries, batch_in_file, &files.image, search_files, &files);
 	if (dso->identity.kind == DSO_FILE && dso->held.data)
 		file_release_pages(dso->held);
 	image_close(&files.debug);

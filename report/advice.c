@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "elf/debug.h"
 
 enum {
 	MOST_WARNINGS = 3,
@@ -51,50 +52,92 @@ static const char *remedy(const struct dso *dso)
 	}
 }
 
-static void warn_of(const struct dso *dso, const char *what)
+static void warn_of(const struct dso *dso, const char *what, const char *advice)
 {
 	char id[BUILD_ID_TEXT];
 
 	build_id_text(&dso->build_id, id);
-	warn("%s: %s; %s%s%s%s", dso->identity.path, what, remedy(dso), *id ? " (build ID " : "",
-	     id, *id ? ")" : "");
+	warn("%s: %s; %s%s%s%s", dso->identity.path, what, advice, *id ? " (build ID " : "", id,
+	     *id ? ")" : "");
 }
 
-void advise(const struct profile *profile, const struct dsos *dsos, uint32_t detail)
+static const char *line_remedy(const struct dso *dso)
 {
-	uint64_t *unnamed = calloc(dsos->all.count, sizeof(*unnamed)), total = 0;
+	if (dso->problem || dso->identity.kind == DSO_UNKNOWN)
+		return remedy(dso);
+	if (dso->identity.kind == DSO_KERNEL)
+		return "give the vmlinux of a build with CONFIG_DEBUG_INFO with -k";
+	return "build it with -g, or give its debug file with --symfs DIR or --debug-dir DIR";
+}
 
-	for (uint32_t i = 0; unnamed && i < profile->counts.count; i++) {
+static bool lacks_symbol(const struct profile *profile, const struct location *location)
+{
+	return !location->frame && location->grain != GRAIN_OBJECT &&
+	       (profile->detail & (DETAIL_SYMBOLS | DETAIL_SYMBOLS_FOR_LINES));
+}
+
+static bool lacks_debug_information(const struct profile *profile, const struct location *location)
+{
+	return !profile_object(profile, location->object)->has_dwarf &&
+	       !lacks_symbol(profile, location);
+}
+
+/* Warns of the objects with the most samples at locations that LACK something. */
+static void warn_of_worst(const struct profile *profile, const struct dsos *dsos,
+			  bool (*lacks)(const struct profile *, const struct location *),
+			  const char *what, const char *(*explain)(const struct dso *))
+{
+	uint64_t *samples = calloc(dsos->all.count, sizeof(*samples)), total = 0;
+
+	for (uint32_t i = 0; samples && i < profile->counts.count; i++) {
 		const struct count *count = profile_count_at(profile, i);
 		const struct location *location = profile_location(profile, count->location);
 
 		total += count->samples;
-		if (!location->frame && location->grain != GRAIN_OBJECT &&
-		    (detail & DETAIL_SYMBOLS))
-			unnamed[location->object] += count->samples;
+		samples[location->object] += lacks(profile, location) ? count->samples : 0;
 	}
-	for (uint32_t shown = 0; unnamed && shown < MOST_WARNINGS; shown++) {
+	for (uint32_t shown = 0; samples && shown < MOST_WARNINGS; shown++) {
 		uint32_t worst = 0;
-		char what[64];
+		char text[64];
 
 		for (uint32_t i = 1; i < dsos->all.count; i++)
-			if (unnamed[i] > unnamed[worst])
+			if (samples[i] > samples[worst])
 				worst = i;
-		if (percent_of(unnamed[worst], total) < LEAST_PERCENT)
+		if (percent_of(samples[worst], total) < LEAST_PERCENT)
 			break;
-		text_format(what, sizeof(what), "%.0f%% of samples have no symbol",
-			    percent_of(unnamed[worst], total));
-		warn_of(dsos_at(dsos, worst), what);
-		unnamed[worst] = 0;
+		text_format(text, sizeof(text), "%.0f%% of samples have no %s",
+			    percent_of(samples[worst], total), what);
+		warn_of(dsos_at(dsos, worst), text, explain(dsos_at(dsos, worst)));
+		samples[worst] = 0;
 	}
-	free(unnamed);
+	free(samples);
+}
+
+static void warn_of_troubles(const struct dsos *dsos)
+{
+	for (uint32_t i = 0, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++)
+		if (dsos_at(dsos, i)->trouble) {
+			warn_of(dsos_at(dsos, i), "lines or inlined calls are missing",
+				debug_explain(dsos_at(dsos, i)->trouble));
+			shown++;
+		}
+}
+
+void advise(const struct profile *profile, const struct dsos *dsos)
+{
+	warn_of_worst(profile, dsos, lacks_symbol, "symbol", remedy);
+	if (profile->detail & (DETAIL_LINES | DETAIL_INLINES))
+		warn_of_worst(profile, dsos, lacks_debug_information, "debug information",
+			      line_remedy);
+	warn_of_troubles(dsos);
 }
 
 void advise_of_problems(const struct dsos *dsos)
 {
 	for (uint32_t i = 0, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++)
 		if (dsos_at(dsos, i)->problem) {
-			warn_of(dsos_at(dsos, i), "no symbols");
+			warn_of(dsos_at(dsos, i), "no symbols", remedy(dsos_at(dsos, i)));
 			shown++;
 		}
+	warn_of_troubles(dsos);
 }

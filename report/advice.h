@@ -6,7 +6,7 @@
 #include "report/format/view.h"
 
 /* Warns of the objects that cost a named profile the most, each with its share and the way out. */
-void advise(const struct profile *profile, const struct dsos *dsos, uint32_t detail);
+void advise(const struct profile *profile, const struct dsos *dsos);
 
 /* Warns of the first few objects that could not be read at all. */
 void advise_of_problems(const struct dsos *dsos);

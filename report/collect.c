@@ -195,10 +195,9 @@ bool collector_finish(struct collector *collector)
 	session_complete(&collector->session);
 	profile_settle(profile);
 	if (!names_attach(profile, &collector->session.dsos, MARKER_COUNT,
-			  view_detail(collector->view)))
+			  view_detail(collector->view, profile->has_stacks)))
 		return false;
-	if (!view_shows_addresses(collector->view) &&
-	    !(view_detail(collector->view) & DETAIL_PATHS))
+	if (!view_shows_addresses(collector->view) && !(profile->detail & DETAIL_PATHS))
 		prune_alike(profile);
 	profile_settle(profile);
 	return true;

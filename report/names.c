@@ -1,6 +1,11 @@
 #include "report/names.h"
 
-#include "elf/lookup.h"
+#include <limits.h>
+
+#include "base/source.h"
+#include "base/text.h"
+#include "elf/demangle.h"
+#include "elf/lines.h"
 #include "report/prune.h"
 
 struct naming {
@@ -53,20 +58,107 @@ static bool ask(struct array *queries, const struct profile *profile, uint32_t i
 	       array_append(queries, &query, 1, sizeof(query));
 }
 
+static uint32_t add_name(struct profile *profile, const char *name)
+{
+	char text[NAME_LIMIT];
+
+	return strings_add(&profile->strings, name ? demangle(name, false, text) : NULL);
+}
+
+static struct source add_source(struct profile *profile, const struct dwarf_frame *frame)
+{
+	char path[PATH_MAX];
+
+	if (!(profile->detail & DETAIL_LINES) || !frame->file ||
+	    !text_format(path, sizeof(path), "%s", frame->file))
+		return (struct source){ 0 };
+	source_tidy_path(path);
+	return (struct source){ strings_add(&profile->strings, path), frame->line };
+}
+
+/* The symbol table names the outermost function if it can, so that both views agree. */
+static struct function outermost_function(struct profile *profile, const struct query *query,
+					  const struct dwarf_answer *answer)
+{
+	uint32_t frame = profile_location(profile, query->tag)->frame;
+	const struct object *object = profile_object(profile, query->dso);
+	bool shown = profile->detail & (DETAIL_SYMBOLS | DETAIL_INLINES);
+
+	if (frame)
+		return *profile_function(profile, profile_frame(profile, frame)->function);
+	return (struct function){ shown ? answer->start : 0,
+				  add_name(profile, answer->frames[answer->count - 1].function),
+				  object->name, object->is_kernel ? FUNCTION_KERNEL : 0, 0 };
+}
+
+static void attach_lines(void *context, const struct query *query,
+			 const struct dwarf_answer *answer)
+{
+	const struct naming *naming = context;
+	struct profile *profile = naming->profile;
+	struct function function = outermost_function(profile, query, answer);
+	struct location located = { 0 };
+
+	if ((profile->detail & DETAIL_SYMBOLS_FOR_LINES) && answer->count == 1 &&
+	    !answer->frames->line)
+		return;
+	for (uint32_t i = answer->count; i--;) {
+		struct source source = add_source(profile, &answer->frames[i]);
+
+		if (i + 1 < answer->count) {
+			const char *name = answer->frames[i].function;
+
+			function.start = 0;
+			function.name = add_name(profile, name ? name : "??");
+			function.flags |= FUNCTION_INLINED;
+		}
+		if (!profile_add_frame(profile, &located, &function, &source)) {
+			dsos_at(naming->dsos, query->dso)->trouble = TROUBLE_NO_MEMORY;
+			return;
+		}
+	}
+	profile_location(profile, query->tag)->frame = located.frame;
+}
+
+static void look_up_symbols(struct naming *naming, struct array *queries, uint32_t first)
+{
+	struct lookup_sink sink = { attach_symbol, naming };
+
+	queries->count = 0;
+	for (uint32_t i = first; i < naming->profile->locations.count; i++)
+		if (!profile_location(naming->profile, i)->frame)
+			ask(queries, naming->profile, i);
+	lookup(naming->dsos, queries->items, queries->count, &sink);
+}
+
+static void look_up_lines(struct naming *naming, struct array *queries, uint32_t first)
+{
+	struct profile *profile = naming->profile;
+	struct line_sink sink = { profile->detail & DETAIL_INLINES, attach_lines, naming };
+
+	queries->count = 0;
+	for (uint32_t i = first; i < profile->locations.count; i++)
+		if (profile_location(profile, i)->grain == GRAIN_ADDRESS)
+			ask(queries, profile, i);
+	lookup_lines(naming->dsos, queries->items, queries->count, &sink);
+	for (uint32_t i = 0; i < profile->objects.count; i++)
+		profile_object(profile, i)->has_dwarf |= dsos_at(naming->dsos, i)->has_dwarf;
+}
+
 bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, uint32_t detail)
 {
 	struct naming naming = { profile, dsos };
-	struct lookup_sink sink = { attach_symbol, &naming };
 	struct array queries = { 0 };
-	bool ok = describe_objects(profile, dsos, detail);
+	bool ok = describe_objects(profile, dsos, detail) &&
+		  array_reserve(&queries, profile->locations.count - first, sizeof(struct query));
 
-	if (ok && (detail & DETAIL_SYMBOLS)) {
-		ok = array_reserve(&queries, profile->locations.count - first,
-				   sizeof(struct query));
-		for (uint32_t i = first; ok && i < profile->locations.count; i++)
-			ask(&queries, profile, i);
-	}
-	lookup(dsos, queries.items, queries.count, &sink);
+	profile->detail = detail;
+	if (ok && (detail & DETAIL_SYMBOLS))
+		look_up_symbols(&naming, &queries, first);
+	if (ok && (detail & (DETAIL_LINES | DETAIL_INLINES)))
+		look_up_lines(&naming, &queries, first);
+	if (ok && (detail & DETAIL_SYMBOLS_FOR_LINES))
+		look_up_symbols(&naming, &queries, first);
 	array_free(&queries);
 	return ok;
 }

@@ -134,6 +134,8 @@ uint32_t profile_steps(const struct profile *profile, const struct count *count,
 
 uint64_t profile_pruned(const struct profile *profile, uint32_t event)
 {
+	uint32_t harmless =
+		profile->detail & (DETAIL_LINES | DETAIL_INLINES) ? GRAIN_ADDRESS : GRAIN_FUNCTION;
 	uint64_t weight = 0;
 
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
@@ -141,7 +143,7 @@ uint64_t profile_pruned(const struct profile *profile, uint32_t event)
 		const struct path *path = profile_path(profile, count->path);
 
 		if ((path->parent == TABLE_NONE || path->location != MARKER_PRUNED) &&
-		    profile_location(profile, count->location)->grain != GRAIN_OBJECT)
+		    profile_location(profile, count->location)->grain <= harmless)
 			continue;
 		while (path->parent != TABLE_NONE)
 			path = profile_path(profile, path->parent);

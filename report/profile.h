@@ -58,6 +58,7 @@ struct object {
 	uint32_t name; /* a string */
 	uint32_t path; /* a string; 0 unless the view asks for it */
 	bool is_kernel;
+	bool has_dwarf; /* known only if lines or inlined calls were looked up */
 	bool is_unknown; /* its offsets are addresses that lay in no mapping */
 };
 
@@ -101,7 +102,17 @@ struct profile {
 	struct strings strings;
 	uint64_t budget; /* for the first four tables, in bytes */
 	uint64_t lost, throttles;
+	uint32_t detail; /* what was looked up, as DETAIL_ flags */
 	bool has_stacks;
+};
+
+/* What can be looked up for a location. */
+enum detail {
+	DETAIL_SYMBOLS = 1,
+	DETAIL_PATHS = 2,
+	DETAIL_LINES = 4,
+	DETAIL_INLINES = 8,
+	DETAIL_SYMBOLS_FOR_LINES = 16 /* symbols only where there is no line */
 };
 
 /* One function of a stack. */

@@ -37,6 +37,9 @@ bool script_init(struct script *script, struct recording *recording,
 				   .named = MARKER_COUNT,
 				   .batch_size = FIRST_BATCH,
 				   .budget = budget };
+	/* Debug information costs more to read again. */
+	if ((options->fields & FIELD_SRCLINE) || view->inlines)
+		script->batch_size = MIN(budget / 6, LARGEST_BATCH);
 	return profile_init(&script->profile, budget) &&
 	       session_init(&script->session, recording, &script->profile.strings, paths) &&
 	       script->stack;
@@ -105,29 +108,51 @@ static void write_occasion(const struct script *script, const struct held_sample
 	}
 }
 
-static void write_symbol(const struct script *script, const struct held_place *place)
+static void write_symbol(const struct script *script, const struct held_place *place,
+			 struct step step)
 {
 	const struct profile *profile = &script->profile;
-	const struct location *location = profile_location(profile, place->location);
-	struct step step = { place->location, location->frame };
-	struct label label = label_of_function(profile, step);
+	const char *name = label_name(profile, label_of_function(profile, step));
+	const struct frame *frame;
 
 	out_char(script->out, ' ');
-	out_name(script->out, step.frame ? label_name(profile, label) : "[unknown]", "");
-	if (!step.frame || !(script->options->fields & FIELD_SYMOFF))
+	out_name(script->out, *name ? name : "[unknown]", "");
+	if (!*name || !(script->options->fields & FIELD_SYMOFF))
 		return;
+	for (frame = profile_frame(profile, step.frame); frame->outer;)
+		frame = profile_frame(profile, frame->outer);
 	out_string(script->out, "+0x");
 	out_number(script->out,
-		   location->offset + place->is_return -
-			   profile_function(profile, label.what)->start,
+		   profile_location(profile, step.location)->offset + place->is_return -
+			   profile_function(profile, frame->function)->start,
 		   16, 0);
 }
 
-/* As in perf, a user address of a chain is given as its offset in the file. */
-static void write_place(const struct script *script, const struct held_place *place, bool in_chain)
+static void write_line(const struct script *script, struct step step)
 {
-	const struct location *location = profile_location(&script->profile, place->location);
+	const struct profile *profile = &script->profile;
+	struct out *out = script->out;
+
+	out_string(out, "\n  ");
+	if (label_line(profile, step)) {
+		label_write_line(out, profile, label_line(profile, step), script->view->full_paths,
+				 "");
+		return;
+	}
+	out_name(out, label_object(profile, label_of_function(profile, step)), "");
+	out_char(out, '[');
+	out_number(out, profile_location(profile, step.location)->offset, 16, 0);
+	out_char(out, ']');
+}
+
+/* As in perf, a user address of a chain is given as its offset in the file. */
+static void write_step(const struct script *script, const struct held_place *place,
+		       struct step step, bool in_chain)
+{
+	const struct profile *profile = &script->profile;
+	const struct location *location = profile_location(profile, step.location);
 	const struct dso *dso = dsos_at(&script->session.dsos, location->object);
+	bool inlined = label_flags(profile, label_of_function(profile, step)) & FUNCTION_INLINED;
 	uint32_t fields = script->options->fields;
 	struct out *out = script->out;
 
@@ -137,14 +162,28 @@ static void write_place(const struct script *script, const struct held_place *pl
 						   : place->address,
 		   16, 16);
 	if (fields & FIELD_SYM)
-		write_symbol(script, place);
-	if (fields & FIELD_DSO) {
+		write_symbol(script, place, step);
+	if ((fields & FIELD_DSO) && !inlined) {
 		out_string(out, " (");
 		out_name(out, dso->identity.path, "");
 		out_char(out, ')');
 	}
+	if (fields & FIELD_SRCLINE)
+		write_line(script, step);
+	if (inlined)
+		out_string(out, " (inlined)");
 	if (in_chain)
 		out_char(out, '\n');
+}
+
+static void write_place(const struct script *script, const struct held_place *place, bool in_chain)
+{
+	const struct profile *profile = &script->profile;
+	struct step step = { place->location, profile_location(profile, place->location)->frame };
+
+	do
+		write_step(script, place, step, in_chain);
+	while (step.frame && (step.frame = profile_frame(profile, step.frame)->outer));
 }
 
 static void write_sample(const struct script *script, const struct held_sample *sample,
@@ -176,16 +215,22 @@ static void trim_locations(struct script *script)
 	script->named = locations->count;
 }
 
+static uint32_t detail_of(const struct script *script)
+{
+	uint32_t fields = script->options->fields;
+
+	return view_detail(script->view, false) | (fields & FIELD_SYM ? DETAIL_SYMBOLS : 0) |
+	       (fields & FIELD_SRCLINE ? DETAIL_LINES : 0);
+}
+
 bool script_flush(struct script *script)
 {
 	const struct held_sample *samples = script->samples.items;
 	const struct held_place *places = script->places.items;
-	bool symbols = (script->options->fields & FIELD_SYM) || script->view->symbols;
 
 	session_complete(&script->session);
 	if (!names_attach(&script->profile, &script->session.dsos, script->named,
-			  (symbols ? DETAIL_SYMBOLS : 0) |
-				  (view_detail(script->view) & DETAIL_PATHS)))
+			  detail_of(script)))
 		script->failed = true;
 	for (uint32_t i = 0; i < script->samples.count && !script->failed; i++) {
 		write_sample(script, &samples[i], places);
@@ -231,6 +276,7 @@ static bool hold_sample(struct script *script, const struct record *record)
 	stack_of_sample(script->stack, session, task, record,
 			sample.has_chain && (script->options->fields & FIELD_IP));
 	sample.depth = script->stack->depth;
+	sample.has_chain |= script->view->inlines;
 	return hold_places(script) && array_append(&script->samples, &sample, 1, sizeof(sample));
 }
 

@@ -18,6 +18,7 @@ enum field {
 	FIELD_SYM = 1 << 8,
 	FIELD_SYMOFF = 1 << 9,
 	FIELD_DSO = 1 << 10,
+	FIELD_SRCLINE = 1 << 11,
 	DEFAULT_FIELDS = (2 * FIELD_DSO - 1) & ~FIELD_PID
 };
 
@@ -30,7 +31,7 @@ struct script_options {
 /* Samples are held back in batches, so that each file is read once for many of them. */
 struct script {
 	const struct script_options *options;
-	const struct view *view; /* only its filters count */
+	const struct view *view; /* for its filters, and how it shows lines */
 	struct out *out;
 	struct session session;
 	struct profile profile; /* counts nothing, but remembers the names of locations */

@@ -23,7 +23,9 @@ static bool find_twins(struct folding *folding)
 	folding->twins = calloc(profile->functions.count, sizeof(*folding->twins));
 	for (uint32_t i = 0; folding->twins && i < profile->functions.count; i++) {
 		const struct function *function = profile_function(profile, i);
-		struct spelling key = { function->name, function->flags, 0 };
+		uint32_t flags =
+			function->flags & FUNCTION_INLINED ? FUNCTION_INLINED : function->flags;
+		struct spelling key = { function->name, flags, 0 };
 		struct spelling *spelling = function->name ? table_get(&spellings, &key) : NULL;
 
 		if (spelling && !spelling->first)
@@ -82,7 +84,9 @@ static void write_stack(struct out *out, const struct profile *profile, const st
 	write_stack(out, profile, tree, branch->parent);
 	out_char(out, ';');
 	label_write(out, profile, branch->label, SPECIAL);
-	if (label_flags(profile, branch->label) & FUNCTION_KERNEL)
+	if (label_flags(profile, branch->label) & FUNCTION_INLINED)
+		out_string(out, "_[i]");
+	else if (label_flags(profile, branch->label) & FUNCTION_KERNEL)
 		out_string(out, "_[k]");
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static const struct object *object_at(const struct profile *profile, uint32_t location)
 {
 	return profile_object(profile, profile_location(profile, location)->object);
@@ -67,6 +69,19 @@ void label_write(struct out *out, const struct profile *profile, struct label la
 	}
 	out_string(out, "0x");
 	out_number(out, label_offset(profile, label), 16, 0);
+}
+
+const char *label_file(const struct profile *profile, uint32_t file, bool whole)
+{
+	return whole ? profile_string(profile, file) : base_name(profile_string(profile, file));
+}
+
+void label_write_line(struct out *out, const struct profile *profile, uint32_t source, bool whole,
+		      const char *special)
+{
+	out_name(out, label_file(profile, profile_source(profile, source)->file, whole), special);
+	out_char(out, ':');
+	out_number(out, profile_source(profile, source)->line, 10, 0);
 }
 
 int label_compare(const struct profile *profile, struct label a, struct label b)

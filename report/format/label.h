@@ -24,6 +24,21 @@ HOT_INLINE struct label label_of_function(const struct profile *profile, struct 
 	return (struct label){ profile_frame(profile, step.frame)->function, LABEL_FUNCTION, 0 };
 }
 
+/* The step's source if it has a line, else 0. */
+HOT_INLINE uint32_t label_line(const struct profile *profile, struct step step)
+{
+	uint32_t source = step.frame ? profile_frame(profile, step.frame)->source : 0;
+
+	return source && profile_source(profile, source)->line ? source : 0;
+}
+
+/* The path of a source FILE, or only its last part. */
+const char *label_file(const struct profile *profile, uint32_t file, bool whole);
+
+/* Writes "file:line". */
+void label_write_line(struct out *out, const struct profile *profile, uint32_t source, bool whole,
+		      const char *special);
+
 struct label label_of_object(const struct profile *profile, struct step step);
 
 const char *label_object(const struct profile *profile, struct label label);

@@ -23,6 +23,8 @@ static struct label tree_label(const struct rows *rows, struct step step)
 	if (rows->view->tree.key == TREE_BY_ADDRESS && step.frame &&
 	    profile_location(rows->profile, step.location)->grain == GRAIN_ADDRESS)
 		label.where = step.location;
+	else if (rows->view->tree.key == TREE_BY_SRCLINE)
+		label.where = label_line(rows->profile, step);
 	return label;
 }
 
@@ -129,16 +131,21 @@ static void write_name(const struct drawing *drawing, uint32_t branch)
 {
 	struct label label = calltree_at(drawing->tree, branch)->label;
 	const struct profile *profile = drawing->rows->profile;
+	const struct view *view = drawing->rows->view;
+	bool inlined = label_flags(profile, label) & FUNCTION_INLINED;
 
 	label_write(drawing->out, profile, label, "");
-	if (label.where) {
+	if (label.where && view->tree.key == TREE_BY_SRCLINE) {
+		out_char(drawing->out, ' ');
+		label_write_line(drawing->out, profile, label.where, view->full_paths, "");
+	} else if (label.where && !inlined) {
 		out_string(drawing->out, " +0x");
 		out_number(drawing->out,
 			   profile_location(profile, label.where)->offset -
 				   profile_function(profile, label.what)->start,
 			   16, 0);
 	}
-	out_char(drawing->out, '\n');
+	out_string(drawing->out, inlined ? " (inlined)\n" : "\n");
 }
 
 /* The child that carries all of a branch's weight, or TABLE_NONE. */

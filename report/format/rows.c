@@ -5,13 +5,27 @@
 
 #include "base/sort.h"
 
+static uint32_t file_of(const struct profile *profile, struct step step)
+{
+	uint32_t source = step.frame ? profile_frame(profile, step.frame)->source : 0;
+
+	return source ? profile_source(profile, source)->file : 0;
+}
+
+/* A row by line that has none stands for its whole function. */
 HOT_INLINE struct label row_label(const struct rows *rows, struct step step)
 {
-	if (view_has(rows->view, KEY_SYM))
-		return label_of_function(rows->profile, step);
-	if (view_has(rows->view, KEY_DSO))
-		return label_of_object(rows->profile, step);
-	return (struct label){ 0 };
+	bool by_line = view_has(rows->view, KEY_SRCLINE);
+	uint32_t line = by_line ? label_line(rows->profile, step) : 0;
+	struct label label = { 0 };
+
+	if (view_has(rows->view, KEY_SYM) || (by_line && !line))
+		label = label_of_function(rows->profile, step);
+	else if (view_has(rows->view, KEY_DSO))
+		label = label_of_object(rows->profile, step);
+	label.where =
+		!by_line && view_has(rows->view, KEY_SRCFILE) ? file_of(rows->profile, step) : line;
+	return label;
 }
 
 bool rows_visit(struct rows *rows, const struct count *count, bool outermost,

@@ -7,7 +7,7 @@
 
 struct row {
 	uint32_t context;
-	struct label label;
+	struct label label; /* `where` is a source if there is a key for lines, else a file */
 	uint32_t last_visit; /* so that recursion counts once */
 	uint64_t self, total; /* weights; without children they are equal */
 	uint64_t samples; /* of its own */

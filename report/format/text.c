@@ -21,6 +21,7 @@ static const struct column {
 	[KEY_COMM] = { "Command", 15 },	       [KEY_PID] = { "    Pid:Command", 23 },
 	[KEY_TID] = { "    Tid:Command", 23 }, [KEY_CPU] = { "CPU", 4 },
 	[KEY_DSO] = { "Shared Object", 20 },   [KEY_SYM] = { "Symbol", 36 },
+	[KEY_SRCLINE] = { "Source:Line", 28 }, [KEY_SRCFILE] = { "Source File", 24 },
 };
 
 struct text_table {
@@ -40,6 +41,26 @@ static void write_field(const struct text_table *table, const char *name)
 	out_name(table->out, name, table->special);
 }
 
+static void write_source(const struct text_table *table, enum key key, struct label label)
+{
+	const struct profile *profile = table->rows->profile;
+	const struct view *view = table->rows->view;
+	struct source source = { label.where, 0 };
+
+	if (label.where && view_has(view, KEY_SRCLINE))
+		source = *profile_source(profile, label.where);
+	if (source.file)
+		write_field(table, label_file(profile, source.file, view->full_paths));
+	else if (key == KEY_SRCFILE)
+		out_string(table->out, "??");
+	else if (*label_name(profile, label))
+		write_field(table, label_name(profile, label));
+	else
+		label_write(table->out, profile, label, table->special);
+	if (source.file && key == KEY_SRCLINE)
+		out_printf(table->out, ":%u", source.line);
+}
+
 static void write_cell(const struct text_table *table, enum key key, const struct row *row)
 {
 	const struct profile *profile = table->rows->profile;
@@ -56,10 +77,14 @@ static void write_cell(const struct text_table *table, enum key key, const struc
 		out_printf(out, context->cpu == UINT32_MAX ? "?" : "%03u", context->cpu);
 	} else if (key == KEY_DSO) {
 		write_field(table, label_object(profile, row->label));
+	} else if (key == KEY_SRCLINE || key == KEY_SRCFILE) {
+		write_source(table, key, row->label);
 	} else {
 		out_string(out,
 			   label_flags(profile, row->label) & FUNCTION_KERNEL ? "[k] " : "[.] ");
 		label_write(out, profile, row->label, table->special);
+		if (label_flags(profile, row->label) & FUNCTION_INLINED)
+			out_string(out, " (inlined)");
 	}
 }
 

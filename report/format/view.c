@@ -10,12 +10,18 @@ static bool wants_trees(const struct view *view)
 	return view->tree.shape == TREE_UNSAID ? !view->separator : view->tree.shape != TREE_NONE;
 }
 
-uint32_t view_detail(const struct view *view)
+uint32_t view_detail(const struct view *view, bool has_stacks)
 {
-	bool symbols = view->format != FORMAT_TEXT || view_has(view, KEY_SYM) || view->symbols ||
-		       wants_trees(view);
+	bool trees = has_stacks && wants_trees(view);
+	bool symbols =
+		view->format != FORMAT_TEXT || view_has(view, KEY_SYM) || view->symbols || trees;
+	bool lines = view_has(view, KEY_SRCLINE) || view_has(view, KEY_SRCFILE) ||
+		     (trees && view->tree.key == TREE_BY_SRCLINE);
 
-	return (symbols ? DETAIL_SYMBOLS : 0) |
+	return (symbols			      ? DETAIL_SYMBOLS
+		: view_has(view, KEY_SRCLINE) ? DETAIL_SYMBOLS_FOR_LINES
+					      : 0) |
+	       (lines ? DETAIL_LINES : 0) | (view->inlines ? DETAIL_INLINES : 0) |
 	       (view->dsos && strchr(view->dsos, '/') ? DETAIL_PATHS : 0);
 }
 
@@ -26,7 +32,8 @@ bool view_needs_stacks(const struct view *view)
 
 bool view_needs_addresses(const struct view *view)
 {
-	return view_shows_addresses(view);
+	return view_shows_addresses(view) ||
+	       (view_detail(view, true) & (DETAIL_LINES | DETAIL_INLINES));
 }
 
 bool view_shows_addresses(const struct view *view)

@@ -17,6 +17,8 @@ enum key {
 	KEY_CPU,
 	KEY_DSO,
 	KEY_SYM,
+	KEY_SRCLINE,
+	KEY_SRCFILE,
 	KEY_COUNT
 };
 
@@ -41,7 +43,8 @@ enum tree_shape {
 
 enum tree_key {
 	TREE_BY_FUNCTION,
-	TREE_BY_ADDRESS
+	TREE_BY_ADDRESS,
+	TREE_BY_SRCLINE
 };
 
 struct tree_options {
@@ -63,16 +66,12 @@ struct view {
 	struct tree_options tree;
 	enum choice children;
 	bool show_samples;
+	bool inlines;
+	bool full_paths; /* of source files */
 	bool brief; /* only the top rows */
 	uint64_t percent_limit;
 	const char *separator;
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus; /* lists to keep; NULL for all */
-};
-
-/* What must be looked up for a location. */
-enum detail {
-	DETAIL_SYMBOLS = 1,
-	DETAIL_PATHS = 2
 };
 
 HOT_INLINE bool view_has(const struct view *view, enum key key)
@@ -80,7 +79,7 @@ HOT_INLINE bool view_has(const struct view *view, enum key key)
 	return view->keys.set >> key & 1;
 }
 
-uint32_t view_detail(const struct view *view);
+uint32_t view_detail(const struct view *view, bool has_stacks);
 bool view_needs_stacks(const struct view *view);
 
 /* True if two addresses of one function can look different. */

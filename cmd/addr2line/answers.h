@@ -1,0 +1,28 @@
+/* Looks up a batch of addresses in one file, and prints them in the order they were asked. */
+#ifndef CMD_ADDR2LINE_ANSWERS_H
+#define CMD_ADDR2LINE_ANSWERS_H
+
+#include "base/out.h"
+#include "base/strings.h"
+#include "elf/binary.h"
+
+struct answer_style {
+	bool addresses, functions, inlines, demangle, pretty, basenames;
+};
+
+/* A zeroed struct, given its first two fields, is an empty batch. */
+struct answers {
+	struct binary *binary;
+	struct answer_style style;
+	struct array questions, frames;
+	struct strings strings;
+	bool failed; /* memory ran out */
+};
+
+/* SHOWN is the address as -a prints it. One that is not VALID is answered as unknown. */
+void answers_ask(struct answers *answers, uint64_t shown, uint64_t address, bool valid);
+
+/* Prints the batch and empties it. */
+void answers_print(struct answers *answers, struct out *out);
+
+#endif

@@ -1,0 +1,30 @@
+/* A program, library, kernel or module that the user named, with its debug information. */
+#ifndef ELF_BINARY_H
+#define ELF_BINARY_H
+
+#include "base/error.h"
+#include "elf/debug.h"
+#include "elf/nearest.h"
+
+struct binary {
+	const char *name; /* as the user gave it */
+	char *path; /* on its own system */
+	struct image image;
+	struct debug_file *debug; /* NULL if it has no DWARF */
+	const struct search_paths *paths;
+	struct image symbols; /* of a stripped file, once they have been sought */
+	bool sought_symbols;
+};
+
+/* binary_close() is due even on failure. */
+bool binary_open(struct binary *binary, const char *name, const struct search_paths *paths,
+		 struct error *error);
+void binary_close(struct binary *binary);
+
+/* The file that has the symbols which stripping took away, or NULL. */
+const struct image *binary_extra_symbols(struct binary *binary);
+
+/* The address of the symbol NAME. */
+bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address);
+
+#endif

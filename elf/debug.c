@@ -1,0 +1,213 @@
+#include "elf/debug.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/inflater.h"
+#include "base/text.h"
+#include "elf/debug_links.h"
+#include "elf/locate.h"
+
+enum packing {
+	PLAIN,
+	ZLIB,
+	OTHER_PACKING
+};
+
+/* zlib cannot shrink anything by more than this. */
+enum {
+	INFLATION_LIMIT = 1032
+};
+
+/* Which of the reader's sections NAME is; DEBUG_SECTION_COUNT if none. */
+static uint32_t identify(const char *name, const char *suffix)
+{
+	const char *known = DWARF_SECTION_NAMES;
+	char word[16];
+	uint32_t i;
+
+	if (!skip_prefix(&name, ".debug_") && !skip_prefix(&name, ".zdebug_"))
+		return DEBUG_SECTION_COUNT;
+	for (i = 0; list_next(&known, word, sizeof(word)); i++)
+		if (starts_with(name, word) &&
+		    !strcmp(name + strlen(word), i == DEBUG_CU_INDEX ? "" : suffix))
+			break;
+	return i;
+}
+
+bool image_has_dwarf(const struct image *image)
+{
+	struct section section;
+
+	for (uint32_t i = 1; image_section(image, i, &section); i++)
+		if (section.bytes.size && identify(section.name, "") == DEBUG_INFO)
+			return true;
+	return false;
+}
+
+/* Gives the size of the section's contents. */
+static uint64_t describe_section(const struct image *image, const struct section *section,
+				 struct debug_section *described)
+{
+	struct reader in = image_reader(image, section->bytes);
+	uint64_t size = section->bytes.size;
+
+	described->index = section->index;
+	if (section->header.sh_flags & SHF_COMPRESSED) {
+		described->packing = read_u32(&in) == ELFCOMPRESS_ZLIB ? ZLIB : OTHER_PACKING;
+		reader_skip(&in, image->is_64 ? 4 : 0);
+		size = read_address(&in);
+		read_address(&in);
+	} else if (section->name[1] == 'z' && span_starts_with(section->bytes, "ZLIB")) {
+		described->packing = ZLIB;
+		in = reader_of(section->bytes, true);
+		read_u32(&in);
+		size = read_u64(&in);
+	}
+	described->stored = read_span(&in, reader_left(&in));
+	return MIN(size, (uint64_t)described->stored.size * INFLATION_LIMIT);
+}
+
+static enum dwarf_trouble inflate_part(struct debug_file *debug, enum dwarf_section which,
+				       uint64_t offset, size_t size, uint8_t *into)
+{
+	struct debug_section *section = &debug->sections[which];
+	enum inflater_status status = INFLATER_NO_MEMORY;
+
+	if (!section->inflater)
+		section->inflater = inflater_open(section->stored, debug->dwarf.sizes[which]);
+	if (section->inflater)
+		status = inflater_read(section->inflater, offset, into, size);
+	if (size == debug->dwarf.sizes[which]) {
+		inflater_close(section->inflater);
+		section->inflater = NULL;
+	}
+	if (status == INFLATER_NO_MEMORY)
+		return TROUBLE_NO_MEMORY;
+	return status ? TROUBLE_DAMAGED : TROUBLE_NONE;
+}
+
+static struct span read_section(struct dwarf_file *file, enum dwarf_section which, uint64_t offset,
+				size_t size, struct array *buffer)
+{
+	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
+	const struct debug_section *section = &debug->sections[which];
+	enum dwarf_trouble trouble = TROUBLE_COMPRESSION;
+
+	if (section->packing == PLAIN)
+		return span_part(section->stored, offset, size);
+	if (size > buffer->capacity)
+		array_free(buffer);
+	if (section->packing == ZLIB)
+		trouble = array_reserve(buffer, size, 1)
+				  ? inflate_part(debug, which, offset, size, buffer->items)
+				  : TROUBLE_NO_MEMORY;
+	dwarf_file_note(file, trouble);
+	return trouble ? (struct span){ 0 } : (struct span){ buffer->items, size };
+}
+
+static void release_bytes(struct dwarf_file *file, struct span bytes)
+{
+	if (CONTAINER_OF(file, struct debug_file, dwarf)->image.is_mapped)
+		file_release_pages(bytes);
+}
+
+static const struct dwarf_owner owner = { read_section, release_bytes, debug_next_split,
+					  debug_supplement };
+
+static void note_code(struct dwarf_file *file, const GElf_Shdr *header)
+{
+	if (!(header->sh_flags & SHF_EXECINSTR) || !header->sh_size)
+		return;
+	file->code_start = MIN(file->code_start, header->sh_addr);
+	file->code_end = MAX(file->code_end, header->sh_addr + header->sh_size);
+}
+
+struct debug_file *debug_adopt(struct image *image, const char *suffix)
+{
+	struct debug_file *debug = calloc(1, sizeof(*debug));
+	struct section section;
+
+	if (!debug) {
+		image_close(image);
+		return NULL;
+	}
+	debug->image = *image;
+	debug->dwarf = (struct dwarf_file){ .owner = &owner,
+					    .code_start = UINT64_MAX,
+					    .big_endian = image->big_endian };
+	for (uint32_t i = 1; image_section(image, i, &section); i++) {
+		uint32_t which = identify(section.name, suffix);
+
+		note_code(&debug->dwarf, &section.header);
+		/* Type units may have sections of their own, which come before the real one. */
+		if (which < DEBUG_SECTION_COUNT && section.bytes.size) {
+			debug->sections[which] = (struct debug_section){ 0 };
+			debug->dwarf.sizes[which] =
+				describe_section(image, &section, &debug->sections[which]);
+		}
+	}
+	return debug;
+}
+
+struct debug_file *debug_open(const struct search_paths *paths, const char *path,
+			      const struct image *image)
+{
+	struct debug_file *debug;
+	struct image found;
+
+	if (image_has_dwarf(image)
+		    ? !image_share(&found, image)
+		    : !locate_debug_file(paths, path, image, image_has_dwarf, &found))
+		return NULL;
+	debug = debug_adopt(&found, "");
+	if (!debug)
+		return NULL;
+	debug->paths = paths;
+	debug->path = path;
+	debug->reader = dwarf_open(&debug->dwarf);
+	if (debug->reader)
+		return debug;
+	debug_close(debug);
+	return NULL;
+}
+
+void debug_close(struct debug_file *debug)
+{
+	if (!debug)
+		return;
+	dwarf_close(debug->reader);
+	debug_close(debug->package);
+	debug_close(debug->split);
+	debug_close(debug->supplement);
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+		inflater_close(debug->sections[i].inflater);
+	dwarf_file_free(&debug->dwarf);
+	image_close(&debug->image);
+	free(debug);
+}
+
+const char *debug_explain(enum dwarf_trouble trouble)
+{
+	switch (trouble) {
+	case TROUBLE_DAMAGED:
+		return "part of its debug information is damaged or of an unknown kind; copy or "
+		       "build it again";
+	case TROUBLE_NO_SPLIT:
+		return "a .dwo file is missing or of another build; give its folder, or that of "
+		       "the .dwp, with --debug-dir DIR";
+	case TROUBLE_NO_SUPPLEMENT:
+		return "the shared debug file that dwz made is missing; give its folder with "
+		       "--debug-dir DIR";
+	case TROUBLE_COMPRESSION:
+		return "its debug sections are not compressed with zlib; convert them with "
+		       "`objcopy --compress-debug-sections=zlib FILE`";
+	case TROUBLE_NO_MEMORY:
+		return "its debug information does not fit in memory; raise `ulimit -d`, or "
+		       "record here and report on a host";
+	default:
+		return "";
+	}
+}
