@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static const struct arch unknown = { .usually_relocated = true };
+static const struct arch unknown = { 0 };
 
 /* A name that starts with another comes first. */
 static const struct {

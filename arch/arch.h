@@ -21,7 +21,7 @@ struct arch {
 	bool mode_bit; /* bit 0 of a code address picks the instruction set */
 	bool mapping_symbols; /* names such as $x and $d mark kinds of content, not functions */
 	bool little_endian_code; /* whatever the order of the data */
-	bool usually_relocated; /* its kernels are built to move at boot */
+	bool fixed_kernel; /* its kernels have no way to move at boot */
 	uint8_t plt_alignment;
 
 	/* True if CODE starts with a stub. NULL where stubs have symbols of their own. */

@@ -35,6 +35,7 @@ const struct arch arch_arm = {
 	.mode_bit = true,
 	.mapping_symbols = true,
 	.little_endian_code = true,
+	.fixed_kernel = true,
 	.plt_alignment = 4,
 	.decode_plt = decode_plt,
 };

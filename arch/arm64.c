@@ -30,7 +30,6 @@ const struct arch arch_arm64 = {
 	.address_size = 8,
 	.mapping_symbols = true,
 	.little_endian_code = true,
-	.usually_relocated = true,
 	.plt_alignment = 4,
 	.decode_plt = decode_plt,
 };

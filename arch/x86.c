@@ -48,7 +48,6 @@ static bool decode_plt_32(struct reader code, struct plt_stub *stub)
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.address_size = 8,
-	.usually_relocated = true,
 	.plt_alignment = 8,
 	.decode_plt = decode_plt_64,
 };
@@ -56,7 +55,6 @@ const struct arch arch_x86_64 = {
 const struct arch arch_i386 = {
 	.machine = EM_386,
 	.address_size = 4,
-	.usually_relocated = true,
 	.plt_alignment = 8,
 	.decode_plt = decode_plt_32,
 };

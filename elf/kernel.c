@@ -84,7 +84,7 @@ static bool surely_unmoved(const struct origin *origin)
 {
 	char line[4096];
 
-	if (!arch_of_name(origin->machine)->usually_relocated)
+	if (arch_of_name(origin->machine)->fixed_kernel)
 		return true;
 	return origin->live && file_read_text("/proc/cmdline", line, sizeof(line)) &&
 	       strstr(line, "nokaslr");

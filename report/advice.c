@@ -18,7 +18,7 @@ static const char *kernel_remedy(const struct dso *dso)
 		return "the kernel hides its addresses; run as root with kernel.kptr_restrict below 2";
 	case PROBLEM_NO_ANCHOR:
 		return "where the kernel lay is unknown; record as root with kernel.kptr_restrict "
-		       "below 2, or boot with nokaslr";
+		       "below 2, or use `prof run` after a nokaslr boot";
 	case PROBLEM_OTHER_BUILD:
 		return "the symbols at hand are of another build; give its own with --kallsyms or -k";
 	default:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 KERNEL, USER = 1, 2
 MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, ATTR, ROUND = 1, 2, 3, 4, 5, 7, 9, 64, 68
+FEATURE, FEATURE_ARCH = 80, 6
 COMM_EXEC = 1 << 13
 SAMPLE_TYPE = 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100  # IP, TID, TIME, CALLCHAIN, CPU, PERIOD
 SAMPLE_ID_ALL = 1 << 18
@@ -34,6 +35,10 @@ class PerfData:
 
     def event(self, kind: int, misc: int, pid: int, body: bytes) -> None:
         self.record(kind, misc, body + struct.pack("=iiQQ", pid, pid, self.time, 0))
+
+    def machine(self, name: str) -> None:
+        text = padded(name)
+        self.record(FEATURE, 0, struct.pack("=QI", FEATURE_ARCH, len(text)) + text + bytes(4))
 
     def exec(self, pid: int, name: str | bytes) -> None:
         self.event(COMM, COMM_EXEC, pid, struct.pack("=ii", pid, pid) + padded(name))

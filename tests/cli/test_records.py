@@ -185,6 +185,16 @@ class KernelNames(Case):
         found = self.names(addresses, "-k", image, text=table["_text"] + shift)
         self.assertEqual(found, ["spin", "main"])
 
+    def test_a_kernel_whose_place_was_hidden_is_named_only_if_it_cannot_move(self):
+        Path("System.map").write_text(SYSTEM_MAP)
+        for machine in ("armv7l", "aarch64", "riscv64", "mips", "ppc", "i686", "x86_64"):
+            data = PerfData()
+            data.machine(machine)
+            data.sample(1, TEXT + 0x110, mode=KERNEL)
+            result = prof("report", data.save(), "--kallsyms", "System.map")
+            self.assertEqual("global_code" in result.stdout, machine == "armv7l", machine)
+            self.assertEqual("kptr_restrict" in result.stderr, machine != "armv7l", machine)
+
     def test_another_machines_kernel_is_not_named_from_this_ones(self):
         self.assertEqual(self.names([TEXT + 0x200110]), ["[unknown]"])
         self.assertIn("--kallsyms", prof("report", *FLAT).stderr)
