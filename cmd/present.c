@@ -168,11 +168,8 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		sampled += profile_event(profile, i)->samples != 0;
-	if (!sampled)
-		warn("no samples were taken; let the target run longer, or raise the rate with -F");
-	else if (!totals->unplaced && !view_admits_any(view, profile))
-		warn("the filters let no sample through; --comms, --dsos and --symbols take whole "
-		     "names, as a report without filters shows them");
+	if (!sampled || (!totals->unplaced && !view_admits_any(view, profile)))
+		advise_of_no_samples(sampled);
 	if (view->format == FORMAT_TEXT)
 		return;
 	if (sampled > 1)

@@ -61,8 +61,12 @@ static const struct flag script_flags[] = {
 	{ 0 },
 };
 
-static void warn_of_gaps(const struct session *session)
+static void warn_of_gaps(const struct script *script)
 {
+	const struct session *session = &script->session;
+
+	if (!script->printed)
+		advise_of_no_samples(script->sampled);
 	if (session_lost(session))
 		warn("%llu samples were lost while recording",
 		     (unsigned long long)session_lost(session));
@@ -88,7 +92,7 @@ static bool print_samples(const struct script_command *options, struct input *in
 	     data_read(input, &recording, script_sink(&script), error) &&
 	     (script_flush(&script) || fail_memory(error));
 	if (ok && out_flush(&output.out))
-		warn_of_gaps(&script.session);
+		warn_of_gaps(&script);
 	script_free(&script);
 	recording_free(&recording);
 	return output_close(&output, ok, error);

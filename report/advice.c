@@ -141,3 +141,12 @@ void advise_of_problems(const struct dsos *dsos)
 		}
 	warn_of_troubles(dsos);
 }
+
+void advise_of_no_samples(bool filtered)
+{
+	if (filtered)
+		warn("the filters let no sample through; --comms, --dsos and --symbols take whole "
+		     "names, as a report without filters shows them");
+	else
+		warn("no samples were taken; let the target run longer, or raise the rate with -F");
+}

@@ -186,7 +186,7 @@ static void write_place(const struct script *script, const struct held_place *pl
 	while (step.frame && (step.frame = profile_frame(profile, step.frame)->outer));
 }
 
-static void write_sample(const struct script *script, const struct held_sample *sample,
+static void write_sample(struct script *script, const struct held_sample *sample,
 			 const struct held_place *places)
 {
 	struct step leaf = { places->location,
@@ -194,6 +194,7 @@ static void write_sample(const struct script *script, const struct held_sample *
 
 	if (!view_admits_step(script->view, &script->profile, leaf))
 		return;
+	script->printed = true;
 	write_task(script, sample);
 	write_occasion(script, sample);
 	if (script->options->fields & FIELD_IP) {
@@ -271,6 +272,7 @@ static bool hold_sample(struct script *script, const struct record *record)
 		.has_chain = (contents & SAMPLE_CALLCHAIN) && !script->options->hide_stacks,
 	};
 
+	script->sampled = true;
 	if (!view_admits(script->view, &script->profile, &sample.context))
 		return true;
 	stack_of_sample(script->stack, session, task, record,

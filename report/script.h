@@ -39,6 +39,7 @@ struct script {
 	struct array samples, places;
 	uint32_t named; /* the locations before this one have been looked up */
 	uint64_t batch_size, budget;
+	bool sampled, printed; /* at least one sample was */
 	bool failed; /* memory ran out */
 };
 

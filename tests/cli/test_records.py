@@ -100,6 +100,15 @@ class Tasks(Case):
         for words in (["report", "--format", "folded"], ["script"]):
             self.assertIn("12 samples were lost", prof(*words).stderr)
 
+    def test_script_says_why_it_prints_nothing(self):
+        self.assert_error(prof("script", self.data.save()), "no samples were taken")
+        self.data.sample(10, 0x10001)
+        for words in (["--comms", "paren"], ["--dsos", "two"], ["--pid", 11]):
+            result = prof("script", self.data.save(), "-F", "comm", *words)
+            self.assertEqual(result.stdout, "")
+            self.assertIn("the filters let no sample through", result.stderr)
+        self.assertNotIn("filters", prof("script", "--comms", "parent").stderr)
+
     def test_hostile_names_stay_text(self):
         self.data.exec(10, b'=a\x1b[2J;,"\n\xff')
         self.data.map(10, 0x10000, 0x4000, b"/absent/@\x1b]0;x\x07,\r\n\xc2\x9b\xe2\x80\xae")
