@@ -111,6 +111,15 @@ static void read_features(struct data_reader *data, uint64_t present, uint64_t t
 	}
 }
 
+/* True if the table of features is at OFFSET. As a number, a record's header is far larger. */
+static bool is_feature_table(struct data_reader *data, uint64_t offset)
+{
+	struct reader in = read_at(data, offset, sizeof(struct section));
+	uint64_t first = read_section(&in).offset;
+
+	return first > offset && first - offset <= FEATURE_LIMIT * sizeof(struct section);
+}
+
 static bool read_file_header(struct data_reader *data)
 {
 	struct reader in = read_at(data, PIPE_HEADER_SIZE, FILE_HEADER_SIZE - PIPE_HEADER_SIZE);
@@ -125,7 +134,7 @@ static bool read_file_header(struct data_reader *data)
 		return false;
 	data->offset = records.offset;
 	/* A writer that was killed never filled in the size. */
-	if (records.size) {
+	if (records.size || is_feature_table(data, records.offset)) {
 		data->end = records.offset + records.size;
 		read_features(data, features, data->end);
 	} else {

@@ -4,6 +4,7 @@ import os
 import re
 import resource
 import stat
+import struct
 from collections import Counter
 from pathlib import Path
 
@@ -180,6 +181,16 @@ class Damage(Case):
             found.append(counts(result.stdout).total())
         self.assertEqual(found, sorted(found))
         self.assertGreater(len(set(found)), 5)
+
+    def test_a_finished_file_without_records_is_empty_and_not_cut_short(self):
+        whole = recording("true").read_bytes()
+        start, size = struct.unpack_from("=QQ", whole, 40)
+        empty = bytearray(whole[:start] + whole[start + size :])
+        struct.pack_into("=Q", empty, 48, 0)
+        for entry in range(start, start + 16 * int.from_bytes(whole[72:104]).bit_count(), 16):
+            struct.pack_into("=Q", empty, entry, struct.unpack_from("=Q", empty, entry)[0] - size)
+        Path("perf.data").write_bytes(empty)
+        self.assert_error(prof("report"), "no samples were taken")
 
     def test_what_is_no_recording_is_named_as_such(self):
         Path("empty").touch()
