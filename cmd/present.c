@@ -16,7 +16,9 @@ enum {
 
 static const char *flag_keys(const char *text, void *field)
 {
+	const char *expected = "a list of comm, pid, tid, cpu, dso, sym, srcline and srcfile";
 	struct sort_keys *keys = field;
+	bool by_overhead = false;
 	char word[WORD_LIMIT];
 
 	*keys = (struct sort_keys){ 0 };
@@ -25,15 +27,18 @@ static const char *flag_keys(const char *text, void *field)
 
 		if (!word_index("symbol", word))
 			key = KEY_SYM;
-		if (key < 0) {
-			keys->count = 0;
-			break;
+		/* Rows are always in this order. */
+		if (!word_index("overhead", word)) {
+			by_overhead = true;
+			continue;
 		}
+		if (key < 0)
+			return expected;
 		if (!(keys->set & BIT(key)))
 			keys->order[keys->count++] = (uint8_t)key;
 		keys->set |= BIT(key);
 	}
-	return keys->count ? NULL : "a list of comm, pid, tid, cpu, dso, sym, srcline and srcfile";
+	return keys->count || by_overhead ? NULL : expected;
 }
 
 static const char *flag_percent(const char *text, void *field)
@@ -54,14 +59,14 @@ static const char *flag_tree(const char *text, void *field)
 
 	tree->shape = TREE_GRAPH;
 	while (text && list_next(&text, word, sizeof(word)))
-		if ((index = word_index("graph,flat,none", word)) >= 0)
+		if ((index = word_index("graph,fractal,flat,none", word)) >= 0)
 			tree->shape = TREE_GRAPH + index;
 		else if ((index = word_index("callee,caller", word)) >= 0)
 			tree->caller_first = NO + index;
 		else if ((index = word_index("function,address,srcline", word)) >= 0)
 			tree->key = index;
 		else if (flag_percent(word, &tree->threshold))
-			return "a list of graph|flat|none, a percentage, caller|callee and "
+			return "a list of graph|fractal|flat|none, a percentage, caller|callee and "
 			       "function|address|srcline";
 	return NULL;
 }
@@ -102,6 +107,7 @@ static const char *flag_separator(const char *text, void *field)
 const struct flag view_flags[] = {
 	VIEW_FLAG('s', "sort", VALUE, flag_keys, view.keys),
 	VIEW_FLAG('n', "show-nr-samples", NO_VALUE, flag_true, view.show_samples),
+	VIEW_FLAG('q', "quiet", NO_VALUE, flag_true, view.quiet),
 	VIEW_FLAG(0, "children", NO_VALUE, flag_yes, view.children),
 	VIEW_FLAG(0, "no-children", NO_VALUE, flag_no, view.children),
 	VIEW_FLAG(0, "inline", NO_VALUE, flag_true, view.inlines),
@@ -170,9 +176,9 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		sampled += profile_event(profile, i)->samples != 0;
 	if (!sampled || (!totals->unplaced && !view_admits_any(view, profile)))
 		advise_of_no_samples(sampled);
-	if (view->format == FORMAT_TEXT)
+	if (view->format == FORMAT_TEXT && !view->quiet)
 		return;
-	if (sampled > 1)
+	if (sampled > 1 && view->format != FORMAT_TEXT)
 		warn("this format holds one event; showing %s", totals->name);
 	if (profile->lost || profile->throttles)
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",

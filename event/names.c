@@ -110,6 +110,25 @@ static uint64_t take_modifiers(char *name, bool *chose_mode)
 	return flags | precise << ATTR_PRECISE_SHIFT;
 }
 
+/* Rewrites "NAME/period=N/u" as "NAME:u", and likewise for freq. Other terms are left there. */
+static void take_pace(char *name, struct event_attr *attr)
+{
+	char *slash = strchr(name, '/');
+	const char *rest = slash;
+
+	if (!slash)
+		return;
+	if (skip_prefix(&rest, "/freq="))
+		attr->flags = ATTR_FREQ;
+	else if (!skip_prefix(&rest, "/period="))
+		return;
+	if (!scan_decimal(&rest, &attr->period) || !attr->period || !skip_prefix(&rest, "/"))
+		return;
+	if (*rest && *rest != ':')
+		*slash++ = ':';
+	memmove(slash, rest, strlen(rest) + 1);
+}
+
 static bool parse_one(struct recording *recording, const char *spelling, struct error *error)
 {
 	struct event_attr attr = { 0 };
@@ -118,9 +137,15 @@ static bool parse_one(struct recording *recording, const char *spelling, struct 
 	bool chose_mode;
 
 	text_format(name, sizeof(name), "%s", spelling);
-	attr.flags = take_modifiers(name, &chose_mode);
+	take_pace(name, &attr);
+	attr.flags |= take_modifiers(name, &chose_mode);
 	if (!parse_counter(name, &attr)) {
-		if (strchr(name, ':') && !strpbrk(name, "/{"))
+		if (strchr(name, '/'))
+			return fail(error,
+				    "cannot use event '%s': give one term, period=N or freq=N, "
+				    "and a PMU's event by its code: r11 for cpu/event=0x11/",
+				    spelling);
+		if (strchr(name, ':') && !strpbrk(name, "{}"))
 			return tracefs_add_events(recording, name, &attr, error);
 		return fail(error,
 			    "unknown event '%s'; use a name such as cpu-clock, cycles:u, "
@@ -138,11 +163,22 @@ static bool parse_one(struct recording *recording, const char *spelling, struct 
 
 bool events_parse(struct recording *recording, const char *list, struct error *error)
 {
-	char name[EVENT_NAME_LIMIT];
+	char name[EVENT_NAME_LIMIT], member[EVENT_NAME_LIMIT];
+	const char *group_end = NULL;
 
-	while (list_next(&list, name, sizeof(name)))
-		if (!parse_one(recording, name, error))
+	/* The members of a group, "{a,b}:u", become single events with the group's modifiers. */
+	for (const char *item = list; list_next(&list, name, sizeof(name)); item = list) {
+		bool opens = !group_end && name[0] == '{' && (group_end = strchr(item, '}'));
+
+		if (group_end)
+			text_format(member, sizeof(member), "%.*s%.*s",
+				    (int)strcspn(name + opens, "}"), name + opens,
+				    (int)strcspn(group_end + 1, ", "), group_end + 1);
+		if (!parse_one(recording, group_end ? member : name, error))
 			return false;
+		if (strchr(name, '}'))
+			group_end = NULL;
+	}
 	return recording->events.count || fail(error, "-e names no event; try -e cpu-clock");
 }
 

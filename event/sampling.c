@@ -9,11 +9,13 @@
 static void set_pace(struct event_attr *attr, const struct sampling *sampling, uint64_t rate)
 {
 	/* Given SAMPLE_PERIOD, software events ignore a fixed period and sample every time. */
-	if (sampling->period) {
+	if (!attr->period)
 		attr->period = sampling->period;
+	if (attr->period && !(attr->flags & ATTR_FREQ))
 		return;
-	}
 	attr->sample_type |= SAMPLE_PERIOD;
+	if (attr->period)
+		return;
 	if (attr->type == TYPE_TRACEPOINT && !sampling->rate) {
 		attr->period = 1;
 	} else {

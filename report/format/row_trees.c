@@ -120,11 +120,13 @@ static void start_line(struct drawing *drawing, uint32_t margin, const char *tex
 
 static void write_share(const struct drawing *drawing, uint32_t branch)
 {
+	const struct branch *part = calltree_at(drawing->tree, branch);
 	const struct rows *rows = drawing->rows;
+	uint64_t whole = rows->view->tree.shape == TREE_FRACTAL
+				 ? calltree_at(drawing->tree, part->parent)->weight
+				 : profile_event(rows->profile, rows->event)->weight;
 
-	out_printf(drawing->out, "%.2f%%",
-		   percent_of(calltree_at(drawing->tree, branch)->weight,
-			      profile_event(rows->profile, rows->event)->weight));
+	out_printf(drawing->out, "%.2f%%", percent_of(part->weight, whole));
 }
 
 static void write_name(const struct drawing *drawing, uint32_t branch)

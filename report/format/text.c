@@ -205,10 +205,13 @@ static void write_rows(struct text_table *table, const struct calltree *trees)
 	uint32_t done = 0;
 
 	measure(table, count);
-	write_titles(table, false);
-	if (!table->separator)
-		write_titles(table, true);
-	out_string(table->out, "#\n");
+	if (!rows->view->quiet) {
+		write_header(table->out, rows->profile, rows->event);
+		write_titles(table, false);
+		if (!table->separator)
+			write_titles(table, true);
+		out_string(table->out, "#\n");
+	}
 	for (uint32_t lines = 0; done < count && !table->out->error; done++) {
 		if (rows->view->brief && lines > BRIEF_LINES)
 			trees = NULL;
@@ -238,24 +241,28 @@ static bool write_event(struct out *out, const struct view *view, const struct p
 		warn("the call trees are left out: " OUT_OF_MEMORY);
 	if (view->separator)
 		text_format(table.special, sizeof(table.special), "\"%s", view->separator);
-	if (ok) {
-		write_header(out, profile, event);
+	if (ok)
 		write_rows(&table, has_trees ? &trees : NULL);
-	}
 	calltree_free(&trees);
 	rows_free(&rows);
 	return ok;
+}
+
+static void write_gaps(struct out *out, const struct profile *profile)
+{
+	out_printf(out, "# Total Lost Samples: %llu\n", (unsigned long long)profile->lost);
+	if (profile->throttles)
+		out_printf(out, "# Throttled: %llu times, which leaves gaps; lower the rate\n",
+			   (unsigned long long)profile->throttles);
+	out_string(out, "#\n");
 }
 
 bool text_write(struct out *out, const struct view *view, const struct profile *profile)
 {
 	uint32_t first = view_main_event(profile);
 
-	out_printf(out, "# Total Lost Samples: %llu\n", (unsigned long long)profile->lost);
-	if (profile->throttles)
-		out_printf(out, "# Throttled: %llu times, which leaves gaps; lower the rate\n",
-			   (unsigned long long)profile->throttles);
-	out_string(out, "#\n");
+	if (!view->quiet)
+		write_gaps(out, profile);
 	for (uint32_t i = first; i < profile->events.count; i++) {
 		if (i != first && !profile_event(profile, i)->samples)
 			continue;

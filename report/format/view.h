@@ -37,6 +37,7 @@ enum choice {
 enum tree_shape {
 	TREE_UNSAID,
 	TREE_GRAPH,
+	TREE_FRACTAL,
 	TREE_FLAT,
 	TREE_NONE
 };
@@ -68,6 +69,7 @@ struct view {
 	bool show_samples;
 	bool inlines;
 	bool full_paths; /* of source files */
+	bool quiet; /* no headers */
 	bool brief; /* only the top rows */
 	uint64_t percent_limit;
 	const char *separator;

@@ -109,6 +109,21 @@ class Tasks(Case):
             self.assertIn("the filters let no sample through", result.stderr)
         self.assertNotIn("filters", prof("script", "--comms", "parent").stderr)
 
+    def test_quiet_leaves_only_the_rows_and_moves_losses_to_stderr(self):
+        self.data.sample(10, 0x10001)
+        self.data.lost(5)
+        result = prof("report", self.data.save(), *FLAT, "-q", "-s", "overhead,comm")
+        self.assertEqual(result.stdout, "100.00%\t1\tparent\n")
+        self.assertIn("5 samples were lost", result.stderr)
+
+    def test_a_fractal_tree_has_shares_of_the_parent(self):
+        self.data.sample(10, 0x10001, [0x10011], period=3)
+        self.data.sample(10, 0x10001, [0x10021], period=1)
+        self.data.sample(10, 0x10002, period=4)
+        for shape, expected in (("graph", ["37.50", "12.50"]), ("fractal", ["75.00", "25.00"])):
+            text = prof("report", self.data.save(), "--no-children", "-g", shape).stdout
+            self.assertEqual(re.findall(r"--([\d.]+)%--", text), expected)
+
     def test_hostile_names_stay_text(self):
         self.data.exec(10, b'=a\x1b[2J;,"\n\xff')
         self.data.map(10, 0x10000, 0x4000, b"/absent/@\x1b]0;x\x07,\r\n\xc2\x9b\xe2\x80\xae")

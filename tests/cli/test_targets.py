@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from support import CPUS, FLAT, PROF, Case, build, commands, counts, header, needs_root
-from support import plugin, prof, profile, rows, run, spinner, symbols
+from support import perf, plugin, prof, profile, rows, run, spinner, symbols
 
 
 class Commands(Case):
@@ -155,6 +155,16 @@ class Events(Case):
         text = profile("-e", "cpu-clock:u,faults:u", "-e", "task-clock:u", spinner("spin"), 0.05)
         names = re.findall("of event '(.*)'", text)
         self.assertEqual(names, ["cpu-clock:u", "faults:u", "task-clock:u"])
+
+    def test_groups_and_an_events_own_pace_are_read_as_perf_reads_them(self):
+        events = "{cpu-clock/period=3000000/,task-clock/freq=500/}:u,faults/period=7/u"
+        found = []
+        for tool in (prof, perf):
+            tool("record", "-o", "perf.data", "-e", events, spinner("spin"), 0.05)
+            lines = perf("script", "-i", "perf.data", "-F", "event,period").stdout.splitlines()
+            found.append({(line.split()[1].split("/")[0], int(line.split()[0])) for line in lines})
+        expected = {("cpu-clock", 3000000), ("task-clock", 2000000), ("faults", 7)}
+        self.assertEqual(found, [expected, expected])
 
     def test_hardware_cache_and_raw_events_open_or_point_to_cpu_clock(self):
         for name in ("cycles:u", "instructions:u", "L1-dcache-load-misses:u", "r11:u"):
