@@ -53,23 +53,27 @@ static bool free_some(struct collector *collector, uint32_t depth)
 {
 	struct profile *profile = &collector->profile;
 	uint64_t samples = 0;
-	bool ok = true;
+	bool ok = true, kernel_merged = false;
 
 	session_complete(&collector->session);
 	if (!view_needs_addresses(collector->view) || crowded_by_leaves(profile))
-		ok = names_merge_functions(profile, &collector->session.dsos);
+		ok = names_merge_functions(profile, &collector->session.dsos, false);
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		samples += profile_event(profile, i)->samples;
 	collector->least_path /= 2;
 	collector->least_leaf /= 2;
 	while (ok && !has_slack(profile, depth) && collector->least_leaf <= samples * NAMED_WORTH) {
-		if (collector->least_path > samples || crowded_by_leaves(profile)) {
-			collector->least_leaf = MAX(2 * collector->least_leaf, 2);
-			ok = prune_leaves(profile, &collector->session.dsos, collector->least_leaf);
-		} else {
+		if (collector->least_path <= samples && !crowded_by_leaves(profile)) {
 			collector->least_path = MAX(2 * collector->least_path, 2);
 			ok = prune_paths(profile, collector->least_path) &&
 			     prune_locations(profile);
+		} else if (2 * collector->least_leaf > NAMED_WORTH && !kernel_merged) {
+			/* Reading kallsyms is slow, so it waits until names are at stake. */
+			ok = names_merge_functions(profile, &collector->session.dsos, true);
+			kernel_merged = true;
+		} else {
+			collector->least_leaf = MAX(2 * collector->least_leaf, 2);
+			ok = prune_leaves(profile, &collector->session.dsos, collector->least_leaf);
 		}
 	}
 	return ok && has_slack(profile, depth);

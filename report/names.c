@@ -172,17 +172,18 @@ static void move_to_start(void *profile, const struct query *query,
 	location->grain = GRAIN_FUNCTION;
 }
 
-/* Reading kallsyms takes long enough to overflow a ring, and a JIT's map is not complete yet. */
-bool names_merge_functions(struct profile *profile, struct dsos *dsos)
+/* A JIT's map is not complete yet, so its addresses stay. */
+bool names_merge_functions(struct profile *profile, struct dsos *dsos, bool in_kernel)
 {
 	struct lookup_sink sink = { move_to_start, profile };
 	struct array queries = { 0 };
 
 	for (uint32_t i = MARKER_COUNT; i < profile->locations.count; i++) {
 		const struct location *location = profile_location(profile, i);
+		const struct dso *dso = dsos_at(dsos, location->object);
 
 		if (location->grain == GRAIN_ADDRESS &&
-		    dsos_at(dsos, location->object)->identity.kind == DSO_FILE &&
+		    (in_kernel ? dso_is_kernel(dso) : dso->identity.kind == DSO_FILE) &&
 		    !ask(&queries, profile, i))
 			break;
 	}

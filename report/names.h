@@ -11,7 +11,7 @@
  */
 bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, uint32_t detail);
 
-/* Merges the locations of each user function into one. False without memory. */
-bool names_merge_functions(struct profile *profile, struct dsos *dsos);
+/* Merges the locations of each user function, or each kernel one. False without memory. */
+bool names_merge_functions(struct profile *profile, struct dsos *dsos, bool in_kernel);
 
 #endif

@@ -143,8 +143,10 @@ bool prune_leaves(struct profile *profile, const struct dsos *dsos, uint64_t lea
 			samples[profile_path(profile, i)->location] = 0;
 	for (uint32_t i = MARKER_COUNT; i < profile->locations.count; i++) {
 		struct location *location = profile_location(profile, i);
+		const struct dso *dso = dsos_at(dsos, location->object);
 		bool unnamed = location->grain == GRAIN_ADDRESS &&
-			       dsos_at(dsos, location->object)->identity.kind == DSO_FILE;
+			       (dso->identity.kind == DSO_FILE ||
+				dso->identity.kind == DSO_UNKNOWN || dso->problem);
 
 		if (samples[i] && (uint64_t)samples[i] * (unnamed ? 1 : NAMED_WORTH) < least)
 			*location = (struct location){ 0, location->object, GRAIN_OBJECT, 0 };

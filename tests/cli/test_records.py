@@ -219,6 +219,20 @@ class KernelNames(Case):
             self.assertEqual("global_code" in result.stdout, machine == "armv7l", machine)
             self.assertEqual("kptr_restrict" in result.stderr, machine != "armv7l", machine)
 
+    def test_a_small_budget_costs_no_function_its_samples_while_addresses_can_merge(self):
+        lines = (f"{TEXT + 0x100 * i:x} t f{i}\n" for i in range(1, 402))
+        Path("System.map").write_text(f"{TEXT:x} T _text\n" + "".join(lines))
+        data = PerfData()
+        data.kernel(TEXT)
+        data.map(1, 0x100000, 0x100000, "/absent/stripped")
+        for i in range(400 * 64):
+            data.sample(1, TEXT + 0x100 + 4 * i, mode=KERNEL)
+            data.sample(1, (0x100000 if i % 2 else 0x900000) + i)
+        found = symbols(report(data.save(), "--kallsyms", "System.map", "--max-memory", "1M"))
+        self.assertEqual([found[f"f{i}"] for i in range(1, 401)], 400 * [64])
+        self.assertIn("stripped+[pruned]", found)
+        self.assertEqual(found.total(), 2 * 400 * 64)
+
     def test_another_machines_kernel_is_not_named_from_this_ones(self):
         self.assertEqual(self.names([TEXT + 0x200110]), ["[unknown]"])
         self.assertIn("--kallsyms", prof("report", *FLAT).stderr)
