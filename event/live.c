@@ -19,6 +19,7 @@
 enum {
 	DEFAULT_RING_SIZE = 256 << 10,
 	SMALLEST_RING_SIZE = 32 << 10,
+	FULL_RING_ROOM = 512, /* with less left, the record of a mapping may not have fitted */
 	CTRL_C_GRACE_MS = 250
 };
 
@@ -161,9 +162,13 @@ static void deliver_next(struct live *live, struct sampler_cpu *cpu)
 
 	if (record_decode(&live->recording, bytes, &record)) {
 		live->delivered_until = MAX(live->delivered_until, record.time);
+		recheck_before(&live->recheck, &record, (struct record_sink){ deliver, live });
 		deliver(live, &record);
 	}
 	cpu->ring.tail += bytes.size;
+	/* A loss is reported only when it is over, and meanwhile a task can run on another CPU. */
+	if (cpu->ring.tail == cpu->filled_at)
+		recheck_doubt_all(&live->recheck);
 	ring_release(&cpu->ring);
 	peek_time(live, cpu);
 }
@@ -175,8 +180,12 @@ static void drain(struct live *live, bool everything)
 	uint32_t count = live->sampler.cpus.count;
 
 	for (uint32_t i = 0; i < count; i++) {
-		ring_refresh(&cpus[i].ring);
-		cpus[i].crowded |= cpus[i].ring.head - cpus[i].ring.tail > cpus[i].ring.size / 2;
+		struct ring *ring = &cpus[i].ring;
+
+		ring_refresh(ring);
+		cpus[i].crowded |= ring->head - ring->tail > ring->size / 2;
+		if (ring->head - ring->tail + FULL_RING_ROOM > ring->size)
+			cpus[i].filled_at = ring->head;
 		peek_time(live, &cpus[i]);
 	}
 	for (;;) {

@@ -2,7 +2,7 @@
 #ifndef EVENT_LIVE_H
 #define EVENT_LIVE_H
 
-#include "event/record.h"
+#include "event/recheck.h"
 #include "event/sampler.h"
 #include "event/snapshot.h"
 #include "event/workload.h"
@@ -22,6 +22,7 @@ struct live {
 	struct scope scope;
 	struct sampler sampler;
 	struct module_list modules;
+	struct recheck recheck;
 	struct record_sink sink;
 	uint8_t *scratch;
 	uint64_t delivered_until; /* the time of the latest record handed over */

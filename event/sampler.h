@@ -19,6 +19,7 @@ struct sampler_cpu {
 	struct array fds; /* of struct sampler_fd; the first owns the ring */
 	uint32_t watched; /* the one that is polled; those before it have hung up */
 	bool crowded; /* the ring has been over half full, so it may have overflowed */
+	uint64_t filled_at; /* the head when the ring was last seen full */
 	uint64_t next_time; /* of the record at the ring's tail, while draining */
 };
 

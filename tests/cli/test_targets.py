@@ -2,11 +2,12 @@
 
 import re
 import shutil
+import signal
 import time
 from pathlib import Path
 
 from support import CPUS, FLAT, PROF, Case, build, commands, counts, header, needs_root
-from support import perf, plugin, prof, profile, rows, run, spinner, symbols
+from support import let_run, perf, plugin, prof, profile, report, rows, run, spinner, symbols
 
 
 class Commands(Case):
@@ -187,6 +188,24 @@ class Events(Case):
         self.assertGreater(header(profile(*words), "Total Lost Samples"), 500)
         lost = re.search(r"(\d+) samples were lost", prof("record", *words).stderr)
         self.assertEqual(header(prof("report").stdout, "Total Lost Samples"), int(lost[1]))
+
+    def test_an_exec_among_lost_records_does_not_leave_the_old_names(self):
+        old, new = (spinner(name, "-no-pie") for name in ("before", "after"))
+        for command, output in (("run", "report"), ("record", "perf.data")):
+            profiler = self.start(
+                PROF, command, *(FLAT if command == "run" else ()), "-m", 4, "-F", 4000,
+                "-o", output, "sh", "-c", f"kill -STOP $PPID; exec {old} 0.5 {new} 1000",
+            )  # fmt: skip
+            pid = int(profiler.stdout.readline())
+            profiler.stdout.readline()
+            profiler.send_signal(signal.SIGCONT)
+            let_run(pid, 0.8)
+            profiler.terminate()
+            self.assertEqual(profiler.wait(), 0)
+            text = Path(output).read_text() if command == "run" else report(output)
+            self.assertGreater(header(text, "Total Lost Samples"), 0)
+            self.assertGreater(counts(text)["after", "after", "[.] after"], 400, text)
+            self.assertLess(symbols(text)["before"], 500 * len(CPUS), text)
 
     def test_samples_lost_at_the_very_end_are_not_passed_over_in_silence(self):
         profiler = self.start(

@@ -1,0 +1,25 @@
+/*
+ * Among lost records there may be an exec or a mapping, after which a process's old maps would
+ * give wrong names. So after a loss, each process is described anew before it is next needed.
+ */
+#ifndef EVENT_RECHECK_H
+#define EVENT_RECHECK_H
+
+#include "event/record.h"
+
+enum {
+	RECHECK_PIDS = 32768 /* the usual pid_max; higher numbers share a bit */
+};
+
+/* A zeroed struct doubts nothing. */
+struct recheck {
+	uint8_t doubted[RECHECK_PIDS / 8];
+};
+
+/* Records may have been lost from here on. */
+void recheck_doubt_all(struct recheck *recheck);
+
+/* Call it with each record. SINK gets any that must go before it. */
+void recheck_before(struct recheck *recheck, const struct record *record, struct record_sink sink);
+
+#endif
