@@ -2,7 +2,6 @@
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local
-STRIP ?= strip
 CACHE := .cache
 BUILD := build
 
@@ -38,6 +37,15 @@ all: $(OUT)/prof ## build the static executable build/prof
 ifneq ($(SYSTEM_LIBS),1)
 include arch/sysroot/sysroot.mk
 endif
+STRIP ?= strip
+
+# In prof.c, a command that is not wanted gets a stand-in, and the linker then drops its code.
+ALL_COMMANDS := $(shell sed -n 's/^\t&command_\([a-z0-9]*\),$$/\1/p' prof.c)
+COMMANDS := $(ALL_COMMANDS)
+LEFT_OUT := $(patsubst %,-Dcommand_%=command_left_out,$(filter-out $(COMMANDS),$(ALL_COMMANDS)))
+ifneq ($(filter-out $(ALL_COMMANDS),$(COMMANDS)),)
+$(error there is no command $(filter-out $(ALL_COMMANDS),$(COMMANDS)); choose among $(ALL_COMMANDS))
+endif
 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SYSROOT_CFLAGS) -g $(SMALL) $(SPEED) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SYSROOT_LDFLAGS) -Wl,--gc-sections,--build-id,-Map=$(OUT)/prof.map \
@@ -54,11 +62,14 @@ $(OUT)/prof.debug: $(OBJECTS) $(OUT)/link.flags
 	$(call step,LINK) $(LINK) -o $@
 
 $(HOT_SOURCES:%.c=$(OUT)/obj/%.o): private SPEED := -O2
+$(OUT)/obj/prof.o: private CHOICE := $(LEFT_OUT)
+$(OUT)/obj/prof.o: $(OUT)/commands.flags
 $(OUT)/obj/%.o: %.c $(OUT)/compile.flags $(SYSROOT_READY)
-	$(call step,CC) $(COMPILE) -MMD -MP -c $< -o $@
+	$(call step,CC) $(COMPILE) $(CHOICE) -MMD -MP -c $< -o $@
 
 # A .flags file changes only when the command in it does, and so remakes what that command made.
 $(OUT)/compile.flags: export COMMAND = $(COMPILE) $(HOT_SOURCES)
+$(OUT)/commands.flags: export COMMAND = $(LEFT_OUT)
 $(OUT)/link.flags: export COMMAND = $(LINK)
 %.flags: FORCE
 	@mkdir -p $(@D)
@@ -82,8 +93,8 @@ clean: ## remove build/, but keep the downloads and libraries in .cache/
 	rm -rf $(BUILD)
 
 help: ## show this list
-	@sed -n 's/^\([a-z]*\):.*## /\1:/p' Makefile tests/tests.mk | \
-		while IFS=: read -r goal text; do printf 'make %-10s %s\n' "$$goal" "$$text"; done
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile tests/tests.mk | \
+		while IFS=: read -r goal text; do printf 'make %-13s %s\n' "$$goal" "$$text"; done
 
 include tests/tests.mk
 -include $(OBJECTS:.o=.d)

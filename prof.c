@@ -7,10 +7,26 @@
 #include "base/text.h"
 #include "cmd/options.h"
 
+static int refuse(int argc, char **argv)
+{
+	(void)argc;
+	usage_error(NULL, "%s was left out of this build; add it to make's COMMANDS", argv[0]);
+}
+
+/* The Makefile puts this in the place of each command that COMMANDS does not name. */
+const struct command command_left_out = {.main = refuse};
+
+/* The Makefile reads these lines: one command on each. */
+/* clang-format off */
 static const struct command *const commands[] = {
-	&command_run,	 &command_record,   &command_report,
-	&command_script, &command_annotate, &command_addr2line,
+	&command_run,
+	&command_record,
+	&command_report,
+	&command_script,
+	&command_annotate,
+	&command_addr2line,
 };
+/* clang-format on */
 
 static int print_help(int fd, int status)
 {
@@ -20,7 +36,8 @@ static int print_help(int fd, int status)
 	out_string(&out, "usage: prof COMMAND [OPTIONS]\n"
 			 "A small profiler for Linux. `prof COMMAND --help` says more.\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		out_printf(&out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+		if (commands[i]->summary)
+			out_printf(&out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
 	out_string(&out, "\n"
 			 "  prof -- ./app                 where a program's time goes\n"
 			 "  prof run -a -g --duration 5   the whole system, with call stacks\n");
@@ -30,7 +47,7 @@ static int print_help(int fd, int status)
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(commands[i]->name, name))
+		if (commands[i]->summary && !strcmp(commands[i]->name, name))
 			return commands[i];
 	usage_error(NULL, "there is no command '%s'; to profile a program, use `prof -- %s`", name,
 		    name);

@@ -127,6 +127,10 @@ def run_in_child(suite: str, folder: Path, words: list[str], pipe: TextIO) -> No
         for test in tests
         if is_selected(f"{suite}/{test.id()}", words) or type(test).__name__ == "_FailedTest"
     ]
+    # Tests that share work, such as a boot, learn here which of them will run.
+    for test in chosen:
+        if hasattr(test, "enlist"):
+            test.enlist()
     unittest.TestSuite(chosen).run(result)
 
 
@@ -214,8 +218,11 @@ def main() -> int:
     parser.add_argument(
         "--sanitized", type=Path, default=ROOT / "build/asan", help="the sanitised build's folder"
     )
+    parser.add_argument("--suite", help="run only this suite")
     options = parser.parse_args()
     planned = suites(options.prof.resolve(), options.sanitized.resolve(), options.words)
+    if options.suite:
+        planned = {options.suite: planned[options.suite]}
     prepare_environment()
 
     total: Counter[str] = Counter()

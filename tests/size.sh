@@ -45,7 +45,7 @@ function count_up_to(limit) {
 # An output section. A long name has its address and size on the next line.
 /^\./ {
 	count_up_to(section_end)
-	in_file = $1 !~ /^\.(t?bss|sbss|comment|debug|gnu\.build)/
+	in_file = $1 !~ /^\.(t?bss|sbss|comment|debug|mdebug|pdr|gnu\.build|.*\.attributes)/
 	if (NF == 1)
 		getline
 	else

@@ -31,7 +31,7 @@ $(BUILD)/demo/split: tests/programs/split.c
 # These goals build in a second make, which sees the compiler that they may have just installed.
 SUBMAKE_JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo test bench size format lint
+.PHONY: demo test test-boards bench size format lint
 
 demo: ## install what is missing, build, and profile a small workload
 	@$(PACKAGES) install demo
@@ -43,6 +43,12 @@ test: ## install what is missing and run the tests; ONLY=WORD picks some by name
 	@$(MAKE) $(SUBMAKE_JOBS) -s all $(ASAN)/prof $(UNIT_TESTS)
 	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
 		python3 tests/run.py --prof $(OUT)/prof --sanitized $(ASAN) $(ONLY)
+
+test-boards: ## the tests that boot real kernels under QEMU; ONLY=WORD picks some by name
+	@$(PACKAGES) install test
+	@$(MAKE) $(SUBMAKE_JOBS) -s all
+	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
+		python3 tests/run.py --prof $(OUT)/prof --suite boards $(ONLY)
 
 bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some by name
 	@$(PACKAGES) install bench

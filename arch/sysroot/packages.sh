@@ -11,17 +11,29 @@ perf='linux-perf'
 if grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
 	perf='linux-tools-generic'
 fi
-case $(uname -m) in
-aarch64) qemu='qemu-system-arm:qemu-system-aarch64' ;;
-*) qemu='qemu-system-x86:qemu-system-x86_64' ;;
-esac
+
+# Prints the need for compiler $1, such as mips-linux-gnu-gcc.
+compiler() {
+	case $1 in
+	"$(uname -m)"-linux-gnu-gcc) echo "gcc:$1" ;;
+	*-linux-gnu*-gcc) echo "gcc-$(echo "${1%-gcc}" | tr _ -):$1" ;;
+	*) echo "gcc:$1" ;;
+	esac
+}
+
+# The compiler for triplet $1, and Debian architecture $2's glibc for it.
+cross_tools() {
+	compiler "$1-gcc"
+	[ "${1%%-*}" = "$(uname -m)" ] || echo "libc6-dev-$2-cross"
+}
 
 # Prints a goal's needs, each as PACKAGE:COMMAND, PACKAGE:HEADER.h or just PACKAGE.
 needs() {
 	headers="libelf-dev:gelf.h zlib1g-dev:zlib.h libcmocka-dev:cmocka.h"
 	case $1 in
 	build)
-		echo "gcc:${CC%% *} binutils:ar make:make m4:m4 util-linux:flock"
+		compiler "${CC%% *}"
+		echo "binutils:ar make:make m4:m4 util-linux:flock"
 		echo "tar:tar gzip:gzip bzip2:bzip2 xz-utils:xz"
 		;;
 	demo)
@@ -32,7 +44,13 @@ needs() {
 		needs demo
 		echo "$headers libiberty-dev:libiberty/demangle.h python3:python3 $perf:perf"
 		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg"
-		echo "busybox-static:busybox cpio:cpio $qemu"
+		echo "busybox-static:busybox cpio:cpio qemu-user-static:qemu-arm-static"
+		echo "qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"
+		echo "qemu-system-mips:qemu-system-mipsel"
+		cross_tools x86_64-linux-gnu amd64
+		cross_tools aarch64-linux-gnu arm64
+		cross_tools arm-linux-gnueabihf armhf
+		cross_tools mipsel-linux-gnu mipsel
 		;;
 	lint)
 		echo "gcc:${CC%% *} g++:g++ $headers"

@@ -11,10 +11,11 @@ import platform
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from toolchain import ROOT, Toolchain, Unavailable
+
 CACHE = ROOT / os.environ.get("PROF_CACHE", ".cache")
 
 UBUNTU_KERNEL = "linux-image-virtual"
@@ -23,16 +24,19 @@ KERNEL_PART = re.compile(r"linux-(image|binary|modules)-\d[^\s,]*")
 MODULE_READERS = {".ko": "cat", ".xz": "xzcat", ".gz": "zcat", ".zst": "zstdcat"}
 
 
-class Unavailable(Exception):
-    """This machine cannot provide the board. The message says what is missing."""
-
-
 @dataclass(frozen=True)
 class Board:
+    target: str  # of prof and the workloads, as `make TARGET=` names it
     debian_architecture: str
     debian_kernel: str
     qemu: str
     console: str
+    max_cpus: int = 8
+
+    @property
+    def tools(self) -> Toolchain:
+        """Builds prof and workloads for this board."""
+        return Toolchain(self.target)
 
     def kernel(self) -> Path:
         """The kernel image."""
@@ -62,21 +66,39 @@ class Board:
         return tree
 
 
-# By the name that `uname -m` and `make TARGET=` use.
 BOARDS = {
     "x86_64": Board(
+        target="x86_64",
         debian_architecture="amd64",
         debian_kernel="linux-image-cloud-amd64",
         qemu="qemu-system-x86_64",
         console="ttyS0",
     ),
     "aarch64": Board(
+        target="aarch64",
         debian_architecture="arm64",
         debian_kernel="linux-image-cloud-arm64",
         qemu="qemu-system-aarch64 -M virt -cpu cortex-a53",
         console="ttyAMA0",
     ),
+    "armv7": Board(
+        target="armv7",
+        debian_architecture="armhf",
+        debian_kernel="linux-image-armmp",
+        qemu="qemu-system-arm -M virt -cpu cortex-a15",
+        console="ttyAMA0",
+    ),
+    # The 24Kc has no FPU, like most routers; the kernel emulates one for Debian's programs.
+    "mipsel": Board(
+        target="mipsel",
+        debian_architecture="mipsel",
+        debian_kernel="linux-image-4kc-malta",
+        qemu="qemu-system-mipsel -M malta -cpu 24Kc",
+        console="ttyS0",
+        max_cpus=1,
+    ),
 }
+BOARDS["armv7_on_aarch64"] = replace(BOARDS["aarch64"], target="armv7")
 
 
 def host_board() -> Board:

@@ -172,7 +172,8 @@ def boot(
     with tempfile.TemporaryDirectory() as folder:
         initramfs = Path(folder, "initramfs")
         write_initramfs(initramfs, contents)
-        qemu += ["-accel", "tcg", "-smp", str(cpus), "-m", str(memory_mib), "-no-reboot"]
+        qemu += ["-accel", "tcg", "-smp", str(min(cpus, board.max_cpus))]
+        qemu += ["-m", str(memory_mib), "-no-reboot"]
         qemu += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"]
         qemu += ["-kernel", str(board.kernel()), "-initrd", str(initramfs)]
         qemu += ["-append", f"console={board.console} quiet panic=-1 {kernel_arguments}"]
