@@ -14,7 +14,7 @@ static int refuse(int argc, char **argv)
 }
 
 /* The Makefile puts this in the place of each command that COMMANDS does not name. */
-const struct command command_left_out = {.main = refuse};
+const struct command command_left_out = { .main = refuse };
 
 /* The Makefile reads these lines: one command on each. */
 /* clang-format off */
@@ -36,7 +36,7 @@ static int print_help(int fd, int status)
 	out_string(&out, "usage: prof COMMAND [OPTIONS]\n"
 			 "A small profiler for Linux. `prof COMMAND --help` says more.\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i]->summary)
+		if (commands[i] != &command_left_out)
 			out_printf(&out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
 	out_string(&out, "\n"
 			 "  prof -- ./app                 where a program's time goes\n"
@@ -46,11 +46,15 @@ static int print_help(int fd, int status)
 
 static const struct command *find_command(const char *name)
 {
+	bool is_partial = false;
+
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i]->summary && !strcmp(commands[i]->name, name))
+		if (commands[i] == &command_left_out)
+			is_partial = true;
+		else if (!strcmp(commands[i]->name, name))
 			return commands[i];
-	usage_error(NULL, "there is no command '%s'; to profile a program, use `prof -- %s`", name,
-		    name);
+	usage_error(NULL, "there is no command '%s'%s; to profile a program, use `prof -- %s`",
+		    name, is_partial ? " in this build" : "", name);
 }
 
 /* Otherwise a file that we open could take the number of stderr, and get our messages. */
