@@ -11,21 +11,29 @@ static const char help[] =
 	"Writes raw samples to a file that `prof report` and perf can read.\n"
 	"\n" TARGET_HELP SAMPLING_HELP
 	"Output:    -o FILE (perf.data; an existing one is kept as FILE.old; - is stdout)\n"
+	"           -q says nothing unless samples were lost\n"
 	"\n"
 	"  prof record -g -- ./server --once\n"
 	"  prof record -a --duration 10 -o - | gzip >busy.data.gz\n";
 
+struct destination {
+	const char *path;
+	bool quiet;
+};
+
 static const struct flag output_flags[] = {
-	{ "output", flag_text, 0, 'o', VALUE },
+	FLAG('o', "output", VALUE, flag_text, struct destination, path),
+	FLAG('q', "quiet", NO_VALUE, flag_true, struct destination, quiet),
 	{ 0 },
 };
 
-static void sum_up(const struct recorder *recorder)
+static void sum_up(const struct recorder *recorder, bool quiet)
 {
 	uint64_t lost = session_lost(&recorder->session), throttles = recorder->session.throttles;
 
-	warn("wrote %llu samples to %s (%.2f MB)", (unsigned long long)recorder->samples,
-	     recorder->writer.path, (double)recorder->writer.out.total / 1e6);
+	if (!quiet)
+		warn("wrote %llu samples to %s (%.2f MB)", (unsigned long long)recorder->samples,
+		     recorder->writer.path, (double)recorder->writer.out.total / 1e6);
 	if (lost)
 		warn("%llu samples were lost; lower -F, raise -m or write to a faster disk",
 		     (unsigned long long)lost);
@@ -34,13 +42,13 @@ static void sum_up(const struct recorder *recorder)
 		     (unsigned long long)throttles);
 }
 
-static bool record_to(struct live *live, const char *path, struct error *error)
+static bool record_to(struct live *live, const struct destination *to, struct error *error)
 {
 	struct recorder recorder;
 	struct error closing;
 	bool ok;
 
-	if (!recorder_open(&recorder, path, &live->recording, error))
+	if (!recorder_open(&recorder, to->path, &live->recording, error))
 		return recorder.writer.out.error == EPIPE;
 	ok = live_start(live, recorder_sink(&recorder), error) &&
 	     data_writer_commit(&recorder.writer, error);
@@ -49,13 +57,13 @@ static bool record_to(struct live *live, const char *path, struct error *error)
 	if (!recorder_close(&recorder, ok ? error : &closing))
 		return ok && recorder.writer.out.error == EPIPE;
 	if (ok)
-		sum_up(&recorder);
+		sum_up(&recorder, to->quiet);
 	return ok;
 }
 
 static int record_main(int argc, char **argv)
 {
-	const char *path = "perf.data";
+	struct destination to = { .path = "perf.data" };
 	struct sampling sampling = { 0 };
 	struct target target = { 0 };
 	uint64_t budget = 0;
@@ -63,7 +71,7 @@ static int record_main(int argc, char **argv)
 		{ target_flags, &target },
 		{ sampling_flags, &sampling },
 		{ memory_flags, &budget },
-		{ output_flags, &path },
+		{ output_flags, &to },
 		{ 0 },
 	};
 	struct live_request request;
@@ -74,11 +82,11 @@ static int record_main(int argc, char **argv)
 	target_settle(&command_record, &target,
 		      options_parse(&command_record, argc, argv, groups, OPTIONS_FIRST));
 	request = capture_request(&command_record, &target, &sampling, memory_budget(budget));
-	request.divert_output = !strcmp(path, "-");
+	request.divert_output = !strcmp(to.path, "-");
 	if (request.divert_output && isatty(STDOUT_FILENO))
 		usage_error(&command_record,
 			    "-o - would write binary data to the terminal; pipe it");
-	ok = live_open(&live, &request, &error) && record_to(&live, path, &error);
+	ok = live_open(&live, &request, &error) && record_to(&live, &to, &error);
 	live_close(&live);
 	recording_free(&live.recording);
 	return capture_status(&live, ok ? NULL : &error);

@@ -24,11 +24,9 @@ static void set_pace(struct event_attr *attr, const struct sampling *sampling, u
 	}
 }
 
-static uint64_t choose_rate(const struct sampling *sampling, const struct abilities *abilities)
+static uint64_t fit_rate(uint64_t rate, const struct abilities *abilities)
 {
-	uint64_t rate = sampling->rate ? sampling->rate : DEFAULT_RATE;
-
-	if (sampling->period || rate <= abilities->max_rate)
+	if (rate <= abilities->max_rate)
 		return rate;
 	warn("cannot sample at %llu Hz: kernel.perf_event_max_sample_rate is %llu; raise it "
 	     "(sampling at that rate)",
@@ -70,7 +68,9 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 			 const struct scope *scope, struct recording *recording,
 			 struct error *error)
 {
-	uint64_t rate = choose_rate(sampling, abilities);
+	uint64_t rate = sampling->period ? 0
+					 : fit_rate(sampling->rate ? sampling->rate : DEFAULT_RATE,
+						    abilities);
 
 	if (!events_parse(recording, sampling->events ? sampling->events : "cpu-clock", error))
 		return false;
@@ -84,6 +84,8 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 			attr->sample_type |= SAMPLE_RAW;
 		if (sampling->call_graph != CALL_GRAPH_NONE)
 			attr->sample_type |= SAMPLE_CALLCHAIN;
+		if (attr->flags & ATTR_FREQ)
+			attr->period = fit_rate(attr->period, abilities);
 		set_pace(attr, sampling, rate);
 		attr->read_format = READ_ID;
 		attr->flags |=

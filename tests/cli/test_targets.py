@@ -1,13 +1,16 @@
 """What gets sampled, and for how long."""
 
+import os
 import re
 import shutil
 import signal
 import time
+import unittest
 from pathlib import Path
 
 from support import CPUS, FLAT, PROF, Case, build, commands, counts, header, needs_root
 from support import let_run, perf, plugin, prof, profile, report, rows, run, spinner, symbols
+from support import wait_until
 
 
 class Commands(Case):
@@ -167,6 +170,13 @@ class Events(Case):
         expected = {("cpu-clock", 3000000), ("task-clock", 2000000), ("faults", 7)}
         self.assertEqual(found, [expected, expected])
 
+    def test_an_events_own_rate_is_lowered_to_the_kernels_limit(self):
+        result = prof("record", "-q", "-e", "cpu-clock/freq=99999999/", "true")
+        self.assertIn("perf_event_max_sample_rate", result.stderr)
+
+    def test_a_quiet_recording_says_nothing(self):
+        self.assertEqual(prof("record", "-q", "-e", "cpu-clock:u", "true").stderr, "")
+
     def test_hardware_cache_and_raw_events_open_or_point_to_cpu_clock(self):
         for name in ("cycles:u", "instructions:u", "L1-dcache-load-misses:u", "r11:u"):
             with self.subTest(name):
@@ -206,6 +216,24 @@ class Events(Case):
             self.assertGreater(header(text, "Total Lost Samples"), 0)
             self.assertGreater(counts(text)["after", "after", "[.] after"], 400, text)
             self.assertLess(symbols(text)["before"], 500 * len(CPUS), text)
+
+    @unittest.skipIf(len(CPUS) < 2, "needs two CPUs")
+    def test_a_process_that_left_a_full_ring_and_then_exited_gets_no_stale_names(self):
+        old, new = (spinner(name, "-no-pie") for name in ("before", "after"))
+        profiler = self.start(
+            "taskset", "-c", CPUS[0], PROF, "run", *FLAT, "-m", 4, "-F", 4000, "-o", "report",
+            "sh", "-c", f"kill -STOP $PPID; exec {old} 0.5 {new} 1000",
+        )  # fmt: skip
+        pid = int(profiler.stdout.readline())
+        profiler.stdout.readline()
+        os.sched_setaffinity(pid, CPUS[1:2])
+        let_run(pid, 0.2)
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: not Path(f"/proc/{pid}/maps").read_text())
+        profiler.send_signal(signal.SIGCONT)
+        profiler.wait()
+        objects = counts(Path("report").read_text(), 1)
+        self.assertGreater(objects["[lost]"], objects["before"] / 2, objects)
 
     def test_samples_lost_at_the_very_end_are_not_passed_over_in_silence(self):
         profiler = self.start(
