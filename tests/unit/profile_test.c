@@ -202,10 +202,16 @@ TEST(rare_callers_give_way_to_a_marker_and_the_sampled_place_stays)
 	}
 }
 
+/* The places of object 0 have no name; those of object 1 may yet get one. */
 TEST(rare_sampled_places_merge_by_object_unless_they_are_also_callers)
 {
+	struct dsos dsos;
+
+	dsos_init(&dsos, &(struct search_paths){ 0 });
+	require(dsos_add(&dsos, &(struct dso_identity){ .kind = DSO_FILE, .path = "/app" }));
+	require(dsos_add(&dsos, &(struct dso_identity){ .kind = DSO_KERNEL, .path = "[kernel]" }));
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		uint32_t sampled[PRUNED] = { 0 }, least = 2 * (uint32_t)seed, leaves = 0;
+		uint32_t sampled[PRUNED] = { 0 }, least = (uint32_t)(seed * seed), leaves = 0;
 		bool calls[PRUNED] = { false };
 		struct profile profile;
 		struct model model;
@@ -219,14 +225,16 @@ TEST(rare_sampled_places_merge_by_object_unless_they_are_also_callers)
 		assert_int_equal(prune_count_leaves(&profile), leaves);
 		for (struct sample *s = model.samples; s < model.samples + SAMPLES; s++) {
 			uint32_t *leaf = &s->places[s->depth - 1];
+			uint32_t worth = *leaf < PER_OBJECT ? 1 : NAMED_WORTH;
 
-			if (sampled[*leaf] < least && !calls[*leaf])
+			if (sampled[*leaf] * worth < least && !calls[*leaf])
 				*leaf += ANYWHERE - *leaf % PER_OBJECT;
 		}
-		require(prune_leaves(&profile, least));
+		require(prune_leaves(&profile, &dsos, least));
 		assert_matches(&profile, &model);
 		profile_free(&profile);
 	}
+	dsos_free(&dsos);
 }
 
 /* Each pair of offsets is one function. */
