@@ -6,6 +6,8 @@
 #include "base/out.h"
 #include "base/text.h"
 #include "cmd/options.h"
+#include "event/boot.h"
+#include "event/mounts.h"
 
 static int refuse(int argc, char **argv)
 {
@@ -25,6 +27,7 @@ static const struct command *const commands[] = {
 	&command_script,
 	&command_annotate,
 	&command_addr2line,
+	&command_check,
 };
 /* clang-format on */
 
@@ -65,11 +68,20 @@ static void occupy_standard_descriptors(void)
 			(void)!open("/", O_RDONLY | O_CLOEXEC);
 }
 
-int main(int argc, char **argv)
+/* The kernel passes the words of its command line that it does not know, ahead of ours. */
+static int count_strays(char **argv)
+{
+	for (int i = 1; argv[i]; i++)
+		for (size_t j = 0; j < ARRAY_SIZE(commands); j++)
+			if (commands[j]->summary && !strcmp(commands[j]->name, argv[i]))
+				return i - 1;
+	return 0;
+}
+
+static int dispatch(int argc, char **argv)
 {
 	const char *word = argc > 1 ? argv[1] : NULL;
 
-	occupy_standard_descriptors();
 	if (argc && ends_with(argv[0], "addr2line"))
 		return command_addr2line.main(argc, argv);
 	if (!word)
@@ -83,4 +95,18 @@ int main(int argc, char **argv)
 	if (word[0] == '-')
 		return command_run.main(argc, argv);
 	return find_command(word)->main(argc - 1, argv + 1);
+}
+
+int main(int argc, char **argv)
+{
+	int strays = 0;
+
+	occupy_standard_descriptors();
+	if (boot_is_first_process()) {
+		strays = count_strays(argv);
+		boot_split(argv, strays);
+		argv[strays] = argv[0];
+	}
+	mounts_provide();
+	return dispatch(argc - strays, argv + strays);
 }

@@ -17,6 +17,8 @@ static volatile uintptr_t faults[FAULT_SLOTS];
 static volatile sig_atomic_t next_fault;
 static uintptr_t page_size;
 
+static int stand_ins[] = { [FOLDER_PROC] = -1, [FOLDER_SYS] = -1 };
+
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_size;
@@ -36,14 +38,33 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	errno = saved_errno;
 }
 
+void file_redirect(enum kernel_folder folder, int fd)
+{
+	stand_ins[folder] = fd;
+}
+
+/* The folder that *PATH, which this may shorten, starts from. */
+static int start_of(const char **path)
+{
+	if (stand_ins[FOLDER_PROC] >= 0 && skip_prefix(path, "/proc/"))
+		return stand_ins[FOLDER_PROC];
+	if (stand_ins[FOLDER_SYS] >= 0 && skip_prefix(path, "/sys/"))
+		return stand_ins[FOLDER_SYS];
+	return AT_FDCWD;
+}
+
 int file_open(const char *path, int flags)
 {
-	return open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | flags);
+	int start = start_of(&path);
+
+	return openat(start, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | flags);
 }
 
 bool file_status(const char *path, struct stat *status)
 {
-	return !stat(path, status);
+	int start = start_of(&path);
+
+	return !fstatat(start, path, status, 0);
 }
 
 static bool is_regular(const struct stat *status)

@@ -7,6 +7,14 @@
 #include "base/bytes.h"
 #include "base/reader.h"
 
+enum kernel_folder {
+	FOLDER_PROC,
+	FOLDER_SYS
+};
+
+/* From now on, paths below /proc or /sys lead into the open folder FD; as usual if it is -1. */
+void file_redirect(enum kernel_folder folder, int fd);
+
 /* Opens PATH for reading, closed on exec, with any further FLAGS. -1 and errno on failure. */
 int file_open(const char *path, int flags);
 

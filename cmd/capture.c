@@ -78,7 +78,7 @@ struct live_request capture_request(const struct command *command, const struct 
 {
 	if (sampling->rate && sampling->period)
 		usage_error(command, "-F and -c both set how often to sample; give one");
-	return (struct live_request){ target, sampling, budget / RING_PART, false };
+	return (struct live_request){ target, sampling, .ring_budget = budget / RING_PART };
 }
 
 uint64_t capture_budget_left(const struct live *live, uint64_t budget)

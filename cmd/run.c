@@ -1,6 +1,10 @@
+#include <unistd.h>
+
 #include "cmd/capture.h"
 #include "cmd/present.h"
 #include "cmd/resources.h"
+#include "event/boot.h"
+#include "report/timeline.h"
 
 static const char help[] =
 	"usage: prof run [OPTIONS] [--] [COMMAND ARGS...]\n"
@@ -20,19 +24,50 @@ struct run_options {
 };
 
 static bool sample(struct live *live, const struct live_request *request,
-		   struct collector *collector, const struct run_options *options,
-		   struct error *error)
+		   struct collector *collector, struct record_sink sink,
+		   const struct run_options *options, struct error *error)
 {
 	bool ok = live_open(live, request, error) &&
 		  (collector_init(collector, &live->recording, &options->presentation.view,
 				  &options->paths, capture_budget_left(live, options->budget)) ||
 		   fail_memory(error)) &&
-		  live_start(live, collector_sink(collector), error);
+		  live_start(live, sink, error);
 
 	if (ok)
 		live_run(live);
 	live_close(live);
 	return ok;
+}
+
+/* The file is opened last, in the root that init has moved to. Failing that, the console serves. */
+static bool run_at_boot(struct live *live, const struct live_request *request,
+			struct collector *collector, const struct run_options *options,
+			struct error *error)
+{
+	const struct view *view = &options->presentation.view;
+	struct timeline timeline = { 0 };
+	struct output output;
+	bool ok = sample(live, request, collector,
+			 timeline_sink(&timeline, collector_sink(collector)), options, error);
+
+	if (!ok)
+		return false;
+	if (!output_open(&output, options->presentation.path, NULL, error)) {
+		command_failed(error);
+		output_open(&output, NULL, NULL, error);
+	}
+	ok = present(collector, &output, error);
+	if (view->format == FORMAT_TEXT && !view->separator) {
+		timeline_write(&timeline, &output.out);
+	} else {
+		struct out console;
+
+		out_init(&console, STDERR_FILENO);
+		timeline_write(&timeline, &console);
+		out_flush(&console);
+	}
+	timeline_free(&timeline);
+	return output_close(&output, ok, error);
 }
 
 static int run(const struct run_options *options, const struct live_request *request)
@@ -41,11 +76,13 @@ static int run(const struct run_options *options, const struct live_request *req
 	struct collector collector = { 0 };
 	struct output output;
 	struct error error;
-	bool ok = paths_check(&options->paths, &error) &&
-		  output_open(&output, options->presentation.path, NULL, &error);
+	bool ok = paths_check(&options->paths, &error);
 
-	if (ok) {
-		ok = sample(&live, request, &collector, options, &error) &&
+	if (ok && boot_is_profiler()) {
+		ok = run_at_boot(&live, request, &collector, options, &error);
+	} else if (ok && (ok = output_open(&output, options->presentation.path, NULL, &error))) {
+		ok = sample(&live, request, &collector, collector_sink(&collector), options,
+			    &error) &&
 		     present(&collector, &output, &error);
 		ok = output_close(&output, ok, &error);
 	}

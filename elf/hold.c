@@ -28,6 +28,7 @@ enum {
 /* The ways to a mapped file, surest first. */
 enum route {
 	BY_MAPPING,
+	BY_PROGRAM, /* old kernels have no map_files */
 	BY_PROCESS_ROOT,
 	BY_OUR_ROOT,
 	ROUTE_COUNT
@@ -67,13 +68,16 @@ static int open_by(enum route route, const struct dso_identity *identity,
 	if (route == BY_MAPPING)
 		text_format(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", sighting->pid,
 			    (unsigned long long)sighting->start, (unsigned long long)sighting->end);
+	else if (route == BY_PROGRAM)
+		text_format(path, sizeof(path), "/proc/%u/exe", sighting->pid);
 	else if (route == BY_PROCESS_ROOT)
 		text_format(path, sizeof(path), "/proc/%u/root%s", sighting->pid, identity->path);
 	fd = file_open_regular(route == BY_OUR_ROOT ? identity->path : path, 0, status);
 	if (fd < 0 || !identity->inode)
 		return fd;
 	if (file_has_inode(fd, status, identity) &&
-	    (route != BY_OUR_ROOT || status->st_dev == identity->device || hides_device(fd)))
+	    (route == BY_MAPPING || route == BY_PROCESS_ROOT ||
+	     status->st_dev == identity->device || hides_device(fd)))
 		return fd;
 	close(fd);
 	errno = ESTALE;

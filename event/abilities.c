@@ -84,6 +84,11 @@ static int find_flags(struct abilities *abilities)
 	return cause;
 }
 
+uint64_t abilities_max_rate(void)
+{
+	return (uint64_t)file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
+}
+
 bool abilities_probe(struct abilities *abilities, open_call *open, struct error *error)
 {
 	struct event_attr attr = clock_attr(0);
@@ -92,8 +97,7 @@ bool abilities_probe(struct abilities *abilities, open_call *open, struct error 
 	*abilities = (struct abilities){
 		.open = open,
 		.paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2),
-		.max_rate = (uint64_t)file_read_number(
-			"/proc/sys/kernel/perf_event_max_sample_rate", 100000),
+		.max_rate = abilities_max_rate(),
 	};
 	cause = find_flags(abilities);
 	if (cause)

@@ -29,6 +29,9 @@ int event_open(const struct event_attr *attr, int32_t pid, int32_t cpu);
 /* Fails, naming the kernel option or sysctl, if no event can be opened at all. */
 bool abilities_probe(struct abilities *abilities, open_call *open, struct error *error);
 
+/* kernel.perf_event_max_sample_rate as it is now. The kernel lowers it when samples are slow. */
+uint64_t abilities_max_rate(void);
+
 /* True if the kernel takes ATTR for our own process. */
 bool abilities_try(const struct abilities *abilities, const struct event_attr *attr);
 

@@ -11,10 +11,13 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "event/boot.h"
 #include "event/procfs.h"
 #include "event/signals.h"
 
 #define TICK (100 * NS_PER_MS)
+/* A program's file must be held before switch_root deletes it. */
+#define BOOT_TICK (10 * NS_PER_MS)
 
 enum {
 	DEFAULT_RING_SIZE = 256 << 10,
@@ -62,6 +65,9 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 	    !workload_prepare(&live->workload, target->command, request->divert_output, error))
 		return false;
 	signals_catch();
+	/* Init may ask every process to leave, on its way from one root to the next. */
+	if (boot_is_profiler() && target->duration)
+		(void)signal(SIGTERM, SIG_IGN);
 	live->scratch = arena_alloc(&live->recording.arena, RECORD_SIZE_LIMIT);
 	if (!live->scratch || !describe_machine(&live->recording))
 		return fail_memory(error);
@@ -69,7 +75,8 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 					  .scope = &live->scope,
 					  .recording = &live->recording,
 					  .ring_size = choose_ring_size(request) };
-	return abilities_probe(&live->abilities, event_open, error) &&
+	return abilities_probe(&live->abilities, request->open ? request->open : event_open,
+			       error) &&
 	       scope_init(&live->scope, target, &live->abilities, (uint32_t)live->workload.pid,
 			  error) &&
 	       sampling_add_events(request->sampling, &live->abilities, &live->scope,
@@ -163,6 +170,8 @@ static void deliver_next(struct live *live, struct sampler_cpu *cpu)
 	if (record_decode(&live->recording, bytes, &record)) {
 		live->delivered_until = MAX(live->delivered_until, record.time);
 		recheck_before(&live->recheck, &record, (struct record_sink){ deliver, live });
+		if (record.type == RECORD_SAMPLE)
+			live->fired |= BIT(record.event % 64);
 		deliver(live, &record);
 	}
 	cpu->ring.tail += bytes.size;
@@ -218,6 +227,20 @@ static uint64_t follow_schedule(struct live *live)
 	return elapsed < target->duration ? MIN(target->duration - elapsed, TICK) : 0;
 }
 
+/* A PMU whose interrupt is not wired up opens and counts as usual. Only its silence shows it. */
+static void warn_of_silence(const struct live *live)
+{
+	for (uint32_t i = 0; !live->stopped && i < live->recording.events.count; i++) {
+		const struct event *event = recording_event(&live->recording, i);
+
+		if (event->attr.type != TYPE_SOFTWARE && event->attr.type != TYPE_TRACEPOINT &&
+		    !(live->fired & BIT(i % 64)))
+			warn("%s gave no sample; if the PMU never interrupts, which `prof check` "
+			     "tells, use -e cpu-clock",
+			     event->name);
+	}
+}
+
 void live_run(struct live *live)
 {
 	uint64_t wait, checked = 0;
@@ -227,7 +250,9 @@ void live_run(struct live *live)
 		uint64_t now;
 		bool check;
 
-		sampler_wait(&live->sampler, -1, wait);
+		sampler_wait(&live->sampler, -1, boot_is_profiler() ? MIN(wait, BOOT_TICK) : wait);
+		if (boot_is_profiler())
+			boot_follow_root();
 		now = clock_ns(CLOCK_MONOTONIC);
 		check = now - checked >= TICK;
 		if (check)
@@ -247,6 +272,9 @@ void live_run(struct live *live)
 	drain(live, true);
 	sampler_elicit_losses(&live->sampler);
 	drain(live, true);
+	if (boot_is_profiler())
+		boot_take_console();
+	warn_of_silence(live);
 }
 
 uint64_t live_ring_bytes(const struct live *live)

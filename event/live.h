@@ -12,6 +12,7 @@ struct live_request {
 	const struct sampling *sampling;
 	uint64_t ring_budget; /* for all rings together, unless the user chose a size */
 	bool divert_output; /* of the command, to stderr */
+	open_call *open; /* NULL for the running kernel's */
 };
 
 struct live {
@@ -27,6 +28,7 @@ struct live {
 	uint8_t *scratch;
 	uint64_t delivered_until; /* the time of the latest record handed over */
 	uint64_t started;
+	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
 	bool stopped; /* the sink has had enough */
 };
 

@@ -61,6 +61,18 @@ void maps_erase(struct maps *maps, struct map_pool *pool, uint64_t start, uint64
 	}
 }
 
+void maps_erase_older(struct maps *maps, struct map_pool *pool, uint64_t time)
+{
+	uint64_t from = 0;
+
+	for (struct map *map;
+	     (map = (struct map *)tree_first_from(maps->root, &from, compare_address));) {
+		from = map->end;
+		if (map->time < time)
+			maps_erase(maps, pool, map->start, map->end);
+	}
+}
+
 void maps_add(struct maps *maps, struct map_pool *pool, const struct map *map)
 {
 	if (map->start >= map->end)

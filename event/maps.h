@@ -37,6 +37,9 @@ void maps_erase(struct maps *maps, struct map_pool *pool, uint64_t start, uint64
 void maps_add(struct maps *maps, struct map_pool *pool, const struct map *map);
 void maps_copy(struct maps *to, struct map_pool *pool, const struct maps *from);
 
+/* Removes those that were mapped before TIME. */
+void maps_erase_older(struct maps *maps, struct map_pool *pool, uint64_t time);
+
 void maps_clear(struct maps *maps, struct map_pool *pool);
 
 #endif

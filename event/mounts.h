@@ -8,4 +8,7 @@
  */
 int mounts_open_private(const char *type, const char *path);
 
+/* Has base/file.h read /proc and /sys from private mounts, if they are missing and we may. */
+void mounts_provide(void);
+
 #endif

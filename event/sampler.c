@@ -43,7 +43,7 @@ static struct event_attr tracker_attr(const struct sampler *sampler)
 			sampler->abilities->has_dummy ? SOFTWARE_DUMMY : SOFTWARE_EMULATION_FAULTS,
 		.sample_type =
 			first->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU),
-		.read_format = READ_ID,
+		.read_format = READ_TIME_ENABLED | READ_ID,
 		.flags = (first->flags & kept) | ATTR_EXCLUDE_KERNEL |
 			 (sampler->scope->whole_cpus ? 0 : ATTR_INHERIT) |
 			 (sampler->scope->from_exec ? ATTR_DISABLED | ATTR_ENABLE_ON_EXEC : 0),
@@ -53,12 +53,13 @@ static struct event_attr tracker_attr(const struct sampler *sampler)
 
 static bool note_id(struct sampler *sampler, int fd, uint32_t event)
 {
-	uint64_t count_and_id[2];
+	uint64_t values[3]; /* the count, for a tracker its time, and the ID */
+	ssize_t size;
 
 	if (sampler->recording->events.count == 1)
 		return true;
-	return read(fd, count_and_id, sizeof(count_and_id)) == sizeof(count_and_id) &&
-	       recording_add_id(sampler->recording, count_and_id[1], event);
+	size = read(fd, values, sizeof(values));
+	return size >= 16 && recording_add_id(sampler->recording, values[size / 8 - 1], event);
 }
 
 /* Sends the records of FD to the CPU's ring, which the first event on that CPU makes. */
@@ -91,6 +92,13 @@ static int open_fitted(const struct sampler *sampler, struct event_attr attr, in
 	attr.flags |= ATTR_WATERMARK;
 	attr.wakeup = sampler->ring_size / 4;
 	fd = sampler->abilities->open(&attr, pid, (int32_t)cpu);
+	if (fd == -EINVAL && (attr.flags & ATTR_FREQ)) {
+		/* The limit may have sunk since we read it. */
+		uint64_t limit = abilities_max_rate();
+
+		attr.period = MIN(attr.period, limit);
+		fd = sampler->abilities->open(&attr, pid, (int32_t)cpu);
+	}
 	if (fd != -EOPNOTSUPP)
 		return fd;
 	/* Some PMUs insist on leaving out guests, while others cannot. */
@@ -194,6 +202,7 @@ static void close_cpu(struct sampler_cpu *cpu)
 		close(((struct sampler_fd *)cpu->fds.items)[i].fd);
 	array_free(&cpu->fds);
 	cpu->watched = 0;
+	cpu->tracked_for = 0;
 }
 
 /* Offline CPUs too: a thread's events must be there before it moves to one that came online. */
@@ -301,6 +310,18 @@ void sampler_elicit_losses(struct sampler *sampler)
 	sched_setaffinity(0, sizeof(usual), &usual);
 }
 
+/* A CPU's events stay dead when it comes back, and their clocks stand still. */
+static bool has_been_offline(struct sampler_cpu *cpu)
+{
+	const struct sampler_fd *tracker = (struct sampler_fd *)cpu->fds.items + cpu->fds.count - 1;
+	uint64_t values[3], before = cpu->tracked_for;
+
+	if (read(tracker->fd, values, sizeof(values)) != sizeof(values))
+		return false;
+	cpu->tracked_for = values[1];
+	return before && cpu->tracked_for == before;
+}
+
 bool sampler_follow_hotplug(struct sampler *sampler)
 {
 	char online[CPU_LIST_SIZE];
@@ -311,11 +332,12 @@ bool sampler_follow_hotplug(struct sampler *sampler)
 	cpus_read("online", online);
 	for (uint32_t i = 0; i < sampler->cpus.count; i++) {
 		struct sampler_cpu *cpu = cpu_at(sampler, i);
-		bool was_open = cpu->fds.count;
+		bool was_open = cpu->fds.count && !has_been_offline(cpu);
 		struct error ignored;
 		struct tally tally;
 
-		/* A CPU's events stay dead when it comes back. */
+		if (!was_open)
+			close_cpu(cpu);
 		if (!ranges_have(online, cpu->number) ||
 		    (!was_open && !open_events(sampler, i, 1, &tally, &ignored)))
 			close_cpu(cpu);

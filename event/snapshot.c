@@ -85,6 +85,30 @@ bool snapshot_process(uint32_t pid, struct record_sink sink)
 	return ok;
 }
 
+struct wanted_file {
+	uint64_t address;
+	struct mapped_file *file;
+};
+
+static bool take_identity(void *context, const struct record *record)
+{
+	const struct wanted_file *wanted = context;
+	const char *rest = record->mapping.path;
+
+	if (wanted->address - record->mapping.start >= record->mapping.size)
+		return true;
+	if (skip_prefix(&rest, wanted->file->path) && (!*rest || !strcmp(rest, " (deleted)")))
+		wanted->file->identity = record->mapping.identity;
+	return false;
+}
+
+void snapshot_identify(uint32_t pid, uint64_t address, struct mapped_file *file)
+{
+	struct wanted_file wanted = { address, file };
+
+	announce_maps(pid, pid, (struct record_sink){ take_identity, &wanted }, &(uint32_t){ 0 });
+}
+
 static bool announce_module(const struct module *module, uint64_t time, struct record_sink sink)
 {
 	struct record record = {

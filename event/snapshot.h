@@ -2,10 +2,16 @@
 #ifndef EVENT_SNAPSHOT_H
 #define EVENT_SNAPSHOT_H
 
-#include "event/record.h"
+#include "event/tasks.h"
 
 /* The names of a process's threads, and its executable mappings. False if SINK stopped. */
 bool snapshot_process(uint32_t pid, struct record_sink sink);
+
+/*
+ * Fills in the device and inode, which old kernels leave out of their records, if the process
+ * still has FILE mapped at ADDRESS.
+ */
+void snapshot_identify(uint32_t pid, uint64_t address, struct mapped_file *file);
 
 /* The kernel's modules as they were last announced. A zeroed struct is before the first time. */
 struct module_list {

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
+#include "event/procfs.h"
 
 static int compare_tid(const void *key, const struct tree_node *node)
 {
@@ -155,6 +156,8 @@ static void on_comm(struct tasks *tasks, const struct record *record)
 			task->process->started = record->time;
 	} else {
 		task = tasks_get(tasks, record->pid, record->tid);
+		if (task && record->pid == record->tid)
+			task->process->renamed = record->time;
 	}
 	if (!task)
 		return;
@@ -195,6 +198,23 @@ static void add_map(struct tasks *tasks, struct maps *maps, struct map *map,
 	maps_add(maps, &tasks->pool, map);
 }
 
+/*
+ * Kernels without MMAP2 records do not tell an exec from a process that renames itself. What is
+ * mapped next does: only an exec brings the program itself, a loader, or the kernel's own pages.
+ */
+static void infer_exec(struct tasks *tasks, const struct task *task, const char *path)
+{
+	struct process *process = task->process;
+
+	if (!process->renamed ||
+	    !(list_has("[vdso],[sigpage]", path) || starts_with(base_name(path), "ld-") ||
+	      !strncmp(base_name(path), strings_get(tasks->names, task->comm), COMM_SIZE - 1)))
+		return;
+	maps_erase_older(&process->maps, &tasks->pool, process->renamed);
+	process->started = process->renamed;
+	process->renamed = 0;
+}
+
 static void on_user_mapping(struct tasks *tasks, const struct record *record, struct map *map,
 			    struct mapped_file *file)
 {
@@ -206,6 +226,8 @@ static void on_user_mapping(struct tasks *tasks, const struct record *record, st
 		maps_erase(&task->process->maps, &tasks->pool, map->start, map->end);
 		return;
 	}
+	if (record->type == RECORD_MMAP)
+		infer_exec(tasks, task, file->path);
 	file->kind = kind_of(file->path);
 	if (file->kind == FILE_ANONYMOUS) {
 		file->path = "//anon";

@@ -35,6 +35,7 @@ struct process {
 	struct process *next_unused;
 	struct maps maps;
 	uint64_t started; /* its fork or last exec; 0 if before the capture */
+	uint64_t renamed; /* when it got a name, if that may have been an unmarked exec */
 	uint32_t pid;
 	uint32_t threads; /* tasks that point here */
 };

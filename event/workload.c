@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "event/boot.h"
+
 enum {
 	CANNOT_RUN = 126,
 	NOT_FOUND = 127,
@@ -44,6 +46,10 @@ bool workload_prepare(struct workload *workload, char *const *argv, bool divert_
 	int verdict[2] = { -1, -1 }, cause;
 	pid_t pid = -1;
 
+	if (boot_is_profiler()) {
+		*workload = (struct workload){ .argv = argv, .pid = 1 };
+		return true;
+	}
 	*workload = (struct workload){ .argv = argv, .go = { -1, -1 }, .held = true };
 	if (!pipe2(workload->go, O_CLOEXEC) && !pipe2(verdict, O_CLOEXEC))
 		pid = fork();
@@ -65,9 +71,10 @@ static bool reap(struct workload *workload, int options)
 
 	if (!workload->pid)
 		return true;
+	/* As the first process of a container, we are left with its orphans too. */
 	do
-		pid = waitpid(workload->pid, &status, options);
-	while (pid < 0 && errno == EINTR);
+		pid = waitpid(getpid() == 1 ? -1 : workload->pid, &status, options);
+	while (pid < 0 ? errno == EINTR : pid && pid != workload->pid);
 	if (!pid)
 		return false;
 	workload->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
@@ -79,6 +86,7 @@ bool workload_start(struct workload *workload, struct error *error)
 {
 	int cause = 0;
 
+	boot_release(workload->argv);
 	if (!workload->held)
 		return true;
 	(void)!write(workload->go[1], "", 1);
@@ -96,7 +104,7 @@ bool workload_start(struct workload *workload, struct error *error)
 
 bool workload_ended(struct workload *workload)
 {
-	return workload->argv && reap(workload, WNOHANG);
+	return workload->argv && !boot_is_profiler() && reap(workload, WNOHANG);
 }
 
 static bool wait_for_end(struct workload *workload, uint32_t ms)
@@ -116,7 +124,7 @@ void workload_stop(struct workload *workload, uint32_t grace_ms)
 		reap(workload, 0);
 		workload->status = 0;
 	}
-	if (wait_for_end(workload, grace_ms))
+	if (boot_is_profiler() || wait_for_end(workload, grace_ms))
 		return;
 	kill(workload->pid, SIGTERM);
 	if (!wait_for_end(workload, TERM_WAIT_MS))

@@ -1,4 +1,7 @@
-/* The command to be profiled: forked first, held while its events are opened, then let go. */
+/*
+ * The command to be profiled: forked first, held while its events are opened, then let go. At
+ * boot it is PID 1, our parent, which is never waited for or signalled.
+ */
 #ifndef EVENT_WORKLOAD_H
 #define EVENT_WORKLOAD_H
 

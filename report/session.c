@@ -9,6 +9,7 @@
 #include "elf/hold.h"
 #include "elf/kernel.h"
 #include "event/procfs.h"
+#include "event/snapshot.h"
 
 #define DELETED " (deleted)"
 
@@ -150,7 +151,12 @@ static struct dso *resolve(struct session *session, const struct process *proces
 	struct dso *dso;
 
 	if (map->file->kind != FILE_ANONYMOUS) {
-		identity = identity_of(session->recording, map->file, path);
+		struct mapped_file file = *map->file;
+
+		if (session->recording->live && file.kind == FILE_ON_DISK && !file.identity.inode &&
+		    process)
+			snapshot_identify(process->pid, map->start, &file);
+		identity = identity_of(session->recording, &file, path);
 		dso = find_dso(session, &identity, process, map);
 		/* Some JIT compilers write their code to a memory file, through a shared map. */
 		if (!dso || !process || !starts_with(path, "/memfd:") || dso->build_id.size ||
