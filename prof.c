@@ -28,6 +28,7 @@ static const struct command *const commands[] = {
 	&command_annotate,
 	&command_addr2line,
 	&command_check,
+	&command_probe,
 };
 /* clang-format on */
 

@@ -29,6 +29,20 @@ void source_tidy_path(char *path)
 	*end = '\0';
 }
 
+bool source_same_tail(const char *a, const char *b)
+{
+	size_t a_length, b_length;
+
+	while (skip_prefix(&a, "../") || skip_prefix(&b, "../"))
+		continue;
+	a_length = strlen(a);
+	b_length = strlen(b);
+	if (a_length < b_length)
+		return ends_with(b, a) && (*a == '/' || b[b_length - a_length - 1] == '/');
+	return ends_with(a, b) &&
+	       (a_length == b_length || *b == '/' || a[a_length - b_length - 1] == '/');
+}
+
 bool source_open(struct source_text *source, const char *path, const char *folder)
 {
 	char whole[PATH_MAX];

@@ -14,6 +14,9 @@ struct source_text {
 /* Takes "." and "name/.." out of PATH, in place. */
 void source_tidy_path(char *path);
 
+/* True if the shorter of two tidy paths is the end of the other, in whole components. */
+bool source_same_tail(const char *a, const char *b);
+
 /*
  * Maps the file. Below FOLDER, if that is not NULL, it is sought by ever shorter tails of PATH;
  * else, or failing that, at PATH itself.

@@ -165,3 +165,45 @@ bool text_format(char *buffer, size_t size, const char *format, ...)
 	va_end(arguments);
 	return length >= 0 && (size_t)length < size;
 }
+
+bool is_glob(const char *pattern)
+{
+	return pattern[strcspn(pattern, "*?[")] != '\0';
+}
+
+/* The rest of PATTERN if its first element stands for C; else NULL. */
+static const char *glob_step(const char *pattern, char c)
+{
+	bool negated, found = false;
+	const char *end = *pattern == '[' && pattern[1] ? strchr(pattern + 2, ']') : NULL;
+
+	if (!end)
+		return *pattern == '?' || *pattern == c ? pattern + 1 : NULL;
+	negated = pattern[1] == '!' || pattern[1] == '^';
+	for (pattern += 1 + negated; pattern < end; pattern++) {
+		char first = *pattern;
+
+		if (pattern[1] == '-' && pattern + 2 < end)
+			pattern += 2;
+		found |= c >= first && c <= *pattern;
+	}
+	return found != negated ? end + 1 : NULL;
+}
+
+bool glob_matches(const char *pattern, const char *text)
+{
+	const char *after_star = NULL, *resume = NULL;
+
+	while (*text) {
+		if (*pattern == '*') {
+			after_star = ++pattern;
+			resume = text;
+		} else if (!(pattern = glob_step(pattern, *text++))) {
+			if (!after_star)
+				return false;
+			pattern = after_star;
+			text = ++resume;
+		}
+	}
+	return !pattern[strspn(pattern, "*")];
+}

@@ -18,6 +18,12 @@ const char *skip_blanks(const char *text);
 /* The part of PATH after its last slash. */
 const char *base_name(const char *path);
 
+/* True if PATTERN has any of the shell's wildcards: *, ? and [a-z] or [!a-z]. */
+bool is_glob(const char *pattern);
+
+/* musl's fnmatch() would bring in its tables of Unicode. */
+bool glob_matches(const char *pattern, const char *text);
+
 /* Reads digits and moves *TEXT past them. False if there are none or they overflow. */
 bool scan_decimal(const char **text, uint64_t *value);
 

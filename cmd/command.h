@@ -20,7 +20,7 @@ struct command {
 };
 
 extern const struct command command_run, command_record, command_report, command_script,
-	command_annotate, command_addr2line, command_check;
+	command_annotate, command_addr2line, command_check, command_probe;
 
 /* Prints the error and gives STATUS_FAILED. */
 static inline int command_failed(const struct error *error)

@@ -110,6 +110,16 @@ const struct abbrev *abbrevs_search(const struct abbrevs *abbrevs, uint64_t code
 	return index < abbrevs->list.count && list[index].code == code ? &list[index] : NULL;
 }
 
+bool abbrev_has(const struct abbrevs *abbrevs, const struct abbrev *abbrev, uint32_t attribute)
+{
+	const struct attribute_spec *specs = abbrevs->specs.items;
+
+	for (uint32_t i = 0; i < abbrev->spec_count; i++)
+		if (specs[abbrev->first_spec + i].name == attribute)
+			return true;
+	return false;
+}
+
 void abbrevs_free(struct abbrevs *abbrevs)
 {
 	array_free(&abbrevs->list);

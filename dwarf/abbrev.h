@@ -68,6 +68,8 @@ HOT_INLINE const struct abbrev *abbrevs_find(const struct abbrevs *abbrevs, uint
 	return abbrevs_search(abbrevs, code);
 }
 
+bool abbrev_has(const struct abbrevs *abbrevs, const struct abbrev *abbrev, uint32_t attribute);
+
 void abbrevs_free(struct abbrevs *abbrevs);
 
 #endif

@@ -48,12 +48,25 @@ const struct unit *die_attribute(struct die die, uint32_t name, struct value *va
 	return NULL;
 }
 
-const char *die_symbol_name(struct die die)
+uint64_t die_number(struct die die, uint32_t name)
 {
 	struct value value;
-	const struct unit *unit = die_attribute(die, AT_LINKAGE_NAME, &value);
 
-	if (!unit)
-		unit = die_attribute(die, AT_NAME, &value);
+	die_attribute(die, name, &value);
+	return value.number;
+}
+
+const char *die_string(struct die die, uint32_t name)
+{
+	struct value value;
+	const struct unit *unit = die_attribute(die, name, &value);
+
 	return unit ? unit_string(unit, value) : NULL;
+}
+
+const char *die_symbol_name(struct die die)
+{
+	const char *name = die_string(die, AT_LINKAGE_NAME);
+
+	return name ? name : die_string(die, AT_NAME);
 }

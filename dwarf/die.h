@@ -14,6 +14,11 @@ struct die {
 	struct dwarf *dwarf; /* NULL for no entry */
 };
 
+static inline bool die_is(struct die a, struct die b)
+{
+	return a.offset == b.offset && a.dwarf == b.dwarf;
+}
+
 /* The entry that a walk has stopped at. */
 struct die die_of(const struct walk *walk);
 
@@ -28,6 +33,12 @@ bool die_visit(struct die die, struct walk *walk);
  * Gives the unit that VALUE is from, or NULL if there is no such attribute.
  */
 const struct unit *die_attribute(struct die die, uint32_t name, struct value *value);
+
+/* The same for a constant, or 0. */
+uint64_t die_number(struct die die, uint32_t name);
+
+/* The same for a string, or NULL. It may point into a unit. */
+const char *die_string(struct die die, uint32_t name);
 
 /* The entry's linkage name, or else its plain one, or NULL. It may point into a unit. */
 const char *die_symbol_name(struct die die);

@@ -48,7 +48,7 @@ bool line_open(struct line_table *table, const struct unit *unit);
 bool line_advance(struct line_table *table, uint64_t past);
 
 /* The whole path of a file, put together in ARENA the first time; NULL if it has none. */
-const char *line_file(struct line_table *table, uint64_t number, struct arena *arena);
+char *line_file(struct line_table *table, uint64_t number, struct arena *arena);
 
 void line_free(struct line_table *table);
 

@@ -15,7 +15,7 @@ enum {
 struct line_name {
 	struct value name;
 	uint64_t folder;
-	const char *path; /* once it has been put together */
+	char *path; /* once it has been put together */
 };
 
 static void start_list(const struct line_table *table, struct line_names *names)
@@ -91,7 +91,7 @@ static void find_files(struct line_table *table)
 }
 
 /* PARTS go from the outermost in, and may be NULL. One that is absolute drops those before it. */
-static const char *join(struct arena *arena, const char *const parts[3])
+static char *join(struct arena *arena, const char *const parts[3])
 {
 	size_t first = 0, length = 0;
 	char *path;
@@ -116,7 +116,7 @@ static const char *join(struct arena *arena, const char *const parts[3])
 	return path;
 }
 
-const char *line_file(struct line_table *table, uint64_t number, struct arena *arena)
+char *line_file(struct line_table *table, uint64_t number, struct arena *arena)
 {
 	const struct unit *unit = table->unit;
 	uint32_t first = table->encoding.version < 5;

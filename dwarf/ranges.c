@@ -1,16 +1,5 @@
 #include "dwarf/ranges.h"
 
-enum range_entry {
-	END_OF_LIST,
-	BASE_BY_INDEX,
-	START_END_BY_INDEX,
-	START_LENGTH_BY_INDEX,
-	OFFSET_PAIR,
-	BASE,
-	START_END,
-	START_LENGTH
-};
-
 bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address)
 {
 	return address >= dwarf->main->file->code_start && address < dwarf->main->file->code_end;
@@ -64,8 +53,7 @@ static struct range from_base(const struct ranges *ranges, uint64_t start, uint6
 	return (struct range){ ranges->base + start, ranges->base + end };
 }
 
-/* These give an empty range for an entry that is none, and fail the reader at the list's end. */
-static struct range read_old_entry(struct ranges *ranges)
+struct range ranges_read_old_entry(struct ranges *ranges)
 {
 	uint64_t start = read_address(&ranges->in), end = read_address(&ranges->in);
 
@@ -91,9 +79,8 @@ static uint64_t read_place(struct ranges *ranges, bool by_index)
 	return unit_address(ranges->unit, index, &address) ? address : UINT64_MAX;
 }
 
-static struct range read_entry(struct ranges *ranges)
+struct range ranges_read_entry(struct ranges *ranges, enum range_entry kind)
 {
-	enum range_entry kind = read_u8(&ranges->in);
 	uint64_t start;
 
 	if (kind == END_OF_LIST || kind > START_LENGTH) {
@@ -118,8 +105,9 @@ bool ranges_read(struct ranges *ranges, struct range *range)
 		*range = ranges->single;
 		ranges->single.end = 0;
 		if (!range->end)
-			*range = ranges->unit->encoding.version >= 5 ? read_entry(ranges)
-								     : read_old_entry(ranges);
+			*range = ranges->unit->encoding.version >= 5
+					 ? ranges_read_entry(ranges, read_u8(&ranges->in))
+					 : ranges_read_old_entry(ranges);
 		if (reader_ok(&ranges->in) && range->start < range->end &&
 		    dwarf_is_code(ranges->unit->dwarf, range->start))
 			return true;

@@ -4,6 +4,18 @@
 
 #include "dwarf/unit.h"
 
+/* How an entry of a list is written, from version 5 on. */
+enum range_entry {
+	END_OF_LIST,
+	BASE_BY_INDEX,
+	START_END_BY_INDEX,
+	START_LENGTH_BY_INDEX,
+	OFFSET_PAIR,
+	BASE,
+	START_END,
+	START_LENGTH
+};
+
 struct range {
 	uint64_t start, end;
 };
@@ -20,6 +32,10 @@ void ranges_start(struct ranges *ranges, const struct unit *unit, const struct e
 
 /* False after the last. */
 bool ranges_read(struct ranges *ranges, struct range *range);
+
+/* These give an empty range for an entry that is none, and fail the reader at the list's end. */
+struct range ranges_read_entry(struct ranges *ranges, enum range_entry kind);
+struct range ranges_read_old_entry(struct ranges *ranges);
 
 /* False for what is left where the linker discarded the code: zero, a small offset, or -1. */
 bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address);

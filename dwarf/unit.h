@@ -90,6 +90,9 @@ struct unit *unit_at(struct dwarf *dwarf, uint64_t offset);
 /* The unit that holds the entry at OFFSET, or NULL. */
 struct unit *unit_holding(struct dwarf *dwarf, uint64_t offset);
 
+/* True if its entries may take their attributes from those of other units, as after LTO or dwz. */
+bool unit_refers_outside(const struct unit *unit);
+
 /* A reader of the unit's bytes, at OFFSET from its start. */
 struct reader unit_reader(const struct unit *unit, uint64_t offset);
 

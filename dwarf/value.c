@@ -1,4 +1,5 @@
 /* What a unit's values stand for, where that lies in other sections. */
+#include "dwarf/constants.h"
 #include "dwarf/unit.h"
 
 struct reader unit_reader(const struct unit *unit, uint64_t offset)
@@ -57,4 +58,15 @@ bool unit_address(const struct unit *unit, struct value value, uint64_t *address
 	if (value.kind == VALUE_ADDRESS)
 		*address = value.number;
 	return value.kind == VALUE_ADDRESS;
+}
+
+bool unit_refers_outside(const struct unit *unit)
+{
+	const struct attribute_spec *specs = unit->abbrevs.specs.items;
+
+	for (uint32_t i = 0; i < unit->abbrevs.specs.count; i++)
+		if ((specs[i].name == AT_ABSTRACT_ORIGIN || specs[i].name == AT_SPECIFICATION) &&
+		    specs[i].form.kind != VALUE_UNIT_REFERENCE)
+			return true;
+	return false;
 }

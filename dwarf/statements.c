@@ -1,0 +1,63 @@
+#include "dwarf/statements.h"
+
+#include "base/sort.h"
+#include "base/source.h"
+
+static void add(struct scopes *scopes, const struct line_span *span, uint32_t file,
+		struct statement statement, struct array *statements)
+{
+	if (statement.line < span->first || statement.line > span->last || !statement.line)
+		return;
+	statement.path = scopes_file(scopes, file);
+	if (statement.path && source_same_tail(statement.path, span->file) &&
+	    !array_append(statements, &statement, 1, sizeof(statement)))
+		dwarf_note(scopes->unit->dwarf, TROUBLE_NO_MEMORY);
+}
+
+static void add_rows(struct scopes *scopes, const struct line_span *span, struct array *statements)
+{
+	struct line_table *table = &scopes->other_lines;
+	const struct line_row *row = &table->row;
+	uint64_t previous = NO_OFFSET;
+
+	line_open(table, scopes->skeleton);
+	while (line_advance(table, 0)) {
+		if (!row->is_statement || table->at_sequence_end)
+			continue;
+		add(scopes, span, row->file,
+		    (struct statement){ row->address, .line = row->line,
+					.is_first = row->address != previous },
+		    statements);
+		previous = row->address;
+	}
+}
+
+/* Of functions that the linker folded into one, the first keeps the address. */
+static void claim(const struct code_scope *scope, struct array *statements)
+{
+	struct statement *list = statements->items;
+	struct ranges ranges;
+	struct range range;
+	struct walk walk;
+
+	if (!die_visit(scope->die, &walk))
+		return;
+	for (scope_ranges(&ranges, &walk); ranges_read(&ranges, &range);)
+		for (size_t i = search_u64(list, statements->count, sizeof(*list), range.start);
+		     i < statements->count && list[i].address < range.end; i++)
+			if (list[i].scope == scope->parent)
+				list[i].scope = scope;
+}
+
+void statements_find(struct scopes *scopes, struct line_span span, struct array *statements)
+{
+	statements->count = 0;
+	add_rows(scopes, &span, statements);
+	for (const struct code_scope *scope = scopes->first; scope; scope = scope->next)
+		add(scopes, &span, scope->call_file,
+		    (struct statement){ scope->entry, .line = scope->call_line }, statements);
+	sort(statements->items, statements->count, sizeof(struct statement), sort_by_u64, NULL);
+	for (const struct code_scope *scope = scopes->first; scope && statements->count;
+	     scope = scope->next)
+		claim(scope, statements);
+}
