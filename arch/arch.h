@@ -15,6 +15,20 @@ struct plt_stub {
 	uint32_t size; /* found by decoding */
 };
 
+enum relocation_action {
+	RELOCATION_SET,
+	RELOCATION_ADD,
+	RELOCATION_SUBTRACT,
+	RELOCATION_IGNORE, /* the place of a thread-local variable */
+};
+
+/* What a type of relocation in a debug section does with its symbol and addend. */
+struct relocation_kind {
+	uint16_t type;
+	uint8_t action;
+	uint8_t bits; /* of the field; 0 for a ULEB128 */
+};
+
 struct arch {
 	uint16_t machine; /* e_machine */
 	uint8_t address_size;
@@ -23,6 +37,7 @@ struct arch {
 	bool little_endian_code; /* whatever the order of the data */
 	bool fixed_kernel; /* its kernels have no way to move at boot */
 	uint8_t plt_alignment;
+	const struct relocation_kind *relocations; /* up to one of type 0; or NULL */
 
 	/* True if CODE starts with a stub. NULL where stubs have symbols of their own. */
 	bool (*decode_plt)(struct reader code, struct plt_stub *stub);

@@ -29,6 +29,12 @@ static bool decode_plt(struct reader code, struct plt_stub *stub)
 	return (instruction & 0xfffff000) == 0xe5bcf000;
 }
 
+static const struct relocation_kind relocations[] = {
+	{ R_ARM_ABS32, RELOCATION_SET, 32 },
+	{ R_ARM_TLS_LDO32, RELOCATION_IGNORE, 0 },
+	{ 0 },
+};
+
 const struct arch arch_arm = {
 	.machine = EM_ARM,
 	.address_size = 4,
@@ -38,4 +44,5 @@ const struct arch arch_arm = {
 	.fixed_kernel = true,
 	.plt_alignment = 4,
 	.decode_plt = decode_plt,
+	.relocations = relocations,
 };

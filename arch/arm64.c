@@ -25,6 +25,13 @@ static bool decode_plt(struct reader code, struct plt_stub *stub)
 	return true;
 }
 
+static const struct relocation_kind relocations[] = {
+	{ R_AARCH64_ABS32, RELOCATION_SET, 32 },
+	{ R_AARCH64_ABS64, RELOCATION_SET, 64 },
+	{ R_AARCH64_TLS_DTPREL, RELOCATION_IGNORE, 0 },
+	{ 0 },
+};
+
 const struct arch arch_arm64 = {
 	.machine = EM_AARCH64,
 	.address_size = 8,
@@ -32,4 +39,5 @@ const struct arch arch_arm64 = {
 	.little_endian_code = true,
 	.plt_alignment = 4,
 	.decode_plt = decode_plt,
+	.relocations = relocations,
 };

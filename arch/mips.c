@@ -12,10 +12,18 @@ static bool decode_plt(struct reader code, struct plt_stub *stub)
 	return high >> 16 == 0x3c0f && low >> 16 == 0x8df9;
 }
 
+static const struct relocation_kind relocations[] = {
+	{ R_MIPS_32, RELOCATION_SET, 32 },
+	{ R_MIPS_64, RELOCATION_SET, 64 },
+	{ R_MIPS_TLS_DTPREL32, RELOCATION_IGNORE, 0 },
+	{ 0 },
+};
+
 const struct arch arch_mips = {
 	.machine = EM_MIPS,
 	.address_size = 4,
 	.mode_bit = true,
 	.plt_alignment = 4,
 	.decode_plt = decode_plt,
+	.relocations = relocations,
 };

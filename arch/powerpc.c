@@ -2,7 +2,15 @@
 
 #include "arch/arch.h"
 
+static const struct relocation_kind relocations[] = {
+	{ R_PPC_ADDR32, RELOCATION_SET, 32 },
+	{ R_PPC_UADDR32, RELOCATION_SET, 32 },
+	{ R_PPC_DTPREL32, RELOCATION_IGNORE, 0 },
+	{ 0 },
+};
+
 const struct arch arch_powerpc = {
 	.machine = EM_PPC,
 	.address_size = 4,
+	.relocations = relocations,
 };

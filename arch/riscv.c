@@ -13,6 +13,35 @@ static bool decode_plt(struct reader code, struct plt_stub *stub)
 	return (high & 0xfff) == 0xe17 && (low & 0xfffff) == 0xe3e03;
 }
 
+/* Newer than some C libraries' elf.h. */
+enum {
+	SET_ULEB128 = 60,
+	SUB_ULEB128 = 61
+};
+
+/* The linker may shorten code, so each distance in it is a pair: one end, less the other. */
+static const struct relocation_kind relocations[] = {
+	{ R_RISCV_32, RELOCATION_SET, 32 },
+	{ R_RISCV_64, RELOCATION_SET, 64 },
+	{ R_RISCV_ADD8, RELOCATION_ADD, 8 },
+	{ R_RISCV_ADD16, RELOCATION_ADD, 16 },
+	{ R_RISCV_ADD32, RELOCATION_ADD, 32 },
+	{ R_RISCV_ADD64, RELOCATION_ADD, 64 },
+	{ R_RISCV_SUB6, RELOCATION_SUBTRACT, 6 },
+	{ R_RISCV_SUB8, RELOCATION_SUBTRACT, 8 },
+	{ R_RISCV_SUB16, RELOCATION_SUBTRACT, 16 },
+	{ R_RISCV_SUB32, RELOCATION_SUBTRACT, 32 },
+	{ R_RISCV_SUB64, RELOCATION_SUBTRACT, 64 },
+	{ R_RISCV_SET6, RELOCATION_SET, 6 },
+	{ R_RISCV_SET8, RELOCATION_SET, 8 },
+	{ R_RISCV_SET16, RELOCATION_SET, 16 },
+	{ R_RISCV_SET32, RELOCATION_SET, 32 },
+	{ SET_ULEB128, RELOCATION_SET, 0 },
+	{ SUB_ULEB128, RELOCATION_SUBTRACT, 0 },
+	{ R_RISCV_TLS_DTPREL64, RELOCATION_IGNORE, 0 },
+	{ 0 },
+};
+
 const struct arch arch_riscv64 = {
 	.machine = EM_RISCV,
 	.address_size = 8,
@@ -20,4 +49,5 @@ const struct arch arch_riscv64 = {
 	.little_endian_code = true,
 	.plt_alignment = 16,
 	.decode_plt = decode_plt,
+	.relocations = relocations,
 };

@@ -45,11 +45,24 @@ static bool decode_plt_32(struct reader code, struct plt_stub *stub)
 	return form == JUMP_ABSOLUTE || form == JUMP_FROM_EBX;
 }
 
+static const struct relocation_kind relocations_64[] = {
+	{ R_X86_64_32, RELOCATION_SET, 32 },	     { R_X86_64_64, RELOCATION_SET, 64 },
+	{ R_X86_64_32S, RELOCATION_SET, 32 },	     { R_X86_64_DTPOFF32, RELOCATION_IGNORE, 0 },
+	{ R_X86_64_DTPOFF64, RELOCATION_IGNORE, 0 }, { 0 },
+};
+
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
 	.address_size = 8,
 	.plt_alignment = 8,
 	.decode_plt = decode_plt_64,
+	.relocations = relocations_64,
+};
+
+static const struct relocation_kind relocations_32[] = {
+	{ R_386_32, RELOCATION_SET, 32 },
+	{ R_386_TLS_LDO_32, RELOCATION_IGNORE, 0 },
+	{ 0 },
 };
 
 const struct arch arch_i386 = {
@@ -57,4 +70,5 @@ const struct arch arch_i386 = {
 	.address_size = 4,
 	.plt_alignment = 8,
 	.decode_plt = decode_plt_32,
+	.relocations = relocations_32,
 };

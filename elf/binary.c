@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
+#include "base/modules.h"
 #include "base/text.h"
-#include "elf/locate.h"
-#include "elf/symtab.h"
+#include "elf/module.h"
+#include "elf/symbols.h"
 
 /* A file inside the --symfs tree has the rest of its path on the board. */
 static const char *own_path(const struct binary *binary)
@@ -20,18 +22,69 @@ static const char *own_path(const struct binary *binary)
 	return path;
 }
 
+/* A module's debug file need not mirror its path or its name, which may end in .xz. */
+static void open_module_dwarf(struct binary *binary)
+{
+	struct module_search search = { .paths = binary->paths,
+					.name = base_name(binary->path),
+					.id = binary->image.build_id,
+					.in_system = true,
+					.useful = image_has_dwarf };
+
+	binary->sought_symbols = search.id.size && !module_find(&search, &binary->symbols);
+	if (binary->sought_symbols)
+		binary->debug = debug_open(binary->paths, own_path(binary), &binary->symbols);
+}
+
 bool binary_open(struct binary *binary, const char *name, const struct search_paths *paths,
 		 struct error *error)
 {
 	*binary = (struct binary){ .name = name, .path = realpath(name, NULL), .paths = paths };
 	if (binary->path)
 		errno = 0;
-	if (!binary->path || !image_open_path(&binary->image, binary->path))
+	if (binary->path && !image_open_path(&binary->image, binary->path) && binary->image.packing)
+		return fail(error, "%s: %s", name, unpack_explain(binary->image.packing));
+	if (!binary->image.elf)
 		return fail(error, "%s: %s; name a program, library, vmlinux or module", name,
 			    errno && errno != ENODEV && errno != EINVAL ? strerror(errno)
 									: "not an ELF file");
 	binary->debug = debug_open(paths, own_path(binary), &binary->image);
+	if (!binary->debug && binary->image.type == ET_REL)
+		open_module_dwarf(binary);
 	return true;
+}
+
+bool binary_open_module(struct binary *binary, const char *name, const struct search_paths *paths,
+			struct error *error)
+{
+	struct module_search search = { .paths = paths, .name = name, .useful = image_has_symtab };
+	char known_as[MODULE_NAME_LIMIT];
+	enum dso_problem problem;
+	struct utsname names;
+	struct image found;
+	bool ok;
+
+	if (strpbrk(name, "/."))
+		return binary_open(binary, name, paths, error);
+	*binary = (struct binary){ 0 };
+	module_name(name, known_as);
+	if (!paths->symfs && !uname(&names)) {
+		search.release = names.release;
+		search.id = module_build_id(known_as);
+		search.in_system = true;
+	}
+	problem = module_find(&search, &found);
+	if (problem && search.packing)
+		return fail(error, "module %s: %s", name, unpack_explain(search.packing));
+	if (problem)
+		return fail(error, "module %s: %s; give the path of its .ko", name,
+			    problem == PROBLEM_MISSING
+				    ? "not in /lib/modules, --symfs or --debug-dir"
+				    : "the files of that name are of other or differing builds");
+	ok = found.path ? binary_open(binary, found.path, paths, error) : fail_memory(error);
+	binary->name = name;
+	image_close(&found);
+	return ok;
 }
 
 void binary_close(struct binary *binary)
@@ -44,9 +97,8 @@ void binary_close(struct binary *binary)
 
 const struct image *binary_extra_symbols(struct binary *binary)
 {
-	if (!binary->sought_symbols && !image_has_symtab(&binary->image))
-		locate_debug_file(binary->paths, own_path(binary), &binary->image, image_has_symtab,
-				  &binary->symbols);
+	if (!binary->sought_symbols)
+		locate_symbols(binary->paths, own_path(binary), &binary->image, &binary->symbols);
 	binary->sought_symbols = true;
 	return binary->symbols.elf ? &binary->symbols : NULL;
 }
@@ -64,4 +116,26 @@ bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *addre
 		return false;
 	*address = symbol.address;
 	return true;
+}
+
+const char *binary_symbol_at(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+	struct arena arena = { 0 };
+	const char *name = NULL;
+	struct nearest nearest;
+	struct symtab table;
+
+	if (nearest_init(&nearest, &address, 1, &arena)) {
+		const struct image *extra = binary_extra_symbols(binary);
+
+		if (symtab_open(&table, extra ? extra : &binary->image, SHT_SYMTAB))
+			symbols_offer(&table, &nearest);
+		if (symtab_open(&table, &binary->image, SHT_DYNSYM))
+			symbols_offer(&table, &nearest);
+		nearest_finish(&nearest);
+		name = nearest.last->name;
+		*offset = address - nearest.last->start;
+	}
+	arena_free(&arena);
+	return name;
 }

@@ -19,6 +19,15 @@ struct binary {
 /* binary_close() is due even on failure. */
 bool binary_open(struct binary *binary, const char *name, const struct search_paths *paths,
 		 struct error *error);
+
+/*
+ * The same for a kernel module, by its path or its name. A name is sought in --symfs, or else for
+ * the running kernel. Its addresses are those of elf/layout.h and mean nothing to a user: turn
+ * them back with binary_symbol_at() or image_section_at().
+ */
+bool binary_open_module(struct binary *binary, const char *name, const struct search_paths *paths,
+			struct error *error);
+
 void binary_close(struct binary *binary);
 
 /* The file that has the symbols which stripping took away, or NULL. */
@@ -26,5 +35,8 @@ const struct image *binary_extra_symbols(struct binary *binary);
 
 /* The address of the symbol NAME. */
 bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address);
+
+/* The function whose symbol covers ADDRESS, and how far into it that is; NULL if none does. */
+const char *binary_symbol_at(struct binary *binary, uint64_t address, uint64_t *offset);
 
 #endif

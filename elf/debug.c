@@ -16,11 +16,6 @@ enum packing {
 	OTHER_PACKING
 };
 
-/* zlib cannot shrink anything by more than this. */
-enum {
-	INFLATION_LIMIT = 1032
-};
-
 /* Which of the reader's sections NAME is; DEBUG_SECTION_COUNT if none. */
 static uint32_t identify(const char *name, const char *suffix)
 {
@@ -89,29 +84,39 @@ static enum dwarf_trouble inflate_part(struct debug_file *debug, enum dwarf_sect
 	return status ? TROUBLE_DAMAGED : TROUBLE_NONE;
 }
 
-static struct span read_section(struct dwarf_file *file, enum dwarf_section which, uint64_t offset,
-				size_t size, struct array *buffer)
-{
-	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
-	const struct debug_section *section = &debug->sections[which];
-	enum dwarf_trouble trouble = TROUBLE_COMPRESSION;
-
-	if (section->packing == PLAIN)
-		return span_part(section->stored, offset, size);
-	if (size > buffer->capacity)
-		array_free(buffer);
-	if (section->packing == ZLIB)
-		trouble = array_reserve(buffer, size, 1)
-				  ? inflate_part(debug, which, offset, size, buffer->items)
-				  : TROUBLE_NO_MEMORY;
-	dwarf_file_note(file, trouble);
-	return trouble ? (struct span){ 0 } : (struct span){ buffer->items, size };
-}
-
 static void release_bytes(struct dwarf_file *file, struct span bytes)
 {
 	if (CONTAINER_OF(file, struct debug_file, dwarf)->image.is_mapped)
 		file_release_pages(bytes);
+}
+
+static struct span read_section(struct dwarf_file *file, enum dwarf_section which, uint64_t offset,
+				size_t size, struct array *buffer)
+{
+	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
+	struct debug_section *section = &debug->sections[which];
+	enum dwarf_trouble trouble = TROUBLE_NONE;
+	struct span plain = span_part(section->stored, offset, size);
+
+	if (section->packing == PLAIN && (!section->relocator.table || !plain.size))
+		return plain;
+	if (size > buffer->capacity)
+		array_free(buffer);
+	if (section->packing == OTHER_PACKING) {
+		trouble = TROUBLE_COMPRESSION;
+	} else if (!array_reserve(buffer, size, 1)) {
+		trouble = TROUBLE_NO_MEMORY;
+	} else if (section->packing == ZLIB) {
+		trouble = inflate_part(debug, which, offset, size, buffer->items);
+	} else {
+		memcpy(buffer->items, plain.data, size);
+		release_bytes(file, plain);
+	}
+	if (!trouble && section->relocator.table)
+		trouble = relocate_part(&section->relocator, &debug->image, file->sizes[which],
+					offset, buffer->items, size);
+	dwarf_file_note(file, trouble);
+	return trouble ? (struct span){ 0 } : (struct span){ buffer->items, size };
 }
 
 static const struct dwarf_owner owner = { read_section, release_bytes, debug_next_split,
@@ -123,6 +128,20 @@ static void note_code(struct dwarf_file *file, const GElf_Shdr *header)
 		return;
 	file->code_start = MIN(file->code_start, header->sh_addr);
 	file->code_end = MAX(file->code_end, header->sh_addr + header->sh_size);
+}
+
+static void find_relocations(struct debug_file *debug)
+{
+	struct section table;
+
+	for (uint32_t i = 1; image_section(&debug->image, i, &table); i++) {
+		if ((table.header.sh_type != SHT_REL && table.header.sh_type != SHT_RELA) ||
+		    !table.header.sh_size)
+			continue;
+		for (size_t j = 0; j < DEBUG_SECTION_COUNT; j++)
+			if (debug->sections[j].index == table.header.sh_info)
+				debug->sections[j].relocator.table = i;
+	}
 }
 
 struct debug_file *debug_adopt(struct image *image, const char *suffix)
@@ -149,6 +168,9 @@ struct debug_file *debug_adopt(struct image *image, const char *suffix)
 				describe_section(image, &section, &debug->sections[which]);
 		}
 	}
+	/* A vmlinux may keep its relocations, though the linker has applied them. */
+	if (image->type == ET_REL)
+		find_relocations(debug);
 	return debug;
 }
 
@@ -182,8 +204,10 @@ void debug_close(struct debug_file *debug)
 	debug_close(debug->package);
 	debug_close(debug->split);
 	debug_close(debug->supplement);
-	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
 		inflater_close(debug->sections[i].inflater);
+		relocator_free(&debug->sections[i].relocator);
+	}
 	dwarf_file_free(&debug->dwarf);
 	image_close(&debug->image);
 	free(debug);

@@ -4,11 +4,12 @@
 
 #include "dwarf/unit.h"
 #include "elf/dso.h"
-#include "elf/image.h"
+#include "elf/relocate.h"
 
 struct debug_section {
 	struct span stored; /* after any header of compression */
 	struct inflater *inflater; /* NULL until it is needed */
+	struct relocator relocator;
 	uint32_t index; /* in the file */
 	uint8_t packing;
 };

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/build_id.h"
 #include "base/tree.h"
+#include "base/unpack.h"
 #include "dwarf/file.h"
 
 enum dso_kind {
@@ -50,6 +51,8 @@ struct dso {
 	uint32_t number; /* counts from 0 in order of arrival */
 	uint32_t pid; /* of a process that mapped it */
 	enum dso_problem problem;
+	enum dso_problem file_problem; /* with a module's file; kallsyms may name it all the same */
+	enum unpack_status packing; /* of such a file */
 	bool has_dwarf;
 	enum dwarf_trouble trouble; /* with it */
 	/* Known once the file itself has been seen: */

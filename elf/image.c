@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/file.h"
+#include "elf/layout.h"
 
 /* Far above real use. It keeps the walks over segments short. */
 enum {
@@ -59,7 +60,9 @@ bool image_open(struct image *image, struct span file)
 	if (!elf_getshdrstrndx(image->elf, &count) && image_section(image, (uint32_t)count, &names))
 		image->section_names = names.bytes;
 	image->build_id = find_build_id(image);
-	return true;
+	if (image->type == ET_REL && !layout_sections(image))
+		image_close(image);
+	return image->elf != NULL;
 }
 
 bool image_open_mapping(struct image *image, struct span mapping)
@@ -72,12 +75,36 @@ bool image_open_mapping(struct image *image, struct span mapping)
 	return true;
 }
 
+bool image_open_packed(struct image *image, struct span packed)
+{
+	uint8_t *data;
+	size_t size;
+	enum unpack_status status = unpack(packed, &data, &size);
+
+	*image = (struct image){ .packing = status == UNPACK_NOT_PACKED ? UNPACK_OK : status };
+	if (status)
+		return false;
+	if (!image_open(image, (struct span){ data, size })) {
+		free(data);
+		return false;
+	}
+	image->unpacked = data;
+	return true;
+}
+
 bool image_open_path(struct image *image, const char *path)
 {
-	if (!image_open_mapping(image, file_map_path(path)))
-		return false;
-	image->path = strdup(path);
-	return true;
+	struct span mapping = file_map_path(path);
+
+	if (span_starts_with(mapping, ELFMAG)) {
+		image_open_mapping(image, mapping);
+	} else {
+		image_open_packed(image, mapping);
+		file_unmap(mapping);
+	}
+	if (image->elf)
+		image->path = strdup(path);
+	return image->elf != NULL;
 }
 
 bool image_share(struct image *image, const struct image *first)
@@ -93,6 +120,8 @@ void image_close(struct image *image)
 {
 	elf_end(image->elf);
 	free(image->path);
+	free(image->unpacked);
+	free(image->section_addresses);
 	if (image->owns_mapping)
 		file_unmap(image->file);
 	*image = (struct image){ 0 };
@@ -119,6 +148,8 @@ bool image_section(const struct image *image, uint32_t index, struct section *se
 	if (index >= image->section_count || !gelf_getshdr(elf_getscn(image->elf, index), header))
 		return false;
 	section->index = index;
+	if (image->section_addresses)
+		header->sh_addr = image->section_addresses[index];
 	section->name = span_string(image->section_names, header->sh_name);
 	if (!section->name)
 		section->name = "";
@@ -134,6 +165,15 @@ bool image_find_section(const struct image *image, const char *name, struct sect
 		if (!strcmp(section->name, name))
 			return true;
 	*section = (struct section){ .name = "" };
+	return false;
+}
+
+bool image_section_at(const struct image *image, uint64_t address, struct section *section)
+{
+	for (uint32_t i = 1; image_section(image, i, section); i++)
+		if ((section->header.sh_flags & SHF_ALLOC) &&
+		    address - section->header.sh_addr < section->header.sh_size)
+			return true;
 	return false;
 }
 

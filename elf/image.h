@@ -6,6 +6,7 @@
 
 #include "arch/arch.h"
 #include "base/build_id.h"
+#include "base/unpack.h"
 
 /* A zeroed struct is a closed image. */
 struct image {
@@ -14,6 +15,9 @@ struct image {
 	char *path; /* if it was opened by one */
 	bool is_mapped; /* the pages of `file` can be released */
 	bool owns_mapping; /* `file` is unmapped on close */
+	uint8_t *unpacked; /* `file`, if it was decompressed; freed on close */
+	enum unpack_status packing; /* after a failure to open: any trouble in decompressing */
+	uint64_t *section_addresses; /* of a relocatable file, from elf/layout.h; else NULL */
 	bool is_64, big_endian;
 	uint16_t type; /* e_type */
 	uint32_t section_count, segment_count;
@@ -35,6 +39,10 @@ bool image_open(struct image *image, struct span file);
 /* Takes over MAPPING, even on failure. */
 bool image_open_mapping(struct image *image, struct span mapping);
 
+/* Decompresses PACKED, which need not outlive the image. */
+bool image_open_packed(struct image *image, struct span packed);
+
+/* The file may be compressed with xz or gzip. */
 bool image_open_path(struct image *image, const char *path);
 
 /* Opens the same bytes again, which FIRST goes on owning. */
@@ -50,6 +58,9 @@ struct reader image_code(const struct image *image, uint64_t address);
 
 bool image_section(const struct image *image, uint32_t index, struct section *section);
 bool image_find_section(const struct image *image, const char *name, struct section *section);
+
+/* The loaded section that holds ADDRESS. */
+bool image_section_at(const struct image *image, uint64_t address, struct section *section);
 
 /* The first segment of a PT_ type. */
 bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *segment);

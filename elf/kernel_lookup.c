@@ -5,6 +5,7 @@
 #include "base/modules.h"
 #include "elf/kallsyms.h"
 #include "elf/kernel.h"
+#include "elf/module.h"
 #include "elf/symbols.h"
 
 /* A list gives no sizes. Outside any known module, a function is believed to be at most this. */
@@ -20,6 +21,7 @@ struct list_search {
 	uint64_t *module_starts; /* by DSO number, in the list's terms; 0 if it is not there */
 };
 
+/* The module counts as missing until the list has named something in it. */
 static uint64_t find_module_start(const struct kernel_list *list, const struct array *loaded,
 				  struct dso *dso)
 {
@@ -39,13 +41,9 @@ static uint64_t find_module_start(const struct kernel_list *list, const struct a
 			dso->problem = PROBLEM_OTHER_BUILD;
 			return 0;
 		}
-		dso->problem = PROBLEM_NONE;
 		return module->start;
 	}
-	if (list->is_running || !list->is_same_boot)
-		return 0;
-	dso->problem = PROBLEM_NONE;
-	return dso->identity.inode;
+	return list->is_running || !list->is_same_boot ? 0 : dso->identity.inode;
 }
 
 static bool list_address(const void *context, const struct query *query, uint64_t *address)
@@ -86,7 +84,7 @@ static enum dso_problem search_list(const void *context, struct batch *batch)
 	if (!batch->owners)
 		return PROBLEM_NO_MEMORY;
 	for (uint32_t i = 0; i < nearest->count; i++) {
-		const struct dso *dso = dsos_at(search->dsos, batch->placed[i].query->dso);
+		struct dso *dso = dsos_at(search->dsos, batch->placed[i].query->dso);
 		struct candidate *found = &nearest->last[i];
 		const char *tag = found->name ? kallsyms_tag(found) : "";
 
@@ -94,6 +92,8 @@ static enum dso_problem search_list(const void *context, struct batch *batch)
 			found->name = NULL;
 		else if (*tag && dso->identity.kind == DSO_KERNEL)
 			batch->owners[i] = tag;
+		else if (*tag)
+			dso->problem = PROBLEM_NONE;
 	}
 	return PROBLEM_NONE;
 }
@@ -145,6 +145,16 @@ static enum dso_problem lookup_in_vmlinux(struct list_search *search, struct que
 	return problem;
 }
 
+static void lookup_in_module_file(const struct dsos *dsos, struct dso *dso, struct queries queries)
+{
+	struct module_file file;
+
+	if (!module_open(dsos, dso, image_has_symtab, &file))
+		return;
+	dso->problem = batch_run(queries, module_place, &file, search_image, &file.image);
+	image_close(&file.image);
+}
+
 void kernel_lookup(const struct dsos *dsos, struct queries queries)
 {
 	struct list_search search = { .dsos = dsos };
@@ -163,8 +173,14 @@ void kernel_lookup(const struct dsos *dsos, struct queries queries)
 				dso->problem = second;
 		}
 	}
-	if (problem || !(problem = lookup_in_list(&search, queries)))
-		return;
-	for (uint32_t i = 0; i < queries.count; i++)
-		dsos_at(dsos, queries.items[i].dso)->problem = problem;
+	problem = problem ? PROBLEM_NONE : lookup_in_list(&search, queries);
+	while (queries.count) {
+		struct queries part = queries_take_dso(&queries);
+		struct dso *dso = dsos_at(dsos, part.items->dso);
+
+		if (problem)
+			dso->problem = problem;
+		if (dso->identity.kind == DSO_MODULE && dso->problem)
+			lookup_in_module_file(dsos, dso, part);
+	}
 }

@@ -5,7 +5,7 @@
 #include "elf/batch.h"
 #include "elf/debug.h"
 #include "elf/kernel.h"
-#include "elf/locate.h"
+#include "elf/module.h"
 
 struct asking {
 	const struct line_sink *sink;
@@ -39,6 +39,25 @@ static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries, 
 	}
 	arena_free(&arena);
 	return placed && addresses ? debug->dwarf.trouble : TROUBLE_NO_MEMORY;
+}
+
+static void lookup_in_module(const struct dsos *dsos, struct dso *dso, struct queries queries,
+			     const struct line_sink *sink)
+{
+	struct module_file file;
+	struct debug_file *debug;
+
+	if (!module_open(dsos, dso, image_has_dwarf, &file))
+		return;
+	debug = debug_open(&dsos->paths, file.image.path ? file.image.path : "", &file.image);
+	dso->has_dwarf = debug != NULL;
+	if (debug) {
+		enum dwarf_trouble trouble = ask(debug, queries, module_place, &file, sink);
+
+		dso->trouble = MAX(dso->trouble, trouble);
+	}
+	debug_close(debug);
+	image_close(&file.image);
 }
 
 static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queries queries,
@@ -83,7 +102,11 @@ void lookup_lines(struct dsos *dsos, struct query *queries, uint32_t count,
 	sort(queries, count, sizeof(*queries), by_dso, NULL);
 	while (rest.count) {
 		struct queries part = queries_take_dso(&rest);
+		struct dso *dso = dsos_at(dsos, part.items->dso);
 
-		lookup_in_dso(dsos, dsos_at(dsos, part.items->dso), part, sink);
+		if (dso->identity.kind == DSO_MODULE)
+			lookup_in_module(dsos, dso, part, sink);
+		else
+			lookup_in_dso(dsos, dso, part, sink);
 	}
 }

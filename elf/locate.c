@@ -68,14 +68,16 @@ bool locate_by_build_id(const struct search_paths *paths, const struct build_id 
 	return false;
 }
 
-static uint32_t crc_of(struct span file)
+static uint32_t crc_of(const struct image *image)
 {
+	struct span file = image->file;
 	uLong crc = 0;
 
 	for (size_t done = 0, part; done < file.size; done += part) {
 		part = MIN(file.size - done, 1 << 20);
 		crc = crc32(crc, file.data + done, (uInt)part);
-		file_release_pages(span_part(file, done, part));
+		if (image->is_mapped)
+			file_release_pages(span_part(file, done, part));
 	}
 	return (uint32_t)crc;
 }
@@ -86,7 +88,7 @@ static bool belongs(const struct wanted *wanted, const struct image *candidate)
 
 	if (wanted->image->build_id.size && candidate->build_id.size)
 		return build_id_equal(&wanted->image->build_id, &candidate->build_id);
-	if (wanted->link && crc_of(candidate->file) == wanted->crc)
+	if (wanted->link && crc_of(candidate) == wanted->crc)
 		return true;
 	hash = has_code(candidate) ? image_code_hash(candidate) : 0;
 	return hash && hash == image_code_hash(wanted->image);
@@ -147,6 +149,17 @@ bool locate_debug_file(const struct search_paths *paths, const char *path,
 			return true;
 	}
 	return false;
+}
+
+bool locate_symbols(const struct search_paths *paths, const char *path, const struct image *image,
+		    struct image *found)
+{
+	struct section packed;
+
+	return !image_has_symtab(image) &&
+	       (locate_debug_file(paths, path, image, image_has_symtab, found) ||
+		(image_find_section(image, ".gnu_debugdata", &packed) &&
+		 image_open_packed(found, packed.bytes)));
 }
 
 /* Without a build ID, only the inode and the time of change say that a file is the same. */

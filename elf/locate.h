@@ -23,6 +23,10 @@ bool locate_by_build_id(const struct search_paths *paths, const struct build_id 
 bool locate_debug_file(const struct search_paths *paths, const char *path,
 		       const struct image *image, locate_test *useful, struct image *found);
 
+/* The symbols that stripping took from IMAGE: its debug file, or else its MiniDebugInfo. */
+bool locate_symbols(const struct search_paths *paths, const char *path, const struct image *image,
+		    struct image *found);
+
 /* The INDEX'th folder of debug files, written to FOLDER; false past the last. */
 bool locate_debug_folder(const struct search_paths *paths, uint32_t index, char *folder,
 			 size_t size);

@@ -28,9 +28,7 @@ static void lookup_in_file(const struct dsos *dsos, struct dso *dso, struct quer
 
 	if (!locate_file(dsos, dso, &files.image))
 		return;
-	if (!image_has_symtab(&files.image))
-		locate_debug_file(&dsos->paths, dso->identity.path, &files.image, image_has_symtab,
-				  &files.debug);
+	locate_symbols(&dsos->paths, dso->identity.path, &files.image, &files.debug);
 	dso->problem = batch_run(queries, batch_in_file, &files.image, search_files, &files);
 	if (dso->identity.kind == DSO_FILE && dso->held.data)
 		file_release_pages(dso->held);

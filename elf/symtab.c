@@ -119,6 +119,9 @@ bool symtab_get(const struct symtab *table, uint32_t index, struct elf_symbol *s
 	};
 	if (!symbol->name)
 		symbol->name = "";
+	if (table->image->section_addresses &&
+	    symbol->section < MIN(table->image->section_count, SHN_LORESERVE))
+		symbol->address += table->image->section_addresses[symbol->section];
 	if (table->image->arch->mode_bit &&
 	    (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC))
 		symbol->address &= ~1ULL;

@@ -26,10 +26,23 @@ static const char *kernel_remedy(const struct dso *dso)
 	}
 }
 
+static const char *module_remedy(const struct dso *dso)
+{
+	if (dso->file_problem == PROBLEM_NO_ANCHOR)
+		return "the kernel put stubs of unknown size before its code; only --kallsyms names it";
+	if (dso->packing)
+		return unpack_explain(dso->packing);
+	if (dso->file_problem == PROBLEM_OTHER_BUILD)
+		return "the .ko here is another build; give the one that ran with --debug-dir DIR";
+	return "give its unstripped .ko with --symfs DIR or --debug-dir DIR";
+}
+
 static const char *remedy(const struct dso *dso)
 {
 	if (dso->problem == PROBLEM_NO_MEMORY)
 		return OUT_OF_MEMORY;
+	if (dso->file_problem)
+		return module_remedy(dso);
 	if (dso_is_kernel(dso))
 		return kernel_remedy(dso);
 	if (dso->identity.kind == DSO_JIT)
@@ -63,7 +76,7 @@ static void warn_of(const struct dso *dso, const char *what, const char *advice)
 
 static const char *line_remedy(const struct dso *dso)
 {
-	if (dso->problem || dso->identity.kind == DSO_UNKNOWN)
+	if (dso->problem || dso->file_problem || dso->identity.kind == DSO_UNKNOWN)
 		return remedy(dso);
 	if (dso->identity.kind == DSO_KERNEL)
 		return "give the vmlinux of a build with CONFIG_DEBUG_INFO with -k";

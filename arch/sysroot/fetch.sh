@@ -18,6 +18,7 @@ find_tarball() {
 	names=$package
 	# libiberty has no upstream release of its own.
 	[ "$package" != libiberty ] || names="libiberty binutils"
+	[ "$package" != xz-utils ] || names="xz-utils xz"
 	for name in $names; do
 		for file in "$1/$name"[-_][0-9]*.tar.*; do
 			case $file in

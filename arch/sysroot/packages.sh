@@ -29,7 +29,7 @@ cross_tools() {
 
 # Prints a goal's needs, each as PACKAGE:COMMAND, PACKAGE:HEADER.h or just PACKAGE.
 needs() {
-	headers="libelf-dev:gelf.h zlib1g-dev:zlib.h libcmocka-dev:cmocka.h"
+	headers="libelf-dev:gelf.h zlib1g-dev:zlib.h liblzma-dev:lzma.h libcmocka-dev:cmocka.h"
 	case $1 in
 	build)
 		compiler "${CC%% *}"

@@ -8,6 +8,7 @@
 #include "cmd/addr2line/answers.h"
 #include "cmd/output.h"
 #include "cmd/resources.h"
+#include "elf/layout.h"
 
 enum {
 	BATCH_LIMIT = 32 << 10
@@ -90,14 +91,23 @@ static bool parse_symbol(struct addr2line *state, const char *text, uint64_t *ad
 static void ask(struct addr2line *state, const char *line)
 {
 	const char *text = line + strspn(line, " \t[<("), *rest = text;
-	uint64_t address = 0;
+	const struct image *image = &state->binary.image;
+	bool by_section = image->type == ET_REL && !state->section;
+	uint64_t address = 0, base = state->base;
+	struct section section;
 
 	if (scan_hex(&rest, &address) && ends_word(rest)) {
-		if (!state->binary.image.is_64)
-			address &= UINT32_MAX;
-		answers_ask(&state->answers, address, state->base + address, address < state->size);
+		uint64_t shown = image->is_64 ? address : address & UINT32_MAX;
+		bool valid = shown < state->size;
+
+		address = base + shown;
+		if (by_section)
+			valid = layout_guess_address(image, shown, &address);
+		answers_ask(&state->answers, shown, address, valid);
 	} else if (*text != ',' && parse_symbol(state, text, &address)) {
-		answers_ask(&state->answers, address - state->base, address, true);
+		if (by_section && image_section_at(image, address, &section))
+			base = section.header.sh_addr;
+		answers_ask(&state->answers, address - base, address, true);
 	} else {
 		/* perf sends a comma after each address, to find where the answer ends. */
 		if (*text != ',' && !state->warned)

@@ -1,0 +1,142 @@
+#include "elf/module.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/modules.h"
+#include "base/text.h"
+#include "elf/layout.h"
+#include "elf/lookup.h"
+
+enum {
+	DEPTH_LIMIT = 16
+};
+
+struct hunt {
+	struct module_search *search;
+	struct image *found;
+	bool other_build, done;
+	char name[MODULE_NAME_LIMIT];
+	char path[PATH_MAX];
+};
+
+static void try_file(struct hunt *hunt)
+{
+	struct module_search *search = hunt->search;
+	const struct build_id *id = hunt->found->elf ? &hunt->found->build_id : &search->id;
+	struct image image;
+
+	if (!image_open_path(&image, hunt->path)) {
+		search->packing = MAX(search->packing, image.packing);
+		return;
+	}
+	if ((id->size || hunt->found->elf) && !build_id_equal(id, &image.build_id)) {
+		hunt->other_build = true;
+	} else if (!hunt->found->elf && image.type == ET_REL && search->useful(&image)) {
+		*hunt->found = image;
+		hunt->done = search->id.size;
+		return;
+	}
+	image_close(&image);
+}
+
+static bool has_its_name(const struct hunt *hunt, const char *file)
+{
+	const char *ending = file + strcspn(file, ".");
+	char name[MODULE_NAME_LIMIT];
+
+	if (!starts_with(ending, ".ko") && !starts_with(ending, ".debug"))
+		return false;
+	module_name(file, name);
+	return !strcmp(name, hunt->name);
+}
+
+/* Links to folders are not followed: `build` and `source` lead to whole source trees. */
+static void walk(struct hunt *hunt, uint32_t depth)
+{
+	size_t length = strlen(hunt->path);
+	DIR *folder = depth < DEPTH_LIMIT ? opendir(hunt->path) : NULL;
+	struct stat status;
+
+	if (!folder)
+		return;
+	for (const struct dirent *entry; !hunt->done && (entry = readdir(folder));) {
+		if (!entry->d_name[strspn(entry->d_name, ".")] ||
+		    !text_format(hunt->path + length, sizeof(hunt->path) - length, "/%s",
+				 entry->d_name))
+			continue;
+		if (entry->d_type == DT_DIR ||
+		    (entry->d_type == DT_UNKNOWN && !lstat(hunt->path, &status) &&
+		     S_ISDIR(status.st_mode)))
+			walk(hunt, depth + 1);
+		else if (has_its_name(hunt, entry->d_name))
+			try_file(hunt);
+	}
+	closedir(folder);
+}
+
+/* A folder that is no root of a system, such as a build tree, is searched whole if IS_LOOSE. */
+static void search_root(struct hunt *hunt, const char *root, bool is_loose)
+{
+	const struct module_search *search = hunt->search;
+
+	if (*search->name == '/' && !hunt->done &&
+	    text_format(hunt->path, sizeof(hunt->path), "%s%s", root, search->name))
+		try_file(hunt);
+	for (uint32_t i = 0; i < 2 && !hunt->done; i++)
+		if (text_format(hunt->path, sizeof(hunt->path), "%s%s/lib/modules/%s", root,
+				i ? "/usr" : "", search->release ? search->release : ""))
+			walk(hunt, 0);
+	if (is_loose && !hunt->done && !hunt->found->elf &&
+	    text_format(hunt->path, sizeof(hunt->path), "%s", root))
+		walk(hunt, 0);
+}
+
+enum dso_problem module_find(struct module_search *search, struct image *found)
+{
+	const struct search_paths *paths = search->paths;
+	struct hunt hunt = { .search = search, .found = found };
+	char root[PATH_MAX];
+
+	*found = (struct image){ 0 };
+	module_name(search->name, hunt.name);
+	hunt.done = locate_by_build_id(paths, &search->id, search->useful, found);
+	for (uint32_t i = 0; locate_debug_folder(paths, i, root, sizeof(root)); i++)
+		if (search->in_system || strcmp(root, DEBUG_FOLDER) != 0)
+			search_root(&hunt, root, i < paths->debug_dir_count);
+	if (search->in_system)
+		search_root(&hunt, "", false);
+	if (found->elf && (hunt.done || !hunt.other_build))
+		return PROBLEM_NONE;
+	image_close(found);
+	return hunt.other_build ? PROBLEM_OTHER_BUILD : PROBLEM_MISSING;
+}
+
+bool module_open(const struct dsos *dsos, struct dso *dso, locate_test *useful,
+		 struct module_file *file)
+{
+	/* A file that cannot be checked is taken only from where the user pointed. */
+	struct module_search search = { .paths = &dsos->paths,
+					.name = dso->identity.path,
+					.release = dsos->origin.release,
+					.id = dso->build_id,
+					.in_system = dso->build_id.size,
+					.useful = useful };
+
+	dso->file_problem = module_find(&search, &file->image);
+	dso->packing = search.packing;
+	file->trusted_size = layout_trusted_size(&file->image);
+	if (file->image.elf && !file->trusted_size) {
+		dso->file_problem = PROBLEM_NO_ANCHOR;
+		image_close(&file->image);
+	}
+	return !dso->file_problem;
+}
+
+bool module_place(const void *context, const struct query *query, uint64_t *address)
+{
+	*address = LAYOUT_BASE + query->offset;
+	return query->offset < ((const struct module_file *)context)->trusted_size;
+}
