@@ -51,6 +51,14 @@ needs() {
 		cross_tools aarch64-linux-gnu arm64
 		cross_tools arm-linux-gnueabihf armhf
 		cross_tools mipsel-linux-gnu mipsel
+		cross_tools mips-linux-gnu mips
+		;;
+	all-targets)
+		needs test
+		cross_tools i686-linux-gnu i386
+		cross_tools arm-linux-gnueabi armel
+		cross_tools riscv64-linux-gnu riscv64
+		cross_tools powerpc-linux-gnu powerpc
 		;;
 	lint)
 		echo "gcc:${CC%% *} g++:g++ $headers"
