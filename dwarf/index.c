@@ -25,6 +25,7 @@ enum {
 
 struct covered {
 	uint64_t offset;
+	uint64_t size; /* as the index has it, or 0 */
 	struct reader list; /* its entries in a pubnames section */
 	uint8_t section;
 	bool has_name;
@@ -68,7 +69,7 @@ static bool read_pubnames(struct array *units, struct dwarf *dwarf, uint8_t sect
 		uint16_t version = read_u16(&unit.list);
 
 		unit.offset = read_offset(&unit.list);
-		read_offset(&unit.list);
+		unit.size = read_offset(&unit.list);
 		unit.has_name = lists(&unit, name);
 		if (version != 2 || !array_append(units, &unit, 1, sizeof(unit)))
 			return false;
@@ -246,19 +247,34 @@ void index_consult(struct name_index *index, struct dwarf *dwarf, const char *na
 		array_free(units);
 }
 
+/* Where the unit ends, or 0 if it has to be searched. NEXT is the next that is covered. */
+static uint64_t end_if_spared(const struct covered *unit, uint64_t next, struct dwarf *dwarf)
+{
+	struct reader in;
+	uint64_t end;
+
+	if (unit->has_name)
+		return 0;
+	/* Otherwise each unit costs a page fault, which is most of the time that is left. */
+	if (unit->section == DEBUG_GNU_PUBNAMES && unit->offset + unit->size == next)
+		return next;
+	in = dwarf_read_part(dwarf, DEBUG_INFO, unit->offset, UNIT_START, &dwarf->scratch);
+	end = unit->offset + read_initial_length(&in);
+	end += in.position;
+	return end <= next && read_u16(&in) >= (unit->section == DEBUG_PUBNAMES ? 4 : 2) ? end : 0;
+}
+
 uint64_t index_skip(const struct name_index *index, struct dwarf *dwarf, uint64_t offset)
 {
 	const struct covered *list = index->units.items;
 	size_t count = index->units.count;
 
 	for (size_t i = search_u64(list, count, sizeof(*list), offset);
-	     i < count && list[i].offset == offset && !list[i].has_name; i++) {
-		struct reader in =
-			dwarf_read_part(dwarf, DEBUG_INFO, offset, UNIT_START, &dwarf->scratch);
-		uint64_t length = read_initial_length(&in), end = offset + in.position + length;
+	     i < count && list[i].offset == offset; i++) {
+		uint64_t end = end_if_spared(&list[i],
+					     i + 1 < count ? list[i + 1].offset : NO_OFFSET, dwarf);
 
-		if ((i + 1 < count && list[i + 1].offset < end) || end <= offset ||
-		    read_u16(&in) < (list[i].section == DEBUG_PUBNAMES ? 4 : 2))
+		if (end <= offset)
 			break;
 		offset = end;
 	}

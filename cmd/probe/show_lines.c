@@ -112,11 +112,14 @@ bool show_lines(struct binary *binary, const struct place *place, const char *fo
 	uint32_t count = ok ? listing.lines.count : 0;
 
 	sort(lines, count, sizeof(*lines), by_listing, NULL);
-	for (uint32_t first = 0, end = 0; first < count; first = end) {
+	for (uint32_t first = 0, end = 0, shown; first < count; first = end) {
 		while (end < count && lines[end].path == lines[first].path &&
 		       lines[end].function_line == lines[first].function_line)
 			end++;
-		write_listing(&listing, lines + first, lines + end, folder, out);
+		shown = end;
+		while (shown > first + 1 && !lines[shown - 1].is_numbered)
+			shown--;
+		write_listing(&listing, lines + first, lines + shown, folder, out);
 	}
 	table_free(&listing.lines);
 	strings_free(&listing.strings);
