@@ -15,7 +15,8 @@ static const char help[] =
 	"  prof record -- ./app && prof annotate parse_packet\n";
 
 struct annotate_options {
-	const char *path, *function, *source_dir;
+	struct source_choice source;
+	const char *function, *source_dir;
 	struct view view;
 	struct search_paths paths;
 	uint64_t budget;
@@ -52,9 +53,9 @@ static int annotate_main(int argc, char **argv)
 			  .inlines = true },
 	};
 	const struct flag_group groups[] = {
-		{ input_flags, &options.path },	   { flags, &options },
-		{ filter_flags, &options.view },   { path_flags, &options.paths },
-		{ memory_flags, &options.budget }, { 0 },
+		{ profile_input_flags, &options.source }, { flags, &options },
+		{ filter_flags, &options.view },	  { path_flags, &options.paths },
+		{ memory_flags, &options.budget },	  { 0 },
 	};
 	char **words = options_parse(&command_annotate, argc, argv, groups, ANY_ORDER);
 	struct source_job job = { .view = &options.view,
@@ -68,7 +69,8 @@ static int annotate_main(int argc, char **argv)
 		options.function = *words++;
 	if (!options.function || !*options.function || *words)
 		usage_error(&command_annotate, "name one function, and the file with -i FILE");
-	job.input = source_path(&command_annotate, options.path, words);
+	job.input = source_path(&command_annotate, options.source.path, words);
+	job.frame = options.source.frame;
 	return folder_check(options.source_dir, "--source-dir", &error) && source_show(&job, &error)
 		       ? STATUS_DONE
 		       : command_failed(&error);

@@ -6,10 +6,14 @@
 #include "base/text.h"
 #include "report/advice.h"
 #include "report/format/format.h"
+#include "report/format/serial.h"
+#include "report/shrink.h"
 
 #define UNLIMITED UINT64_MAX
 
 enum {
+	LEAST_MAX_BYTES = 2 << 10,
+	SERIAL_MAX_BYTES = 56000, /* five seconds at 115200 baud */
 	WORD_LIMIT = 32,
 	SEPARATOR_LIMIT = 8
 };
@@ -87,10 +91,21 @@ static const char *flag_no(const char *text, void *field)
 
 static const char *flag_format(const char *text, void *field)
 {
-	int32_t index = word_index("text,folded", text);
+	struct presentation *presentation = CONTAINER_OF(field, struct presentation, has_format);
+	int32_t index = word_index("text,folded,pprof", text);
 
-	*(enum format *)field = (enum format)MAX(index, 0);
-	return index < 0 ? "text or folded" : NULL;
+	presentation->has_format = true;
+	presentation->view.format = (enum format)MAX(index, 0);
+	return index < 0 ? "text, folded or pprof" : NULL;
+}
+
+static const char *flag_max_bytes(const char *text, void *field)
+{
+	uint64_t *size = field;
+
+	if (flag_size(text, size) || (*size && *size < LEAST_MAX_BYTES))
+		return "a size of at least 2K, or 0 for no limit";
+	return NULL;
 }
 
 static const char *flag_separator(const char *text, void *field)
@@ -118,7 +133,9 @@ const struct flag view_flags[] = {
 	VIEW_FLAG(0, "tree", VALUE, flag_tree, view.tree),
 	VIEW_FLAG('g', "", OPTIONAL_VALUE, flag_tree, view.tree),
 	VIEW_FLAG(0, "stdio", NO_VALUE, flag_ignored, view),
-	VIEW_FLAG(0, "format", VALUE, flag_format, view.format),
+	VIEW_FLAG(0, "format", VALUE, flag_format, has_format),
+	VIEW_FLAG(0, "serial", NO_VALUE, flag_true, view.serial),
+	VIEW_FLAG(0, "max-bytes", VALUE, flag_max_bytes, view.max_bytes),
 	VIEW_FLAG('o', "output", VALUE, flag_text, path),
 	{ 0 },
 };
@@ -136,7 +153,8 @@ const struct flag filter_flags[] = {
 struct presentation presentation_default(void)
 {
 	return (struct presentation){ .view = { .tree.threshold = DEFAULT_TREE_THRESHOLD,
-						.percent_limit = UNLIMITED } };
+						.percent_limit = UNLIMITED,
+						.max_bytes = UNLIMITED } };
 }
 
 static bool to_stdout(const struct presentation *presentation)
@@ -144,12 +162,31 @@ static bool to_stdout(const struct presentation *presentation)
 	return !presentation->path || !strcmp(presentation->path, "-");
 }
 
+static void settle_pprof(const struct command *command, struct presentation *presentation)
+{
+	struct view *view = &presentation->view;
+
+	if (view->serial && presentation->has_format && view->format != FORMAT_PPROF)
+		usage_error(command, "--serial carries a pprof file; give --format on the host");
+	if (view->serial)
+		view->format = FORMAT_PPROF;
+	if (view->max_bytes != UNLIMITED && view->format != FORMAT_PPROF)
+		usage_error(command, "--max-bytes needs --serial or --format pprof");
+	if (view->max_bytes == UNLIMITED)
+		view->max_bytes = view->serial ? SERIAL_MAX_BYTES : 0;
+	if (view->format == FORMAT_PPROF && !view->serial && to_stdout(presentation) &&
+	    isatty(STDOUT_FILENO))
+		usage_error(command, "pprof is a binary format; give -o FILE, or use --serial");
+}
+
 void presentation_settle(const struct command *command, struct presentation *presentation)
 {
 	struct view *view = &presentation->view;
 
-	if (view->format != FORMAT_TEXT && (view->keys.count || view->separator ||
-					    view->tree.shape || view->percent_limit != UNLIMITED))
+	settle_pprof(command, presentation);
+	if (view->format != FORMAT_TEXT &&
+	    ((view->keys.count && view->format != FORMAT_PPROF) || view->separator ||
+	     view->tree.shape || view->percent_limit != UNLIMITED))
 		usage_error(command, "-s, --tree, --percent-limit and --field-separator shape the "
 				     "table; leave them out, or use --format text");
 	if (!view->keys.count)
@@ -178,7 +215,7 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		advise_of_no_samples(sampled);
 	if (view->format == FORMAT_TEXT && !view->quiet)
 		return;
-	if (sampled > 1 && view->format != FORMAT_TEXT)
+	if (sampled > 1 && view->format == FORMAT_FOLDED)
 		warn("this format holds one event; showing %s", totals->name);
 	if (profile->lost || profile->throttles)
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
@@ -188,20 +225,62 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		     percent_of(totals->unplaced, totals->weight));
 }
 
+static bool write_pprof(struct output *output, const struct view *view, struct profile *profile,
+			struct error *error)
+{
+	uint64_t limit = view->serial	   ? serial_capacity(view->max_bytes)
+			 : view->max_bytes ? view->max_bytes
+					   : UINT64_MAX;
+	uint32_t event = view_main_event(profile);
+	struct bytes file = { 0 };
+	bool shrunk, ok = shrink_to_pprof(profile, view, limit, &file, &shrunk);
+
+	if (!ok)
+		error_set(error, file.failed ? OUT_OF_MEMORY
+					     : "the profile does not fit; raise --max-bytes");
+	else if (view->serial)
+		ok = serial_write(output_begin(output), bytes_span(&file)) || fail_memory(error);
+	else
+		out_bytes(output_begin(output), file.array.items, file.array.count);
+	bytes_free(&file);
+	profile->detail &= ~(DETAIL_LINES | DETAIL_INLINES);
+	if (ok && shrunk && out_flush(&output->out))
+		warn("to keep to --max-bytes, rare lines were merged and %.1f%% of stacks folded; "
+		     "--max-bytes 0 keeps all",
+		     percent_of(profile_pruned(profile, event),
+				profile_event(profile, event)->weight));
+	return ok;
+}
+
+static bool write_result(struct output *output, const struct view *view, struct profile *profile,
+			 struct error *error)
+{
+	if (view->format == FORMAT_PPROF)
+		return write_pprof(output, view, profile, error);
+	return (view->format == FORMAT_TEXT ? text_write : folded_write)(output_begin(output), view,
+									 profile) ||
+	       fail_memory(error);
+}
+
 bool present(struct collector *collector, struct output *output, struct error *error)
 {
-	const struct profile *profile = &collector->profile;
+	struct profile *profile = &collector->profile;
 	const struct view *view = collector->view;
-	struct out *out;
 
 	if (!collector_finish(collector))
 		return fail_memory(error);
-	out = output_begin(output);
-	if (!(view->format == FORMAT_TEXT ? text_write : folded_write)(out, view, profile))
-		return fail_memory(error);
-	if (out_flush(out)) {
+	if (!write_result(output, view, profile, error))
+		return false;
+	if (out_flush(&output->out)) {
 		warn_of_gaps(view, profile);
 		advise(profile, &collector->session.dsos);
 	}
 	return true;
+}
+
+bool present_job(struct collector *collector, const void *context, struct output *output,
+		 struct error *error)
+{
+	(void)context;
+	return present(collector, output, error);
 }

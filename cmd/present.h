@@ -10,11 +10,12 @@
 	"View:      -s KEYS (comm,dso,sym; also pid tid cpu srcline srcfile)   --inline\n"   \
 	"           -n counts   --no-children   --percent-limit N   --field-separator SEP\n" \
 	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n" \
-	"           --format text|folded   -o FILE\n"
+	"           --format text|folded|pprof   --serial   --max-bytes SIZE   -o FILE\n"
 
 struct presentation {
 	struct view view;
 	const char *path; /* of the output */
+	bool has_format;
 };
 
 extern const struct flag view_flags[]; /* into struct presentation */
@@ -30,5 +31,9 @@ bool presentation_needs_stdout(const struct presentation *presentation);
 
 /* Names the collected profile, writes it, and says what would improve it. */
 bool present(struct collector *collector, struct output *output, struct error *error);
+
+/* present() as the `show` of a source_job. */
+bool present_job(struct collector *collector, const void *context, struct output *output,
+		 struct error *error);
 
 #endif

@@ -4,7 +4,8 @@
 
 static const char help[] =
 	"usage: prof report [-i FILE] [OPTIONS]\n"
-	"Reports from a perf.data file of prof's or perf's; -i - reads a pipe.\n"
+	"Reports from perf.data, a pprof file, or a console log that holds a serial\n"
+	"frame (the last, or --frame N). -i - reads a pipe.\n"
 	"\n" VIEW_HELP "           -g is --tree, -t is --field-separator; --max-memory SIZE\n"
 	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
 	"           --pid LIST   --tid LIST   --cpu LIST\n" PATH_HELP "\n"
@@ -13,24 +14,17 @@ static const char help[] =
 	"  prof report --format folded >stacks.txt\n";
 
 struct report_options {
-	const char *path;
+	struct source_choice source;
 	struct presentation presentation;
 	struct search_paths paths;
 	uint64_t budget;
 };
 
-static bool show(struct collector *collector, const void *context, struct output *output,
-		 struct error *error)
-{
-	(void)context;
-	return present(collector, output, error);
-}
-
 static int report_main(int argc, char **argv)
 {
 	struct report_options options = { .presentation = presentation_default() };
 	const struct flag_group groups[] = {
-		{ input_flags, &options.path },
+		{ profile_input_flags, &options.source },
 		{ view_flags, &options.presentation },
 		{ filter_flags, &options.presentation.view },
 		{ path_flags, &options.paths },
@@ -38,12 +32,13 @@ static int report_main(int argc, char **argv)
 		{ 0 },
 	};
 	char **words = options_parse(&command_report, argc, argv, groups, ANY_ORDER);
-	struct source_job job = { .input = source_path(&command_report, options.path, words),
+	struct source_job job = { .input = source_path(&command_report, options.source.path, words),
+				  .frame = options.source.frame,
 				  .output = options.presentation.path,
 				  .view = &options.presentation.view,
 				  .paths = &options.paths,
 				  .budget = options.budget,
-				  .show = show };
+				  .show = present_job };
 	struct error error;
 
 	presentation_settle(&command_report, &options.presentation);

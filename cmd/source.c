@@ -4,10 +4,16 @@
 #include <unistd.h>
 
 #include "cmd/resources.h"
-#include "event/data_reader.h"
+#include "report/load.h"
 
 const struct flag input_flags[] = {
 	{ "input", flag_text, 0, 'i', VALUE },
+	{ 0 },
+};
+
+const struct flag profile_input_flags[] = {
+	FLAG('i', "input", VALUE, flag_text, struct source_choice, path),
+	FLAG(0, "frame", VALUE, flag_positive, struct source_choice, frame),
 	{ 0 },
 };
 
@@ -26,31 +32,41 @@ const char *source_path(const struct command *command, const char *path, char **
 	return "perf.data";
 }
 
-static bool read_and_show(const struct source_job *job, struct input *input, struct error *error)
+/* From INPUT, or if that is NULL from the pprof FILE. */
+static bool load_and_show(const struct source_job *job, struct input *input, struct span file,
+			  const char *name, struct output *output, struct error *error)
 {
 	struct collector collector;
 	struct recording recording;
-	struct output output;
 	bool ok;
 
-	if (!output_open(&output, job->output, input, error))
-		return false;
 	recording_init(&recording);
 	ok = (collector_init(&collector, &recording, job->view, job->paths,
 			     memory_budget(job->budget)) ||
 	      fail_memory(error)) &&
-	     data_read(input, &recording, collector_sink(&collector), error) &&
-	     job->show(&collector, job->context, &output, error);
+	     (input ? load_input(&collector, input, job->frame, error)
+		    : load_pprof(&collector, file, name, error)) &&
+	     job->show(&collector, job->context, output, error);
 	collector_free(&collector);
 	recording_free(&recording);
-	return output_close(&output, ok, error);
+	return ok;
+}
+
+bool source_show_pprof(const struct source_job *job, struct span file, const char *name,
+		       struct output *output, struct error *error)
+{
+	return load_and_show(job, NULL, file, name, output, error);
 }
 
 bool source_show(const struct source_job *job, struct error *error)
 {
+	struct output output;
 	struct input input;
 	bool ok = input_open(&input, job->input, error) && paths_check(job->paths, error) &&
-		  read_and_show(job, &input, error);
+		  output_open(&output, job->output, &input, error) &&
+		  output_close(&output,
+			       load_and_show(job, &input, (struct span){ 0 }, NULL, &output, error),
+			       error);
 
 	input_close(&input);
 	return ok;

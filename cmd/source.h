@@ -8,6 +8,12 @@
 #include "report/collect.h"
 
 extern const struct flag input_flags[]; /* into a const char * */
+extern const struct flag profile_input_flags[];
+
+struct source_choice {
+	const char *path;
+	uint64_t frame; /* of a console log, from 1; 0 for the last */
+};
 
 /*
  * The file to read: PATH from -i, or the one of WORDS. Without either, perf.data; or stdin, if
@@ -18,6 +24,7 @@ const char *source_path(const struct command *command, const char *path, char **
 /* Reading a capture into a profile, and showing it. */
 struct source_job {
 	const char *input, *output; /* paths */
+	uint64_t frame;
 	const struct view *view;
 	const struct search_paths *paths;
 	uint64_t budget; /* as the user gave it */
@@ -27,5 +34,9 @@ struct source_job {
 };
 
 bool source_show(const struct source_job *job, struct error *error);
+
+/* The same for a pprof FILE in memory. The job's paths of input and output are not used. */
+bool source_show_pprof(const struct source_job *job, struct span file, const char *name,
+		       struct output *output, struct error *error);
 
 #endif

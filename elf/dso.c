@@ -94,6 +94,7 @@ struct dso *dsos_add(struct dsos *dsos, const struct dso_identity *identity)
 			     .identity = *identity,
 			     .number = dsos->all.count,
 			     .build_id = identity->build_id,
+			     .code_hash = identity->code_hash,
 			     .map_fd = -1 };
 	dso->identity.path = path;
 	dso->name = short_name(&dsos->arena, &dso->identity);

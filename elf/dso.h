@@ -57,6 +57,7 @@ struct dso {
 	enum dwarf_trouble trouble; /* with it */
 	/* Known once the file itself has been seen: */
 	struct build_id build_id;
+	uint64_t code_hash;
 	uint64_t real_device, modified;
 	struct span held; /* its contents, kept because the file may go away */
 	int map_fd; /* a JIT's perf map, kept for the same reason, or -1 */

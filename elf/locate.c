@@ -284,3 +284,15 @@ bool locate_file(const struct dsos *dsos, struct dso *dso, struct image *image)
 		dso->problem = earlier;
 	return !dso->problem;
 }
+
+uint64_t locate_code_hash(const struct dsos *dsos, struct dso *dso)
+{
+	struct image image;
+
+	if (!dso->code_hash && !dso->build_id.size && locate_file(dsos, dso, &image)) {
+		dso->build_id = image.build_id;
+		dso->code_hash = image.build_id.size ? 0 : image_code_hash(&image);
+		image_close(&image);
+	}
+	return dso->code_hash;
+}

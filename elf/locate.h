@@ -10,6 +10,9 @@
 /* Opens a DSO_FILE or DSO_VDSO. On failure, `problem` says why. */
 bool locate_file(const struct dsos *dsos, struct dso *dso, struct image *image);
 
+/* What identifies a DSO_FILE that has no build ID; 0 if it has one, or cannot be read. */
+uint64_t locate_code_hash(const struct dsos *dsos, struct dso *dso);
+
 /* What makes a file worth opening. */
 typedef bool locate_test(const struct image *candidate);
 

@@ -18,6 +18,9 @@ struct sample {
 	bool stack_full; /* the copy ended for want of room, not of stack */
 };
 
+/* No device has this number. In our own files it says that `generation` is a hash of the code. */
+#define MAJOR_OF_CODE_HASH 0xc0de0000U
+
 /* Which file a mapping is of: by device and inode, by build ID, or unknown (zeros). */
 struct file_identity {
 	uint32_t major, minor;

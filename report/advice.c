@@ -139,7 +139,9 @@ static void warn_of_troubles(const struct dsos *dsos)
 void advise(const struct profile *profile, const struct dsos *dsos)
 {
 	warn_of_worst(profile, dsos, lacks_symbol, "symbol", remedy);
-	if (profile->detail & (DETAIL_LINES | DETAIL_INLINES))
+	/* A pprof file is complete enough without them, as they can be added later. */
+	if ((profile->detail & (DETAIL_LINES | DETAIL_INLINES)) &&
+	    !(profile->detail & DETAIL_IDENTITY))
 		warn_of_worst(profile, dsos, lacks_debug_information, "debug information",
 			      line_remedy);
 	warn_of_troubles(dsos);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "report/import.h"
 #include "report/names.h"
 #include "report/prune.h"
 
@@ -180,7 +181,7 @@ struct record_sink collector_sink(struct collector *collector)
 	return (struct record_sink){ take_record, collector };
 }
 
-bool collector_finish(struct collector *collector)
+static bool take_totals(struct collector *collector)
 {
 	const struct recording *recording = collector->session.recording;
 	struct profile *profile = &collector->profile;
@@ -197,9 +198,21 @@ bool collector_finish(struct collector *collector)
 	profile->lost = session_lost(&collector->session);
 	profile->throttles = collector->session.throttles;
 	session_complete(&collector->session);
+	return true;
+}
+
+bool collector_finish(struct collector *collector)
+{
+	struct profile *profile = &collector->profile;
+	struct dsos *dsos = &collector->session.dsos;
+	uint32_t detail;
+
+	if (!collector->imported && !take_totals(collector))
+		return false;
 	profile_settle(profile);
-	if (!names_attach(profile, &collector->session.dsos, MARKER_COUNT,
-			  view_detail(collector->view, profile->has_stacks)))
+	detail = view_detail(collector->view, profile->has_stacks);
+	if (collector->imported ? !import_names(profile, dsos, detail)
+				: !names_attach(profile, dsos, MARKER_COUNT, detail))
 		return false;
 	if (!view_shows_addresses(collector->view) && !(profile->detail & DETAIL_PATHS))
 		prune_alike(profile);

@@ -11,6 +11,7 @@ struct collector {
 	struct profile profile;
 	struct stack *stack;
 	uint64_t least_path, least_leaf; /* the samples that were needed to stay, last time */
+	bool imported; /* the profile was read whole, not counted */
 	bool full; /* pruning has failed; samples only go into the totals */
 };
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "elf/demangle.h"
 #include "elf/lines.h"
+#include "elf/locate.h"
 #include "report/prune.h"
 
 struct naming {
@@ -13,16 +14,40 @@ struct naming {
 	struct dsos *dsos;
 };
 
-static bool describe_objects(struct profile *profile, const struct dsos *dsos, uint32_t detail)
+_Static_assert((int)DSO_KERNEL_CODE == (int)OBJECT_IS_KERNEL_CODE, "the kinds are numbered alike");
+
+static void identify(struct profile *profile, struct dsos *dsos, struct dso *dso,
+		     struct object *object)
+{
+	const struct origin *origin = &dsos->origin;
+	char path[sizeof(origin->anchor) + 32];
+
+	if (dso->identity.kind == DSO_FILE)
+		object->code_hash = locate_code_hash(dsos, dso);
+	object->build_id = dso->build_id;
+	object->start = dso->identity.inode;
+	if (dso->identity.kind != DSO_KERNEL)
+		return;
+	text_format(path, sizeof(path), "%s%s", dso->identity.path, origin->anchor);
+	object->path = strings_add(&profile->strings, path);
+	object->start = origin->anchor_address;
+	profile->machine = strings_add(&profile->strings, origin->machine);
+	profile->release = strings_add(&profile->strings, origin->release);
+}
+
+static bool describe_objects(struct profile *profile, struct dsos *dsos, uint32_t detail)
 {
 	while (profile->objects.count < dsos->all.count) {
-		const struct dso *dso = dsos_at(dsos, profile->objects.count);
+		struct dso *dso = dsos_at(dsos, profile->objects.count);
 		struct object object = { .name = strings_add(&profile->strings, dso->name),
+					 .kind = (uint8_t)dso->identity.kind,
 					 .is_kernel = dso_is_kernel(dso),
 					 .is_unknown = !dso->number };
 
 		if (detail & DETAIL_PATHS)
 			object.path = strings_add(&profile->strings, dso->identity.path);
+		if (detail & DETAIL_IDENTITY)
+			identify(profile, dsos, dso, &object);
 		if (!array_append(&profile->objects, &object, 1, sizeof(object)))
 			return false;
 	}

@@ -54,7 +54,28 @@ struct count {
 	uint64_t samples, weight;
 };
 
+/* The objects that every profile starts with. */
+enum {
+	OBJECT_UNKNOWN,
+	OBJECT_KERNEL
+};
+
+/* pprof files hold these numbers. */
+enum object_kind {
+	OBJECT_IS_OTHER,
+	OBJECT_IS_FILE,
+	OBJECT_IS_VDSO,
+	OBJECT_IS_JIT,
+	OBJECT_IS_KERNEL,
+	OBJECT_IS_MODULE,
+	OBJECT_IS_KERNEL_CODE,
+};
+
 struct object {
+	uint64_t start; /* of a module, or of the symbol that ends the kernel's path */
+	uint64_t code_hash; /* stands in for a missing build ID, with DETAIL_IDENTITY */
+	struct build_id build_id;
+	uint8_t kind;
 	uint32_t name; /* a string */
 	uint32_t path; /* a string; 0 unless the view asks for it */
 	bool is_kernel;
@@ -102,6 +123,7 @@ struct profile {
 	struct strings strings;
 	uint64_t budget; /* for the first four tables, in bytes */
 	uint64_t lost, throttles;
+	uint32_t machine, release; /* strings, as uname gives them; with DETAIL_IDENTITY */
 	uint32_t detail; /* what was looked up, as DETAIL_ flags */
 	bool has_stacks;
 };
@@ -112,7 +134,8 @@ enum detail {
 	DETAIL_PATHS = 2,
 	DETAIL_LINES = 4,
 	DETAIL_INLINES = 8,
-	DETAIL_SYMBOLS_FOR_LINES = 16 /* symbols only where there is no line */
+	DETAIL_SYMBOLS_FOR_LINES = 16, /* symbols only where there is no line */
+	DETAIL_IDENTITY = 32 /* what another machine needs to find the files */
 };
 
 /* One function of a stack. */

@@ -103,6 +103,26 @@ bool prune_locations(struct profile *profile)
 	return ok;
 }
 
+bool prune_contexts(struct profile *profile)
+{
+	uint32_t count = profile->contexts.count, *moved = numbers_for(&profile->contexts);
+
+	if (!moved)
+		return false;
+	table_clear(&profile->contexts);
+	for (uint32_t i = 0; i < count; i++) {
+		struct context old = *profile_context(profile, i);
+
+		moved[i] = table_intern(&profile->contexts, &old);
+	}
+	for (uint32_t i = 0; i < profile->paths.count; i++)
+		if (profile_path(profile, i)->parent == TABLE_NONE)
+			profile_path(profile, i)->location =
+				moved[profile_path(profile, i)->location];
+	free(moved);
+	return prune_locations(profile);
+}
+
 bool prune_paths(struct profile *profile, uint64_t least)
 {
 	uint32_t *paths = have_indexes(profile) ? numbers_for(&profile->paths) : NULL;

@@ -11,6 +11,9 @@
 /* Merges locations that the caller has made equal, and drops those that nothing refers to. */
 bool prune_locations(struct profile *profile);
 
+/* Merges contexts that the caller has made equal. */
+bool prune_contexts(struct profile *profile);
+
 /* Replaces the chains of callers that have fewer than LEAST samples by a marker. */
 bool prune_paths(struct profile *profile, uint64_t least);
 

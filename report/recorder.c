@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
+#include "elf/locate.h"
 
 /* Tells a reader where the kernel lies, by the address of one of its symbols. */
 static void add_kernel(struct recorder *recorder)
@@ -48,13 +49,24 @@ bool recorder_open(struct recorder *recorder, const char *path, struct recording
 	return true;
 }
 
-/* The build ID of the user file that RECORD has just mapped. */
-static struct build_id find_build_id(struct session *session, const struct record *record)
+/* Gives the user file that RECORD has just mapped its build ID, or else the hash of its code. */
+static void identify(struct session *session, struct record *record)
 {
 	struct task *task = tasks_get(&session->tasks, record->pid, record->tid);
 	struct map *map = task ? maps_find(&task->process->maps, record->mapping.start) : NULL;
+	struct dso *dso = map ? session_dso(session, task->process, map) : NULL;
+	struct file_identity *identity = &record->mapping.identity;
 
-	return map ? session_dso(session, task->process, map)->build_id : (struct build_id){ 0 };
+	if (dso && dso->identity.kind == DSO_FILE && locate_code_hash(&session->dsos, dso))
+		*identity = (struct file_identity){ .major = MAJOR_OF_CODE_HASH,
+						    .generation = dso->code_hash };
+	else if (dso && dso->build_id.size)
+		identity->build_id = dso->build_id;
+	else
+		return;
+	record->type = RECORD_MMAP2;
+	record->mapping.protection |= PROT_EXEC;
+	record->bytes = (struct span){ 0 };
 }
 
 static bool add_mapping(struct recorder *recorder, struct record record)
@@ -62,14 +74,8 @@ static bool add_mapping(struct recorder *recorder, struct record record)
 	struct build_id *id = &record.mapping.identity.build_id;
 	enum cpu_mode mode = record.misc & MODE_MASK;
 
-	if (mode == MODE_USER && !id->size) {
-		*id = find_build_id(&recorder->session, &record);
-		if (id->size) {
-			record.type = RECORD_MMAP2;
-			record.mapping.protection |= PROT_EXEC;
-			record.bytes = (struct span){ 0 };
-		}
-	}
+	if (mode == MODE_USER && !id->size)
+		identify(&recorder->session, &record);
 	if (id->size)
 		recording_add_file(recorder->session.recording, record.mapping.path, mode, id);
 	return data_writer_add(&recorder->writer, &record);

@@ -108,6 +108,10 @@ static struct dso_identity identity_of(struct recording *recording, const struct
 	};
 
 	text_format(path, PATH_MAX, "%.*s", (int)length, file->path);
+	if (file->identity.major == MAJOR_OF_CODE_HASH)
+		return (struct dso_identity){ .kind = DSO_FILE,
+					      .path = path,
+					      .code_hash = file->identity.generation };
 	/* The recording's table has one ID for "[vdso]", that of the recorder's own. */
 	if (!identity.build_id.size && !recording->live &&
 	    (file->kind != FILE_VDSO || file->identity.inode == 64 ||

@@ -4,12 +4,7 @@
 
 #include "elf/dso.h"
 #include "event/tasks.h"
-
-/* The objects that every session starts with. */
-enum {
-	OBJECT_UNKNOWN,
-	OBJECT_KERNEL
-};
+#include "report/profile.h"
 
 struct session {
 	struct recording *recording;

@@ -192,7 +192,7 @@ static void write_header(struct out *out, const struct profile *profile, uint32_
 		   percent_of(totals->kernel, whole), percent_of(totals->idle, whole));
 	write_remark(out, "Cut", totals->cut, whole, "of stacks end early, at [cut]");
 	write_remark(out, "Pruned", profile_pruned(profile, event), whole,
-		     "of stacks lost detail to [pruned]; raise --max-memory");
+		     "of stacks lost detail; raise --max-memory or --max-bytes");
 	write_remark(out, "Left out", totals->unplaced, whole,
 		     "of samples are in no row; raise --max-memory");
 	out_string(out, "#\n");

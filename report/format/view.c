@@ -18,6 +18,9 @@ uint32_t view_detail(const struct view *view, bool has_stacks)
 	bool lines = view_has(view, KEY_SRCLINE) || view_has(view, KEY_SRCFILE) ||
 		     (trees && view->tree.key == TREE_BY_SRCLINE);
 
+	if (view->format == FORMAT_PPROF)
+		return DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_INLINES | DETAIL_PATHS |
+		       DETAIL_IDENTITY;
 	return (symbols			      ? DETAIL_SYMBOLS
 		: view_has(view, KEY_SRCLINE) ? DETAIL_SYMBOLS_FOR_LINES
 					      : 0) |
@@ -70,6 +73,8 @@ void view_narrow(const struct view *view, struct context *context)
 {
 	uint32_t keys = view->format == FORMAT_TEXT ? view->keys.set : BIT(KEY_COMM);
 
+	if (view->format == FORMAT_PPROF)
+		keys = view->keys.set | BIT(KEY_PID);
 	if (!(keys & (BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID))))
 		context->comm = 0;
 	if (!(keys & BIT(KEY_PID)))

@@ -24,7 +24,8 @@ enum key {
 
 enum format {
 	FORMAT_TEXT,
-	FORMAT_FOLDED
+	FORMAT_FOLDED,
+	FORMAT_PPROF
 };
 
 /* For an option whose default depends on the profile. */
@@ -68,6 +69,8 @@ struct view {
 	enum choice children;
 	bool show_samples;
 	bool inlines;
+	bool serial; /* wrap the pprof file in a frame */
+	uint64_t max_bytes; /* of that file or frame; 0 for any number */
 	bool full_paths; /* of source files */
 	bool quiet; /* no headers */
 	bool brief; /* only the top rows */

@@ -1,0 +1,103 @@
+#include "report/import.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "event/abi.h"
+#include "report/format/pprof.h"
+#include "report/names.h"
+
+static void describe_origin(const struct profile *profile, struct dsos *dsos)
+{
+	const struct object *kernel = profile_object(profile, OBJECT_KERNEL);
+	const char *anchor = profile_string(profile, kernel->path);
+	struct origin *origin = &dsos->origin;
+
+	origin->machine = profile->machine ? profile_string(profile, profile->machine) : NULL;
+	origin->release = profile->release ? profile_string(profile, profile->release) : NULL;
+	origin->kernel_id = dsos_at(dsos, OBJECT_KERNEL)->build_id = kernel->build_id;
+	origin->anchor_address = kernel->start;
+	/* So that what the running kernel has generated since is not taken for what was sampled. */
+	origin->finished = 1;
+	if (skip_prefix(&anchor, KERNEL_MAP_NAME) && *anchor)
+		text_format(origin->anchor, sizeof(origin->anchor), "%s", anchor);
+}
+
+/* Only an object whose identity can be checked is looked for. */
+static bool add_dso(const struct profile *profile, const struct object *object, struct dsos *dsos)
+{
+	struct dso_identity identity = { .path = profile_string(profile, object->path),
+					 .build_id = object->build_id,
+					 .code_hash = object->code_hash };
+	bool known = object->build_id.size || object->code_hash;
+
+	if (object->kind == OBJECT_IS_MODULE) {
+		identity.kind = DSO_MODULE;
+		identity.inode = object->start;
+	} else if (known && (object->kind == OBJECT_IS_FILE || object->kind == OBJECT_IS_VDSO)) {
+		identity.kind = object->kind == OBJECT_IS_FILE ? DSO_FILE : DSO_VDSO;
+		identity.inode = object->kind == OBJECT_IS_VDSO ? 8 * sizeof(void *) : 0;
+	}
+	return dsos_add(dsos, &identity) != NULL;
+}
+
+bool import_pprof(struct span data, const char *name, const struct view *view,
+		  struct profile *profile, struct dsos *dsos, struct error *error)
+{
+	profile->budget = UINT64_MAX;
+	if (!pprof_read(data, name, view, profile, error))
+		return false;
+	describe_origin(profile, dsos);
+	for (uint32_t i = dsos->all.count; i < profile->objects.count; i++)
+		if (!add_dso(profile, profile_object(profile, i), dsos))
+			return fail_memory(error);
+	return true;
+}
+
+/* Gives LOCATION the frames from NUMBER outward, less what the profile's detail leaves out. */
+static bool restore(struct profile *profile, struct location *location, uint32_t number)
+{
+	bool inlines = profile->detail & DETAIL_INLINES, lines = profile->detail & DETAIL_LINES;
+	uint32_t chain[STACK_LIMIT], count = 0;
+
+	for (; number && count < STACK_LIMIT; number = profile_frame(profile, number)->outer)
+		chain[count++] = number;
+	location->frame = 0;
+	for (uint32_t i = count; i--;) {
+		uint32_t source = profile_frame(profile, chain[inlines ? i : 0])->source;
+		struct function function =
+			*profile_function(profile, profile_frame(profile, chain[i])->function);
+		struct source line =
+			source ? *profile_source(profile, source) : (struct source){ 0 };
+
+		if (!profile_add_frame(profile, location, &function, lines ? &line : NULL))
+			return false;
+		if (!inlines)
+			break;
+	}
+	return true;
+}
+
+bool import_names(struct profile *profile, struct dsos *dsos, uint32_t detail)
+{
+	uint32_t count = profile->locations.count, *own = calloc(count, sizeof(*own));
+	bool ok = own != NULL;
+
+	for (uint32_t i = MARKER_COUNT; ok && i < count; i++) {
+		own[i] = profile_location(profile, i)->frame;
+		profile_location(profile, i)->frame = 0;
+	}
+	ok = ok && names_attach(profile, dsos, MARKER_COUNT, detail);
+	for (uint32_t i = MARKER_COUNT; ok && i < count; i++) {
+		struct location *location = profile_location(profile, i);
+		bool has_source = own[i] && profile_frame(profile, own[i])->source;
+
+		profile_object(profile, location->object)->has_dwarf |= has_source;
+		if (own[i] && (!location->frame ||
+			       (has_source && (detail & (DETAIL_LINES | DETAIL_INLINES)) &&
+				!dsos_at(dsos, location->object)->has_dwarf)))
+			ok = restore(profile, location, own[i]);
+	}
+	free(own);
+	return ok;
+}

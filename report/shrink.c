@@ -1,0 +1,128 @@
+/*
+ * Detail goes in the order in which it is least missed: the lines of callers and of rarely
+ * sampled addresses, the pids of small processes, rare stacks, and last the rarest functions.
+ */
+#include "report/shrink.h"
+
+#include <stdlib.h>
+
+#include "base/sort.h"
+#include "report/format/pprof.h"
+#include "report/prune.h"
+
+/* The parts of all samples that earn an address its line, and a process its pid. */
+enum {
+	LINE_PART = 500,
+	PID_PART = 50,
+	PATHS_PER_LEAF = 4 /* a stack needs this many times a function's samples to stay */
+};
+
+struct tally {
+	uint64_t *by_location, *by_context, all;
+	bool *is_caller;
+	struct arena arena;
+};
+
+static bool count_samples(const struct profile *profile, struct tally *tally)
+{
+	*tally = (struct tally){ 0 };
+	tally->by_location = arena_array(&tally->arena, profile->locations.count, sizeof(uint64_t));
+	tally->by_context = arena_array(&tally->arena, profile->contexts.count, sizeof(uint64_t));
+	tally->is_caller = arena_array(&tally->arena, profile->locations.count, sizeof(bool));
+	if (!tally->by_location || !tally->by_context || !tally->is_caller)
+		return false;
+	for (uint32_t i = 0; i < profile->counts.count; i++) {
+		const struct count *count = profile_count_at(profile, i);
+		const struct path *path = profile_path(profile, count->path);
+
+		for (; path->parent != TABLE_NONE; path = profile_path(profile, path->parent))
+			tally->is_caller[path->location] = true;
+		tally->by_location[count->location] += count->samples;
+		tally->by_context[path->location] += count->samples;
+		tally->all += count->samples;
+	}
+	return true;
+}
+
+static bool widen_to_function(struct profile *profile, struct location *location)
+{
+	const struct frame *frame = profile_frame(profile, location->frame);
+	struct function function;
+
+	while (frame->outer)
+		frame = profile_frame(profile, frame->outer);
+	function = *profile_function(profile, frame->function);
+	*location = (struct location){ function.start, location->object, GRAIN_FUNCTION, 0 };
+	/* A function with no known start, from another program's file, needs a place of its own. */
+	if (!function.start)
+		location->offset = BIT(62) | frame->function;
+	return profile_add_frame(profile, location, &function, NULL);
+}
+
+static bool coarsen_location(struct profile *profile, const struct tally *tally, uint32_t index,
+			     uint64_t least)
+{
+	struct location *location = profile_location(profile, index);
+	uint64_t samples = tally->by_location[index];
+
+	if (location->grain == GRAIN_ADDRESS && location->frame)
+		return samples > MAX(tally->all / LINE_PART, least) ||
+		       widen_to_function(profile, location);
+	if (samples < least / PATHS_PER_LEAF && !tally->is_caller[index])
+		*location = (struct location){
+			0, location->grain == GRAIN_OBJECT ? 0 : location->object, GRAIN_OBJECT, 0
+		};
+	return true;
+}
+
+static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
+{
+	struct tally tally;
+	bool ok = count_samples(profile, &tally);
+
+	for (uint32_t i = MARKER_COUNT; ok && i < profile->locations.count; i++)
+		ok = coarsen_location(profile, &tally, i, least);
+	for (uint32_t i = 0; ok && i < profile->contexts.count; i++) {
+		struct context *context = profile_context(profile, i);
+
+		if (context->pid == UINT32_MAX && tally.by_context[i] < least / PATHS_PER_LEAF)
+			context->comm = profile_function(profile, MARKER_PRUNED)->name;
+		if (least > 1 && tally.by_context[i] < MAX(tally.all / PID_PART, least))
+			context->pid = context->tid = UINT32_MAX;
+	}
+	*all = tally.all;
+	arena_free(&tally.arena);
+	return ok && prune_contexts(profile) && prune_paths(profile, least) &&
+	       prune_locations(profile);
+}
+
+/* Samples with the same callers compress best side by side. */
+static int by_path(const void *left, const void *right, const void *context)
+{
+	const struct count *a = left, *b = right;
+
+	(void)context;
+	return a->path != b->path ? COMPARE(a->path, b->path) : COMPARE(a->location, b->location);
+}
+
+bool shrink_to_pprof(struct profile *profile, const struct view *view, uint64_t limit,
+		     struct bytes *file, bool *shrunk)
+{
+	uint64_t all = UINT32_MAX;
+
+	*shrunk = false;
+	for (uint64_t least = 1;; least += least / 4 + 1) {
+		table_drop_index(&profile->counts);
+		sort(profile->counts.items, profile->counts.count, sizeof(struct count), by_path,
+		     NULL);
+		if (pprof_write(file, view, profile, limit))
+			return true;
+		if (file->failed || least / 16 > all)
+			return false;
+		*shrunk = true;
+		if (!coarsen(profile, least, &all)) {
+			file->failed = true;
+			return false;
+		}
+	}
+}
