@@ -27,6 +27,7 @@ static const struct command *const commands[] = {
 	&command_script,
 	&command_annotate,
 	&command_addr2line,
+	&command_remote,
 	&command_check,
 	&command_probe,
 };

@@ -19,8 +19,15 @@ struct command {
 	int (*main)(int argc, char **argv);
 };
 
-extern const struct command command_run, command_record, command_report, command_script,
-	command_annotate, command_addr2line, command_check, command_probe;
+extern const struct command command_run;
+extern const struct command command_record;
+extern const struct command command_report;
+extern const struct command command_script;
+extern const struct command command_annotate;
+extern const struct command command_addr2line;
+extern const struct command command_probe;
+extern const struct command command_remote;
+extern const struct command command_check;
 
 /* Prints the error and gives STATUS_FAILED. */
 static inline int command_failed(const struct error *error)

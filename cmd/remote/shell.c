@@ -1,0 +1,225 @@
+#include "cmd/remote/shell.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define ECHO_PATIENCE (500 * NS_PER_MS)
+#define KILL_LINE "\025"
+
+enum {
+	COMMAND_WINDOW = 8,
+	TYPING_TRIES = 8,
+	STARTED = 999 /* announced in place of a status */
+};
+
+static bool is_kernel_message(const char *line)
+{
+	return line[0] == '[' && strspn(line + 1, " 0123456789.") > 6;
+}
+
+static void relay_line(const struct shell *shell)
+{
+	struct out out;
+
+	out_init(&out, STDERR_FILENO);
+	out_name(&out, shell->line, "");
+	out_char(&out, '\n');
+	out_flush(&out);
+}
+
+/* An announcement is "@SERIAL:NUMBER:". */
+static void take_line(struct shell *shell)
+{
+	const char *at = strrchr(shell->line, '@');
+	uint64_t serial, number;
+	bool ours = at && ++at && scan_hex(&at, &serial) && serial == shell->serial;
+
+	if (ours && skip_prefix(&at, ":") && scan_decimal(&at, &number) && *at == ':') {
+		shell->started = true;
+		shell->status = number < STARTED ? (int32_t)number : shell->status;
+	}
+	shell->in_frame |= strstr(shell->line, SERIAL_TITLE) || strstr(shell->line, SERIAL_MARK);
+	if (shell->relay && shell->started && shell->status == NO_STATUS && !ours &&
+	    !shell->in_frame && shell->length && !is_kernel_message(shell->line))
+		relay_line(shell);
+	shell->in_frame &= !strstr(shell->line, SERIAL_END);
+}
+
+void shell_listen(struct shell *shell, uint64_t timeout)
+{
+	struct span bytes = port_read(&shell->port, timeout);
+
+	if (shell->relay)
+		serial_feed(&shell->frames, bytes);
+	for (struct reader in = reader_of(bytes, false); reader_left(&in);) {
+		char c = (char)read_u8(&in);
+
+		if (shell->unechoed != shell->typed_end && c == *shell->unechoed)
+			shell->unechoed++;
+		if (c == '\n' || shell->length == sizeof(shell->line) - 1) {
+			take_line(shell);
+			shell->length = 0;
+		}
+		if (c && c != '\n' && c != '\r')
+			shell->line[shell->length++] = (char)(c == '\t' ? ' ' : c);
+		shell->line[shell->length] = '\0';
+		shell->wants_login |=
+			ends_with(shell->line, "login: ") || ends_with(shell->line, "assword: ");
+	}
+}
+
+bool shell_type(struct shell *shell, const char *text, size_t size, uint32_t window)
+{
+	uint64_t last_echo = clock_ns(CLOCK_MONOTONIC);
+	const char *end = text + size;
+	bool whole = true;
+
+	shell->unechoed = shell->typed_end = text;
+	while (shell->unechoed < end && !shell->port.error) {
+		size_t room = window - (size_t)(shell->typed_end - shell->unechoed);
+		const char *before = shell->unechoed;
+
+		shell->typed_end += port_write(&shell->port, shell->typed_end,
+					       MIN(room, (size_t)(end - shell->typed_end)));
+		shell_listen(shell, ECHO_PATIENCE / 8);
+		if (shell->unechoed != before) {
+			last_echo = clock_ns(CLOCK_MONOTONIC);
+		} else if (clock_ns(CLOCK_MONOTONIC) - last_echo > ECHO_PATIENCE) {
+			whole = false;
+			break;
+		}
+	}
+	shell->unechoed = shell->typed_end = NULL;
+	return whole;
+}
+
+static void press(struct shell *shell, const char *keys)
+{
+	port_write(&shell->port, keys, strlen(keys));
+}
+
+static void settle(struct shell *shell, uint64_t time)
+{
+	for (uint64_t end = clock_ns(CLOCK_MONOTONIC) + time;
+	     clock_ns(CLOCK_MONOTONIC) < end && !shell->port.error;)
+		shell_listen(shell, time / 4);
+}
+
+void shell_interrupt(struct shell *shell)
+{
+	press(shell, "\003");
+}
+
+bool shell_silent(const struct shell *shell, struct error *error)
+{
+	if (shell->port.error)
+		return fail(error, "%s: %s; check the cable", shell->port.name,
+			    strerror(shell->port.error));
+	return fail(error,
+		    "%s: no shell answers; log in there, leave it at a prompt, and check --baud",
+		    shell->port.name);
+}
+
+static bool wait_for(struct shell *shell, uint64_t timeout, bool status)
+{
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + timeout;
+
+	while (!(status ? shell->status != NO_STATUS : shell->started)) {
+		if (clock_ns(CLOCK_MONOTONIC) >= end || shell->port.error)
+			return false;
+		shell_listen(shell, ECHO_PATIENCE);
+	}
+	return true;
+}
+
+bool shell_wait(struct shell *shell, uint64_t timeout)
+{
+	return wait_for(shell, timeout, true);
+}
+
+/*
+ * A kernel message may break an announcement, so each is made three times. The line is entered
+ * only once all of it has been echoed, since a lost character could make it mean something else.
+ */
+bool shell_start(struct shell *shell, const char *command, struct error *error)
+{
+	char text[COMMAND_LIMIT + 128];
+
+	text_format(text, sizeof(text),
+		    " (trap : INT;a(){ for i in 1 2 3;do echo @%x:$1:;done;};a %d;%s;a $?)",
+		    ++shell->serial, STARTED, command);
+	shell->started = shell->in_frame = false;
+	shell->status = NO_STATUS;
+	for (uint32_t tries = 0; tries < TYPING_TRIES && !shell->port.error; tries++) {
+		if (shell_type(shell, text, strlen(text), MAX(COMMAND_WINDOW >> tries, 1))) {
+			press(shell, "\n");
+			if (wait_for(shell, SHELL_PATIENCE / 4, false))
+				return true;
+			press(shell, "\n");
+			return wait_for(shell, SHELL_PATIENCE, false) || shell_silent(shell, error);
+		}
+		press(shell, KILL_LINE KILL_LINE);
+		settle(shell, ECHO_PATIENCE / 4);
+	}
+	return shell_silent(shell, error);
+}
+
+bool shell_run(struct shell *shell, const char *command, struct error *error)
+{
+	return shell_start(shell, command, error) &&
+	       (shell_wait(shell, SHELL_PATIENCE) || shell_silent(shell, error));
+}
+
+bool shell_open(struct shell *shell, const char *device, uint64_t baud, struct error *error)
+{
+	*shell = (struct shell){ .serial = (uint32_t)(clock_ns(CLOCK_REALTIME) >> 10) & 0xfffff };
+	if (!port_open(&shell->port, device, baud, error))
+		return false;
+	press(shell, KILL_LINE "\n");
+	settle(shell, ECHO_PATIENCE);
+	return !shell->wants_login ||
+	       fail(error, "%s: asks for a login; log in there with a terminal program first",
+		    device);
+}
+
+void shell_close(struct shell *shell)
+{
+	/* The rest of the announcements, and the prompt, are not for the next user of the port. */
+	if (shell->port.changed)
+		settle(shell, ECHO_PATIENCE / 4);
+	port_close(&shell->port);
+}
+
+bool shell_quote(char command[COMMAND_LIMIT], const char *word)
+{
+	size_t length = strlen(command);
+
+	command[length++] = '\'';
+	for (; *word; word++) {
+		if ((uint8_t)*word < ' ' || *word == 0x7f || length + 8 > COMMAND_LIMIT)
+			return false;
+		if (*word == '\'') {
+			memcpy(command + length, "'\\'", 4);
+			length += 3;
+		}
+		command[length++] = *word;
+	}
+	return length + 8 <= COMMAND_LIMIT && text_format(command + length, 3, "' ");
+}
+
+void show_progress(const char *step, uint64_t done, uint64_t total)
+{
+	struct out out;
+
+	if (!isatty(STDERR_FILENO))
+		return;
+	out_init(&out, STDERR_FILENO);
+	if (done < total)
+		out_printf(&out, "\r%s: %u%%\r", step, (uint32_t)(100 * done / total));
+	else
+		out_printf(&out, "\r%*s\r", (int)strlen(step) + 6, "");
+	out_flush(&out);
+}
