@@ -53,7 +53,7 @@ test-boards: ## the tests that boot real kernels under QEMU; ONLY=WORD picks som
 bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some by name
 	@$(PACKAGES) install bench
 	@$(MAKE) $(SUBMAKE_JOBS) -s all
-	@python3 tests/bench/run.py --prof $(OUT)/prof $(ONLY)
+	@PROF_CACHE='$(CACHE)' python3 tests/bench/run.py --prof $(OUT)/prof $(ONLY)
 
 BUDGET_KIB_x86_64 := 512
 BUDGET_KIB_armv7 := 320

@@ -43,7 +43,7 @@ needs() {
 	test)
 		needs demo
 		echo "$headers libiberty-dev:libiberty/demangle.h python3:python3 $perf:perf"
-		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg"
+		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz"
 		echo "busybox-static:busybox cpio:cpio qemu-user-static:qemu-arm-static"
 		echo "qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"
 		echo "qemu-system-mips:qemu-system-mipsel"
@@ -67,6 +67,7 @@ needs() {
 	bench)
 		needs demo
 		echo "python3:python3 $perf:perf time:/usr/bin/time"
+		echo "g++:g++ rustc:rustc llvm:llvm-symbolizer elfutils:eu-addr2line libc6-dbg python3-dbg"
 		;;
 	*)
 		echo "packages.sh: unknown goal $1" >&2

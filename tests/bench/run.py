@@ -18,6 +18,7 @@ sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parents[2]))
 
 from measure import ROOT, Bench, Failure, Row
+from tests.boards.board import Unavailable
 from tests.run import find_working_perf, is_selected
 
 Benchmark = Callable[[Bench], Iterator[Row]]
@@ -58,6 +59,8 @@ def run(name: str, benchmark: Benchmark, prof: Path) -> bool:
         except Failure as failure:
             print(f"  FAILED: {failure}", flush=True)
             return False
+        except Unavailable as reason:
+            print(f"  SKIPPED: {reason}", flush=True)
     return met
 
 

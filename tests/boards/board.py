@@ -48,6 +48,10 @@ class Board:
             return subprocess.check_output([MODULE_READERS[path.suffix], path])
         raise FileNotFoundError(f"{self.kernel().name} has no module {name}.ko")
 
+    def vmlinux(self) -> Path:
+        """A kernel with debug information. Only Debian has it among its packages."""
+        return next(self._unpacked(f"{self.debian_kernel}-dbg").glob("usr/lib/debug/boot/vmlinux*"))
+
     def busybox(self) -> Path:
         """A static busybox."""
         return next(self._unpacked("busybox-static").glob("**/bin/busybox"))
