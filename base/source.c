@@ -43,18 +43,23 @@ bool source_same_tail(const char *a, const char *b)
 	       (a_length == b_length || *b == '/' || a[a_length - b_length - 1] == '/');
 }
 
-bool source_open(struct source_text *source, const char *path, const char *folder)
+bool source_find(struct source_text *source, const char *path, const char *folder, char *found)
 {
-	char whole[PATH_MAX];
-
 	*source = (struct source_text){ .line = 1 };
 	for (const char *tail = path; folder && tail && !source->text.size;
 	     tail = strchr(tail + (*tail != '\0'), '/'))
-		if (text_format(whole, sizeof(whole), "%s/%s", folder, tail))
-			source->text = file_map_path(whole);
-	if (!source->text.size)
-		source->text = file_map_path(path);
+		if (text_format(found, PATH_MAX, "%s/%s", folder, tail + (*tail == '/')))
+			source->text = file_map_path(found);
+	if (!source->text.size && text_format(found, PATH_MAX, "%s", path))
+		source->text = file_map_path(found);
 	return source->text.size != 0;
+}
+
+bool source_open(struct source_text *source, const char *path, const char *folder)
+{
+	char found[PATH_MAX];
+
+	return source_find(source, path, folder, found);
 }
 
 /* The line at the cursor, with its newline. */

@@ -23,6 +23,9 @@ bool source_same_tail(const char *a, const char *b);
  */
 bool source_open(struct source_text *source, const char *path, const char *folder);
 
+/* The same, and writes the path that it was found at, or else PATH, to FOUND, of PATH_MAX bytes. */
+bool source_find(struct source_text *source, const char *path, const char *folder, char *found);
+
 /* True if the file has a line with this number, counted from 1. */
 bool source_has_line(struct source_text *source, uint32_t line);
 

@@ -82,6 +82,16 @@ static const struct code_scope *owner_of(struct scopes *scopes, const struct sta
 	return best;
 }
 
+/* True if the address has passed to an inlined call that is made on another line. */
+static bool is_in_other_call(const struct statement *statement, const struct code_scope *owner)
+{
+	for (const struct code_scope *call = statement->scope; call != owner; call = call->parent)
+		if (call->call_line == statement->line &&
+		    (call == statement->scope || call->entry == statement->address))
+			return false;
+	return statement->scope != owner;
+}
+
 /* Gives the statements in SPAN; if FUNCTION_LINE is not 0, only those of the function there. */
 static void take_statements(struct finder *finder, struct scopes *scopes, struct line_span span,
 			    uint32_t function_line)
@@ -97,7 +107,8 @@ static void take_statements(struct finder *finder, struct scopes *scopes, struct
 
 		if (point.scope && (!function_line || (owner && owner->is_wanted &&
 						       line_of(owner) == function_line))) {
-			point.is_own &= point.address != scope_function(point.scope)->entry;
+			point.is_own &= point.address != scope_function(point.scope)->entry &&
+					!(function_line && is_in_other_call(statement, owner));
 			give(finder, &point);
 		}
 	}

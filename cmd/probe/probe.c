@@ -67,10 +67,10 @@ static void check_usage(struct probe *probe, char **words)
 
 static bool open_target(struct probe *probe, struct error *error)
 {
-	const char *name = probe->module ? probe->module
-			   : probe->file ? probe->file
-					 : probe->paths.vmlinux;
+	const char *name = probe->file ? probe->file : probe->paths.vmlinux;
 
+	if (probe->module)
+		return binary_open_module(&probe->binary, probe->module, &probe->paths, error);
 	if (!name)
 		usage_error(&command_probe, "give -k VMLINUX, -m MODULE or -x FILE");
 	return binary_open(&probe->binary, name, &probe->paths, error);

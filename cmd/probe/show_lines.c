@@ -1,3 +1,5 @@
+#include <limits.h>
+
 #include "base/sort.h"
 #include "base/source.h"
 #include "base/strings.h"
@@ -50,7 +52,7 @@ static int by_listing(const void *left, const void *right, const void *context)
 }
 
 static void write_title(const struct listing *listing, const struct listed_line *first,
-			struct out *out)
+			const char *path, struct out *out)
 {
 	const struct place *place = listing->place;
 
@@ -59,7 +61,7 @@ static void write_title(const struct listing *listing, const struct listed_line 
 		out_name(out, strings_get(&listing->strings, first->function), "");
 		out_char(out, '@');
 	}
-	out_name(out, strings_get(&listing->strings, first->path), "");
+	out_name(out, path, "");
 	out_printf(out, ":%u>\n", place->function ? place->first : MAX(place->first, 1));
 }
 
@@ -68,18 +70,18 @@ static void write_listing(const struct listing *listing, const struct listed_lin
 			  const struct listed_line *end, const char *folder, struct out *out)
 {
 	const struct place *place = listing->place;
-	const char *path = strings_get(&listing->strings, next->path);
 	uint32_t base = next->function_line;
 	uint64_t last = place->last == NO_LINE ? end[-1].line + 1ULL + TRAILING_LINES
 					       : (uint64_t)base + place->last;
 	struct source_text source;
+	char path[PATH_MAX];
 
-	if (!source_open(&source, path, folder))
+	if (!source_find(&source, strings_get(&listing->strings, next->path), folder, path))
 		warn("%s: cannot read this source; give the top of its tree with -s DIR", path);
 	else if (!source_has_line(&source, end[-1].line))
 		warn("%s: is shorter than when it was compiled; give that version with -s DIR",
 		     path);
-	write_title(listing, next, out);
+	write_title(listing, next, path, out);
 	for (uint32_t line = MAX(base + place->first, 1); line && line <= last; line++) {
 		bool is_numbered = false;
 
@@ -102,6 +104,17 @@ static void write_listing(const struct listing *listing, const struct listed_lin
 	source_close(&source);
 }
 
+/* Gives the end of the numbered lines. If every line shares its address, all are numbered. */
+static const struct listed_line *choose_numbered(struct listed_line *first, struct listed_line *end)
+{
+	for (const struct listed_line *line = end; line > first; line--)
+		if (line[-1].is_numbered)
+			return line;
+	while (first < end)
+		first++->is_numbered = true;
+	return end;
+}
+
 bool show_lines(struct binary *binary, const struct place *place, const char *folder,
 		struct out *out, struct error *error)
 {
@@ -112,14 +125,12 @@ bool show_lines(struct binary *binary, const struct place *place, const char *fo
 	uint32_t count = ok ? listing.lines.count : 0;
 
 	sort(lines, count, sizeof(*lines), by_listing, NULL);
-	for (uint32_t first = 0, end = 0, shown; first < count; first = end) {
+	for (uint32_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && lines[end].path == lines[first].path &&
 		       lines[end].function_line == lines[first].function_line)
 			end++;
-		shown = end;
-		while (shown > first + 1 && !lines[shown - 1].is_numbered)
-			shown--;
-		write_listing(&listing, lines + first, lines + shown, folder, out);
+		write_listing(&listing, lines + first, choose_numbered(lines + first, lines + end),
+			      folder, out);
 	}
 	table_free(&listing.lines);
 	strings_free(&listing.strings);

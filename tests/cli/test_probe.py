@@ -119,6 +119,13 @@ class Variables(Case):
                 with self.subTest(program=other, place=place):
                     self.assertEqual(variables(other, place), variables(plain, place))
 
+    def test_a_module_answers_like_a_program(self):
+        objects = sorted(probed().parent.glob("*.o"))
+        run("ld", "-r", *objects, "-o", "probed.ko")
+        for place in FUNCTIONS:
+            found = points(prof("probe", "-m", "probed.ko", "-V", place).stdout)
+            self.assertEqual(found, variables(probed(), place))
+
 
 class Search(Case):
     def test_every_copy_that_gdb_breaks_at_is_found(self):
