@@ -7,7 +7,7 @@
 
 int main(int argc, char **argv)
 {
-	std::map<std::string, std::variant<size_t, std::string> > found;
+	std::map<std::string, std::variant<size_t, std::string>> found;
 	std::vector<std::string> words(argv, argv + argc);
 	std::regex pattern(argv[0]);
 
