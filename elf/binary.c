@@ -44,7 +44,7 @@ bool binary_open(struct binary *binary, const char *name, const struct search_pa
 		errno = 0;
 	if (binary->path && !image_open_path(&binary->image, binary->path) && binary->image.packing)
 		return fail(error, "%s: %s", name, unpack_explain(binary->image.packing));
-	if (!binary->image.elf)
+	if (!binary->path || !binary->image.elf)
 		return fail(error, "%s: %s; name a program, library, vmlinux or module", name,
 			    errno && errno != ENODEV && errno != EINVAL ? strerror(errno)
 									: "not an ELF file");

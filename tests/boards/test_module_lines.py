@@ -65,7 +65,7 @@ def build_module(folder, model):
     output(folder, "gcc", "-c", "wrapping.s")
     # Like the kernel's script, this one leaves code in the order of the objects.
     (folder / "script").write_text("SECTIONS { /DISCARD/ : { *(.note.gnu.property) } }")
-    output(folder, "ld", "-r", "-Tscript", "--build-id", "module.o", "wrapping.o", "-o", "my-test.ko")
+    output(folder, *"ld -r -T script --build-id module.o wrapping.o -o my-test.ko".split())
     return (folder / "my-test.ko").read_bytes()
 
 
@@ -113,5 +113,5 @@ class ModuleLines(unittest.TestCase):
         for address, line in found:
             start, name = (rare, ".text.rare") if int(address, 16) >= rare else (text, ".text")
             offset = hex(int(address, 16) - start)
-            expected = output(self.folder, "addr2line", "-s", "-j", name, "-e", "my-test.ko", offset)
+            expected = output(self.folder, "addr2line", "-sj", name, "-e", "my-test.ko", offset)
             self.assertEqual(line, expected.split()[0])

@@ -259,7 +259,8 @@ class Reports(Case):
 
     def test_a_system_map_leaves_modules_to_their_files(self):
         place("System.map", b"ffffffff81000000 T _text\nffffffff81000100 T _etext\n")
-        self.assert_resolved(self.script("--kallsyms", "System.map", "--debug-dir", module().parent))
+        text = self.script("--kallsyms", "System.map", "--debug-dir", module().parent)
+        self.assert_resolved(text)
 
     def test_a_module_of_another_build_is_never_used(self):
         self.assert_unresolved(self.script("--debug-dir", module().parent, build_id="cd" * 20))
@@ -292,3 +293,9 @@ class Reports(Case):
                 self.assertRegex(text, r"first_leave\s+module\.c:\d+")
             else:
                 self.assert_unresolved(text)
+
+    def test_probe_finds_a_module_by_name(self):
+        place(f"root/{MODULES}/my-driver.ko.xz", lzma.compress(module().read_bytes()))
+        words = ("probe", "--symfs", "root", "--funcs", "-m")
+        self.assertIn("second_rare", prof(*words, "my_driver").stdout.split())
+        self.assert_error(prof(*words, "absent", status=1), "absent", "path of its .ko")
