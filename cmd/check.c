@@ -115,7 +115,7 @@ static void check_hardware(struct check *check)
 	bool counts = say(check, "hardware counters", sees(check, cycles, SAW_COUNT),
 			  "needs a PMU, its device tree node and CONFIG_HW_PERF_EVENTS");
 
-	cycles.period = 100000;
+	cycles.period = 1000000;
 	say(check, "hardware sampling", counts && sees(check, cycles, SAW_SAMPLE),
 	    counts ? "the PMU never interrupts; see to its device tree node, or use cpu-clock"
 		   : "needs hardware counters; cpu-clock does not");

@@ -30,7 +30,7 @@ enum {
 
 static PROBE_TARGET void spin(void)
 {
-	for (volatile uint32_t i = 0; i < 200; i++)
+	for (volatile uint32_t i = 0; i < 1000; i++)
 		;
 }
 
@@ -38,13 +38,14 @@ static PROBE_TARGET void spin(void)
 static bool work(int fd)
 {
 	uint64_t until = clock_ns(CLOCK_THREAD_CPUTIME_ID) + TURN_NS, count = 0;
+	bool counted = false;
 
 	do {
 		spin();
-		(void)!read(fd, &count, sizeof(count));
+		counted |= read(fd, &count, sizeof(count)) > 0 && count;
 	} while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < until);
 	poll(NULL, 0, 1);
-	return count != 0;
+	return counted;
 }
 
 static int32_t look_at_chain(struct span chain)
