@@ -131,7 +131,7 @@ static void check_tracing(struct check *check)
 	say(check, "kprobes", trial_trace(abilities, TRIAL_KPROBE),
 	    refusal ? refusal : "needs CONFIG_KPROBE_EVENTS, and a kernel not locked down");
 	say(check, "uprobes", trial_trace(abilities, TRIAL_UPROBE),
-	    refusal ? refusal : "needs CONFIG_UPROBE_EVENTS");
+	    refusal ? refusal : "needs CONFIG_UPROBE_EVENTS; on arm64, also a 64-bit prof");
 }
 
 static int check_main(int argc, char **argv)

@@ -24,7 +24,7 @@ class Check(SharedBoot):
     def test_abilities_agree_with_the_kernels_configuration(self):
         config = next(self.board.kernel().parent.glob("config-*")).read_text()
         found = dict(re.findall(r"^(.*?) +(yes|no)\b", self.output_of("check"), re.M))
-        self.assertEqual(
-            {name: found[name] == "yes" for name in OPTIONS},
-            {name: f"\nCONFIG_{option}=y" in config for name, option in OPTIONS.items()},
-        )
+        expected = {name: f"\nCONFIG_{option}=y" in config for name, option in OPTIONS.items()}
+        # An arm64 kernel cannot probe 32-bit code.
+        expected["uprobes"] &= self.board_name != "armv7_on_aarch64"
+        self.assertEqual({name: found[name] == "yes" for name in OPTIONS}, expected)
