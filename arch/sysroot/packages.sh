@@ -43,7 +43,7 @@ needs() {
 	test)
 		needs demo
 		echo "$headers libiberty-dev:libiberty/demangle.h python3:python3 $perf:perf"
-		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz"
+		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz gdb:gdb"
 		echo "busybox-static:busybox cpio:cpio qemu-user-static:qemu-arm-static"
 		echo "qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"
 		echo "qemu-system-mips:qemu-system-mipsel"
