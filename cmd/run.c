@@ -91,6 +91,15 @@ static int run(const struct run_options *options, const struct live_request *req
 	return capture_status(&live, ok ? NULL : &error);
 }
 
+/* A boot cannot be repeated through a pipe, and the top rows would all be callers of idle. */
+static void widen_for_boot(struct view *view)
+{
+	view->brief = false;
+	view->percent_limit = PERCENT / 10;
+	if (view->children == UNSAID)
+		view->children = NO;
+}
+
 static int run_main(int argc, char **argv)
 {
 	struct run_options options = { .presentation = presentation_default() };
@@ -108,6 +117,8 @@ static int run_main(int argc, char **argv)
 
 	target_settle(&command_run, &options.target, words);
 	presentation_settle(&command_run, &options.presentation);
+	if (boot_is_profiler() && options.presentation.view.brief)
+		widen_for_boot(&options.presentation.view);
 	options.budget = memory_budget(options.budget);
 	request = capture_request(&command_run, &options.target, &options.sampling, options.budget);
 	request.divert_output = presentation_needs_stdout(&options.presentation);

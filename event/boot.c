@@ -59,7 +59,7 @@ static void try_init(char *const *command, char *const *argv, int strays)
 
 	while (*command && count < WORD_LIMIT - 1)
 		words[count++] = *command++;
-	for (int i = 1; i <= strays && count < WORD_LIMIT - 1; i++)
+	for (int i = 1; i <= strays && argv[i] && count < WORD_LIMIT - 1; i++)
 		if (strcmp(argv[i], "--") != 0) /* before Linux 3.16, that is just a word too */
 			words[count++] = argv[i];
 	errno = ELOOP;

@@ -315,8 +315,11 @@ static bool has_been_offline(struct sampler_cpu *cpu)
 {
 	const struct sampler_fd *tracker = (struct sampler_fd *)cpu->fds.items + cpu->fds.count - 1;
 	uint64_t values[3], before = cpu->tracked_for;
+	bool quiet = cpu->ring.head == cpu->checked_head;
 
-	if (read(tracker->fd, values, sizeof(values)) != sizeof(values))
+	/* Asking interrupts the CPU, and one that writes records needs no asking. */
+	cpu->checked_head = cpu->ring.head;
+	if (!quiet || read(tracker->fd, values, sizeof(values)) != sizeof(values))
 		return false;
 	cpu->tracked_for = values[1];
 	return before && cpu->tracked_for == before;

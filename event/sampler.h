@@ -20,6 +20,7 @@ struct sampler_cpu {
 	uint32_t watched; /* the one that is polled; those before it have hung up */
 	bool crowded; /* the ring has been over half full, so it may have overflowed */
 	uint64_t filled_at; /* the head when the ring was last seen full */
+	uint64_t checked_head; /* of the ring, at the last look for hot-plugging */
 	uint64_t tracked_for; /* nanoseconds, when we last asked */
 	uint64_t next_time; /* of the record at the ring's tail, while draining */
 };

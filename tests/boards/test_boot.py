@@ -52,6 +52,7 @@ esac
 """
 BARE = "mkdir -p /bare && cp /bin/prof /bin/early /bare && "
 STEPS = {
+    "let the last stage's report pass": AWAIT_PROF,
     "check": "prof check && mount -t tracefs none /sys/kernel/tracing && "
     "cat /sys/kernel/tracing/?probe_events >&2",
     "check, refused": "su user -c 'prof check'",
@@ -66,7 +67,7 @@ STEPS = {
     # prof is stopped meanwhile, so that it never sees the CPU missing.
     "bounce": f"prof run -a -s cpu,comm {TABLE} sh -c 'sleep 0.3; kill -STOP $PPID; "
     "for state in 0 1; do echo $state >/sys/devices/system/cpu/cpu1/online; done; "
-    "kill -CONT $PPID; sleep 0.5; taskset 2 early 0.3'",
+    "kill -CONT $PPID; sleep 1; taskset 2 early 0.3'",
     "slow": "sysctl -qw kernel.perf_event_max_sample_rate=200 && "
     f"prof run {TABLE} early 0.3 && prof check",
 }
@@ -115,8 +116,8 @@ class SwitchRoot(unittest.TestCase):
         self.assertRegex(self.console, rf"(?s)hung up: 0.*# Processes.*{FINISHED}")
 
     def test_deleted_programs_of_both_roots_are_named(self):
-        self.assertRegex(self.console, r"% +early +early +\[\.\] early_work")
-        self.assertRegex(self.console, r"% +late +late +\[\.\] late_work")
+        self.assertRegex(self.console, r"%  early +early +\[\.\] early_work")
+        self.assertRegex(self.console, r"%  late +late +\[\.\] late_work")
 
     def test_kernel_functions_are_named(self):
         self.assertRegex(self.console, r"\[k\] \w*(idle|halt)")
