@@ -9,7 +9,7 @@ FOLDERS := base arch event elf dwarf unwind report report/format cmd cmd/*
 SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
 
 # Sources that are compiled for speed. All others are compiled for size.
-HOT_SOURCES := base/reader.c dwarf/abbrev.c dwarf/line.c dwarf/walk.c
+HOT_SOURCES := base/reader.c dwarf/abbrev.c dwarf/line.c dwarf/walk.c unwind/cursor.c
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$(VERSION)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \

@@ -37,6 +37,7 @@ struct arch {
 	bool little_endian_code; /* whatever the order of the data */
 	bool fixed_kernel; /* its kernels have no way to move at boot */
 	uint8_t plt_alignment;
+	const struct frames *frames; /* NULL if we cannot unwind it */
 	const struct relocation_kind *relocations; /* up to one of type 0; or NULL */
 
 	/* True if CODE starts with a stub. NULL where stubs have symbols of their own. */

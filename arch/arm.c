@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/frames.h"
 
 /* The value of a data-processing instruction's rotated 8-bit operand. */
 static uint32_t rotated_operand(uint32_t instruction)
@@ -37,6 +38,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_arm = {
 	.machine = EM_ARM,
+	.frames = &frames_arm,
 	.address_size = 4,
 	.mode_bit = true,
 	.mapping_symbols = true,

@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/frames.h"
 
 #define BTI_C 0xd503245fU
 #define BR_X17 0xd61f0220U
@@ -34,6 +35,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_arm64 = {
 	.machine = EM_AARCH64,
+	.frames = &frames_arm64,
 	.address_size = 8,
 	.mapping_symbols = true,
 	.little_endian_code = true,

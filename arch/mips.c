@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/frames.h"
 
 /* lui $t7, HIGH  lw $t9, LOW($t7)  then a jump and its delay slot */
 static bool decode_plt(struct reader code, struct plt_stub *stub)
@@ -21,6 +22,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_mips = {
 	.machine = EM_MIPS,
+	.frames = &frames_mips,
 	.address_size = 4,
 	.mode_bit = true,
 	.plt_alignment = 4,

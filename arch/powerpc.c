@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/frames.h"
 
 static const struct relocation_kind relocations[] = {
 	{ R_PPC_ADDR32, RELOCATION_SET, 32 },
@@ -11,6 +12,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_powerpc = {
 	.machine = EM_PPC,
+	.frames = &frames_powerpc,
 	.address_size = 4,
 	.relocations = relocations,
 };

@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/frames.h"
 
 /* auipc t3, HIGH  ld t3, LOW(t3)  jalr t1, t3  nop */
 static bool decode_plt(struct reader code, struct plt_stub *stub)
@@ -44,6 +45,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_riscv64 = {
 	.machine = EM_RISCV,
+	.frames = &frames_riscv64,
 	.address_size = 8,
 	.mapping_symbols = true,
 	.little_endian_code = true,

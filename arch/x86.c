@@ -1,6 +1,7 @@
 #include <elf.h>
 
 #include "arch/arch.h"
+#include "arch/frames.h"
 
 enum {
 	JUMP_ABSOLUTE = 0x25ff,
@@ -53,6 +54,7 @@ static const struct relocation_kind relocations_64[] = {
 
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
+	.frames = &frames_x86_64,
 	.address_size = 8,
 	.plt_alignment = 8,
 	.decode_plt = decode_plt_64,
@@ -67,6 +69,7 @@ static const struct relocation_kind relocations_32[] = {
 
 const struct arch arch_i386 = {
 	.machine = EM_386,
+	.frames = &frames_i386,
 	.address_size = 4,
 	.plt_alignment = 8,
 	.decode_plt = decode_plt_32,

@@ -32,8 +32,16 @@ static const char *flag_best_stacks(const char *text, void *field)
 
 static const char *flag_call_graph(const char *text, void *field)
 {
-	*(enum call_graph *)field = CALL_GRAPH_FP;
-	return word_index("fp", text) < 0 ? "fp" : NULL;
+	struct sampling *sampling = CONTAINER_OF(field, struct sampling, call_graph);
+	char word[16];
+	int32_t method = list_next(&text, word, sizeof(word)) ? word_index("fp,dwarf", word) : -1;
+
+	sampling->call_graph = CALL_GRAPH_FP + MAX(method, 0);
+	if (method < 0 || (list_next(&text, word, sizeof(word)) &&
+			   (!method || flag_size(word, &sampling->stack_size) || *text ||
+			    !sampling->stack_size || sampling->stack_size > STACK_COPY_LIMIT)))
+		return "fp, dwarf or dwarf,BYTES with at most 65528 bytes";
+	return NULL;
 }
 
 /* Pages, or a size with a unit, rounded up to a power of two. */

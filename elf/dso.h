@@ -53,6 +53,7 @@ struct dso {
 	enum dso_problem problem;
 	enum dso_problem file_problem; /* with a module's file; kallsyms may name it all the same */
 	enum unpack_status packing; /* of such a file */
+	uint64_t cut_stacks; /* that could be followed no further than this */
 	bool has_dwarf;
 	enum dwarf_trouble trouble; /* with it */
 	/* Known once the file itself has been seen: */

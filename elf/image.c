@@ -202,6 +202,21 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
 	return false;
 }
 
+bool image_code_segment(const struct image *image, uint64_t address, struct code *code)
+{
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; get_segment(image, i, &segment); i++)
+		if (is_code(&segment) && address - segment.p_vaddr < segment.p_filesz) {
+			*code = (struct code){ image_bytes_at(image, segment.p_vaddr),
+					       segment.p_vaddr,
+					       image->big_endian &&
+						       !image->arch->little_endian_code };
+			return true;
+		}
+	return false;
+}
+
 struct span image_bytes_at(const struct image *image, uint64_t address)
 {
 	GElf_Phdr segment;

@@ -5,6 +5,7 @@
 #include <gelf.h>
 
 #include "arch/arch.h"
+#include "arch/frames.h"
 #include "base/build_id.h"
 #include "base/unpack.h"
 
@@ -67,6 +68,9 @@ bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *seg
 
 /* The address that the linker gave the code at OFFSET in the file. */
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);
+
+/* The executable segment that holds ADDRESS. */
+bool image_code_segment(const struct image *image, uint64_t address, struct code *code);
 
 /* The file's bytes from ADDRESS to the end of their segment; empty if it has none there. */
 struct span image_bytes_at(const struct image *image, uint64_t address);

@@ -151,7 +151,8 @@ enum {
 
 /* How many frames the kernel gives at most, unless a sysctl raises it. */
 enum {
-	KERNEL_STACK_LIMIT = 127
+	KERNEL_STACK_LIMIT = 127,
+	UNWOUND_STACK_LIMIT = 65535 /* marks a file whose chains we have unwound */
 };
 
 /* The sections that follow the records of a perf.data file. */

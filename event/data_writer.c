@@ -55,7 +55,7 @@ static bool end_record(struct data_writer *writer)
 
 static void add_attr(struct data_writer *writer, uint32_t event)
 {
-	struct event_attr attr = attr_for_host(&recording_event(writer->recording, event)->attr);
+	struct event_attr attr = attr_for_file(writer->recording, event);
 
 	bytes_add(&writer->scratch, &attr, sizeof(attr));
 }

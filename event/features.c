@@ -118,7 +118,7 @@ static bool add_event_names(const struct recording *recording, struct bytes *out
 	bytes_u32(out, sizeof(struct event_attr));
 	for (uint32_t i = 0; i < recording->events.count; i++) {
 		const struct event *event = recording_event(recording, i);
-		struct event_attr attr = attr_for_host(&event->attr);
+		struct event_attr attr = attr_for_file(recording, i);
 		uint32_t count_at, count;
 
 		bytes_add(out, &attr, sizeof(attr));

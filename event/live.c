@@ -6,6 +6,7 @@
 #include "event/live.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -21,14 +22,18 @@
 
 enum {
 	DEFAULT_RING_SIZE = 256 << 10,
+	OUR_NICENESS = -10,
 	SMALLEST_RING_SIZE = 32 << 10,
+	LARGEST_RING_SIZE = 8 << 20,
+	RING_FILLS_PER_SECOND = 32,
 	FULL_RING_ROOM = 512, /* with less left, the record of a mapping may not have fitted */
 	CTRL_C_GRACE_MS = 250
 };
 
 static uint32_t choose_ring_size(const struct live_request *request)
 {
-	uint64_t size = request->sampling->ring_size, first, last, cpus = 0;
+	const struct sampling *sampling = request->sampling;
+	uint64_t size = sampling->ring_size, first, last, cpus = 0;
 	uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
 	char present[CPU_LIST_SIZE];
 
@@ -37,8 +42,15 @@ static uint32_t choose_ring_size(const struct live_request *request)
 	cpus_read("present", present);
 	for (const char *rest = present; ranges_next(&rest, &first, &last);)
 		cpus += last - first + 1;
-	for (size = DEFAULT_RING_SIZE;
-	     size > SMALLEST_RING_SIZE && size * cpus > request->ring_budget;)
+	size = DEFAULT_RING_SIZE;
+	/* Copies of the stack need room for some hundredths of a second. */
+	if (sampling->call_graph == CALL_GRAPH_BEST || sampling->call_graph == CALL_GRAPH_DWARF)
+		while (size < LARGEST_RING_SIZE &&
+		       size * RING_FILLS_PER_SECOND <
+			       MAX(MIN(sampling->rate, 100000), DEFAULT_RATE) *
+				       MAX(sampling->stack_size, DEFAULT_STACK_COPY))
+			size *= 2;
+	while (size > SMALLEST_RING_SIZE && size * cpus > request->ring_budget)
 		size /= 2;
 	return (uint32_t)MAX(size, page_size);
 }
@@ -65,6 +77,8 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 	    !workload_prepare(&live->workload, target->command, request->divert_output, error))
 		return false;
 	signals_catch();
+	/* Where we may, so that a busy system lets us empty the rings in time. */
+	setpriority(PRIO_PROCESS, 0, OUR_NICENESS);
 	/* Init may ask every process to leave, on its way from one root to the next. */
 	if (boot_is_profiler() && target->duration)
 		(void)signal(SIGTERM, SIG_IGN);
@@ -81,6 +95,8 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 			  error) &&
 	       sampling_add_events(request->sampling, &live->abilities, &live->scope,
 				   &live->recording, error) &&
+	       sampling_copy_stacks(request->sampling, &live->abilities, live->sampler.ring_size,
+				    &live->recording, error) &&
 	       sampler_open(&live->sampler, target->delay != 0, error);
 }
 

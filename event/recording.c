@@ -126,6 +126,19 @@ struct event_attr attr_for_host(const struct event_attr *attr)
 	return host;
 }
 
+struct event_attr attr_for_file(const struct recording *recording, uint32_t event)
+{
+	struct event_attr attr = recording_event(recording, event)->attr;
+
+	if (recording->stores_chains) {
+		attr.sample_type &= ~(SAMPLE_REGS_USER | SAMPLE_STACK_USER);
+		attr.flags &= ~ATTR_EXCLUDE_CALLCHAIN_USER;
+		attr.user_registers = attr.user_stack_size = 0;
+		attr.max_stack = UNWOUND_STACK_LIMIT;
+	}
+	return attr_for_host(&attr);
+}
+
 bool attr_is_clock(const struct event_attr *attr)
 {
 	return attr->type == TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;

@@ -42,6 +42,7 @@ struct recording {
 	uint64_t finished; /* when the file was last written; 0 if unknown */
 	bool big_endian;
 	bool live; /* the records come from the running kernel, as they happen */
+	bool stores_chains; /* samples are written with call chains in place of their stacks */
 	bool cut_short; /* the file's end is missing */
 };
 
@@ -72,6 +73,9 @@ struct event_attr attr_read(struct reader in);
 
 /* ATTR as this machine's kernel and perf lay it out. */
 struct event_attr attr_for_host(const struct event_attr *attr);
+
+/* The same for an event of a recording, as a file is to describe it. */
+struct event_attr attr_for_file(const struct recording *recording, uint32_t event);
 
 /* True if the event's periods are nanoseconds of CPU time. */
 bool attr_is_clock(const struct event_attr *attr);

@@ -234,7 +234,9 @@ bool sampler_open(struct sampler *sampler, bool delayed, struct error *error)
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-	sampler->separate_tracking = delayed || scope->whole_cpus || scope->cpus || !scope->inherit;
+	sampler->separate_tracking =
+		delayed || scope->whole_cpus || scope->cpus || !scope->inherit ||
+		(!scope->from_exec && recording_event(sampler->recording, 0)->attr.user_stack_size);
 	for (uint32_t i = 0; scope->from_exec && !delayed && i < sampler->recording->events.count;
 	     i++)
 		recording_event(sampler->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;

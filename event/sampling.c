@@ -3,8 +3,15 @@
 #include <errno.h>
 #include <time.h>
 
+#include "arch/arch.h"
+#include "arch/frames.h"
 #include "base/text.h"
 #include "event/names.h"
+
+enum {
+	SMALLEST_STACK_COPY = 1 << 10,
+	COPIES_IN_RING = 32
+};
 
 static void set_pace(struct event_attr *attr, const struct sampling *sampling, uint64_t rate)
 {
@@ -98,4 +105,60 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 				       (abilities->flags & TRACKING_FLAGS);
 	}
 	return sampling_fit_privilege(abilities, recording, error);
+}
+
+static bool takes_registers(const struct abilities *abilities, const struct arch *arch)
+{
+	struct event_attr attr = { .type = TYPE_SOFTWARE,
+				   .sample_type = SAMPLE_REGS_USER | SAMPLE_STACK_USER,
+				   .flags = ATTR_DISABLED | ATTR_EXCLUDE_KERNEL,
+				   .user_registers = arch->frames ? arch->frames->sampled : 0,
+				   .user_stack_size = SMALLEST_STACK_COPY };
+
+	return arch->frames && abilities_try(abilities, &attr);
+}
+
+/* Under a 32-bit personality, uname hides that the kernel has 64 bits. Its registers show it. */
+static const struct arch *find_kernel_arch(const struct abilities *abilities,
+					   struct recording *recording)
+{
+	const struct arch *arch = arch_of_name(recording->machine);
+	const char *wider = arch == &arch_arm ? "aarch64" : arch == &arch_i386 ? "x86_64" : NULL;
+
+	if (wider && takes_registers(abilities, arch_of_name(wider)))
+		return arch_of_name(recording->machine = wider);
+	return takes_registers(abilities, arch) ? arch : NULL;
+}
+
+bool sampling_copy_stacks(const struct sampling *sampling, const struct abilities *abilities,
+			  uint32_t ring_size, struct recording *recording, struct error *error)
+{
+	uint64_t size =
+		MAX(MIN(ring_size / COPIES_IN_RING, DEFAULT_STACK_COPY), SMALLEST_STACK_COPY);
+	bool forced = sampling->call_graph == CALL_GRAPH_DWARF;
+	const struct arch *arch;
+
+	if (!forced && sampling->call_graph != CALL_GRAPH_BEST)
+		return true;
+	arch = find_kernel_arch(abilities, recording);
+	if (!arch)
+		return !forced ||
+		       fail(error,
+			    "this kernel cannot copy stacks (CONFIG_HAVE_PERF_USER_STACK_DUMP); "
+			    "use --call-graph fp");
+	size = sampling->stack_size ? ALIGN_UP(sampling->stack_size, 8) : size;
+	if (2 * size > ring_size)
+		return fail(
+			error,
+			"a ring of %u KiB is too small for copies of the stack; raise -m, or use --call-graph fp",
+			ring_size >> 10);
+	for (uint32_t i = 0; i < recording->events.count; i++) {
+		struct event_attr *attr = &recording_event(recording, i)->attr;
+
+		attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
+		attr->flags |= abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
+		attr->user_registers = arch->frames->sampled;
+		attr->user_stack_size = (uint32_t)size;
+	}
+	return true;
 }

@@ -6,13 +6,16 @@
 #include "event/target.h"
 
 enum {
-	DEFAULT_RATE = 999
+	DEFAULT_RATE = 999,
+	DEFAULT_STACK_COPY = 16 << 10,
+	STACK_COPY_LIMIT = 65528
 };
 
 enum call_graph {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_BEST,
-	CALL_GRAPH_FP
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF
 };
 
 /* As the command line gives it. Zero is the default for each. */
@@ -20,6 +23,7 @@ struct sampling {
 	const char *events; /* separated by commas */
 	uint64_t rate, period;
 	enum call_graph call_graph;
+	uint64_t stack_size; /* of the copy */
 	uint64_t ring_size; /* bytes per CPU */
 };
 
@@ -31,6 +35,13 @@ struct sampling {
 bool sampling_add_events(const struct sampling *sampling, const struct abilities *abilities,
 			 const struct scope *scope, struct recording *recording,
 			 struct error *error);
+
+/*
+ * Makes the events take registers and a copy of the stack that suits RING_SIZE, if the user asked
+ * for that or for the best that works.
+ */
+bool sampling_copy_stacks(const struct sampling *sampling, const struct abilities *abilities,
+			  uint32_t ring_size, struct recording *recording, struct error *error);
 
 /* Without the right to measure the kernel, leaves it out of every event and says so. */
 bool sampling_fit_privilege(const struct abilities *abilities, struct recording *recording,

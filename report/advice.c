@@ -136,6 +136,29 @@ static void warn_of_troubles(const struct dsos *dsos)
 		}
 }
 
+static void warn_of_cuts(const struct profile *profile, const struct dsos *dsos)
+{
+	uint64_t samples = 0;
+
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		samples += profile_event(profile, i)->samples;
+	for (uint32_t i = 1, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++) {
+		const struct dso *dso = dsos_at(dsos, i);
+		char text[64];
+
+		if (percent_of(dso->cut_stacks, samples) < LEAST_PERCENT || dso_is_kernel(dso))
+			continue;
+		text_format(text, sizeof(text), "%.0f%% of stacks are cut here",
+			    percent_of(dso->cut_stacks, samples));
+		warn_of(dso, text,
+			dso->problem ? remedy(dso)
+			: profile->by_frame_pointers
+				? "it has no frame pointers; use --call-graph dwarf"
+				: "it has no unwind data there; build it with -fasynchronous-unwind-tables");
+		shown++;
+	}
+}
+
 void advise(const struct profile *profile, const struct dsos *dsos)
 {
 	warn_of_worst(profile, dsos, lacks_symbol, "symbol", remedy);
@@ -145,6 +168,7 @@ void advise(const struct profile *profile, const struct dsos *dsos)
 		warn_of_worst(profile, dsos, lacks_debug_information, "debug information",
 			      line_remedy);
 	warn_of_troubles(dsos);
+	warn_of_cuts(profile, dsos);
 }
 
 void advise_of_problems(const struct dsos *dsos)

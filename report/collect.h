@@ -2,17 +2,16 @@
 #ifndef REPORT_COLLECT_H
 #define REPORT_COLLECT_H
 
+#include "report/counter.h"
 #include "report/format/view.h"
-#include "report/stack.h"
 
 struct collector {
 	const struct view *view;
 	struct session session;
 	struct profile profile;
 	struct stack *stack;
-	uint64_t least_path, least_leaf; /* the samples that were needed to stay, last time */
+	struct counter counter;
 	bool imported; /* the profile was read whole, not counted */
-	bool full; /* pruning has failed; samples only go into the totals */
 };
 
 /* BUDGET is for everything but the rings. collector_free() is due even on failure. */

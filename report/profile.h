@@ -112,7 +112,7 @@ struct totals {
 	bool is_clock; /* weights are nanoseconds */
 	uint64_t samples, weight;
 	uint64_t kernel, idle; /* the rest is user code */
-	uint64_t cut;
+	uint64_t cut, cut_by_copy; /* the second is part of the first */
 	uint64_t unplaced; /* there was no memory to say where */
 };
 
@@ -125,7 +125,7 @@ struct profile {
 	uint64_t lost, throttles;
 	uint32_t machine, release; /* strings, as uname gives them; with DETAIL_IDENTITY */
 	uint32_t detail; /* what was looked up, as DETAIL_ flags */
-	bool has_stacks;
+	bool has_stacks, by_frame_pointers;
 };
 
 /* What can be looked up for a location. */

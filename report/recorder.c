@@ -30,6 +30,7 @@ static void free_session(struct recorder *recorder)
 {
 	session_free(&recorder->session);
 	strings_free(&recorder->names);
+	bytes_free(&recorder->chain);
 }
 
 bool recorder_open(struct recorder *recorder, const char *path, struct recording *recording,
@@ -43,7 +44,7 @@ bool recorder_open(struct recorder *recorder, const char *path, struct recording
 		free_session(recorder);
 		return false;
 	}
-	recorder->session.keep_files = false;
+	recorder->session.keep_files = recording->stores_chains;
 	session_complete(&recorder->session);
 	add_kernel(recorder);
 	return true;
@@ -81,6 +82,19 @@ static bool add_mapping(struct recorder *recorder, struct record record)
 	return data_writer_add(&recorder->writer, &record);
 }
 
+static bool add_unwound(struct recorder *recorder, struct record record)
+{
+	struct session *session = &recorder->session;
+
+	stack_of_sample(&recorder->stack, session,
+			tasks_get(&session->tasks, record.pid, record.tid), &record, true);
+	bytes_clear(&recorder->chain);
+	stack_encode(&recorder->stack, &recorder->chain);
+	record.sample.chain = bytes_span(&recorder->chain);
+	record.bytes = (struct span){ 0 };
+	return data_writer_add(&recorder->writer, &record);
+}
+
 static bool take_record(void *context, const struct record *record)
 {
 	struct recorder *recorder = context;
@@ -89,6 +103,8 @@ static bool take_record(void *context, const struct record *record)
 	session_update(&recorder->session, record);
 	if (record->type == RECORD_MMAP || record->type == RECORD_MMAP2)
 		return add_mapping(recorder, *record);
+	if (record->type == RECORD_SAMPLE && recorder->session.recording->stores_chains)
+		return add_unwound(recorder, *record);
 	return data_writer_add(&recorder->writer, record);
 }
 

@@ -3,16 +3,18 @@
 #define REPORT_RECORDER_H
 
 #include "event/data_writer.h"
-#include "report/session.h"
+#include "report/stack.h"
 
 struct recorder {
 	struct session session;
 	struct strings names;
 	struct data_writer writer;
+	struct stack stack;
+	struct bytes chain;
 	uint64_t samples;
 };
 
-/* On success, recorder_close() is due. */
+/* Copies of the stack are unwound if the recording `stores_chains`. On success, closing is due. */
 bool recorder_open(struct recorder *recorder, const char *path, struct recording *recording,
 		   struct error *error);
 

@@ -27,6 +27,7 @@ bool session_init(struct session *session, struct recording *recording, struct s
 
 void session_free(struct session *session)
 {
+	unwinder_free(&session->unwinder);
 	tasks_free(&session->tasks);
 	dsos_free(&session->dsos);
 }

@@ -5,11 +5,13 @@
 #include "elf/dso.h"
 #include "event/tasks.h"
 #include "report/profile.h"
+#include "unwind/unwind.h"
 
 struct session {
 	struct recording *recording;
 	struct tasks tasks;
 	struct dsos dsos;
+	struct unwinder unwinder;
 	bool keep_files; /* in a live capture: names will be wanted at the end */
 	bool began; /* the origin has been taken from the recording */
 	uint64_t lost_in_ring, lost_as_summed, lost_by_pmu;

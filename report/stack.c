@@ -3,7 +3,7 @@
 static struct place find_place(struct session *session, struct task *task, enum cpu_mode mode,
 			       uint64_t address, bool is_return)
 {
-	struct place place = { address, address - is_return, OBJECT_UNKNOWN, is_return };
+	struct place place = { address, address - is_return, OBJECT_UNKNOWN, is_return, mode };
 	struct process *process = mode == MODE_USER && task ? task->process : NULL;
 	const struct dso *dso;
 	struct map *map;
@@ -22,6 +22,15 @@ static struct place find_place(struct session *session, struct task *task, enum 
 	return place;
 }
 
+static bool add_place(struct stack *stack, struct place place)
+{
+	if (place.object == OBJECT_UNKNOWN || stack->depth == STACK_LIMIT)
+		stack->end = STACK_CUT;
+	else
+		stack->places[stack->depth++] = place;
+	return stack->end == STACK_WHOLE;
+}
+
 static enum cpu_mode mode_after(uint64_t mark)
 {
 	return mark == CONTEXT_KERNEL ? MODE_KERNEL
@@ -36,39 +45,113 @@ static void follow_chain(struct stack *stack, struct session *session, struct ta
 	struct reader in = reader_of(record->sample.chain, session->recording->big_endian);
 	const struct event_attr *attr = &recording_event(session->recording, record->event)->attr;
 	enum cpu_mode sampled = record->misc & MODE_MASK, mode = sampled;
-	uint32_t entries = 0;
-	bool is_return = false;
+	uint32_t entries = 0, last_marks = 0;
 
-	while (reader_left(&in) && !stack->cut) {
+	while (reader_left(&in)) {
 		uint64_t address = read_u64(&in);
-		struct place place;
+		bool is_return = entries && !last_marks;
 
 		if (address >= CONTEXT_FIRST) {
 			mode = mode_after(address);
-			is_return = false;
+			last_marks++;
 			continue;
 		}
+		last_marks = 0;
 		/* A null return address is how some thread libraries mark the root. */
-		if ((entries++ || mode != sampled) && address) {
-			place = find_place(session, task, mode, address, is_return);
-			stack->cut = place.object == OBJECT_UNKNOWN || stack->depth == STACK_LIMIT;
-			if (!stack->cut)
-				stack->places[stack->depth++] = place;
-		} else if (!address && is_return && mode == MODE_USER) {
+		if (!address && is_return && mode == MODE_USER)
 			return;
-		}
-		is_return = true;
+		if ((entries++ || mode != sampled) && address &&
+		    !add_place(stack, find_place(session, task, mode, address, is_return)))
+			return;
 	}
-	stack->cut |= entries == (attr->max_stack ? attr->max_stack : KERNEL_STACK_LIMIT);
+	if (entries == (attr->max_stack ? attr->max_stack : KERNEL_STACK_LIMIT))
+		stack->end = STACK_CUT;
+	else if (attr->max_stack == UNWOUND_STACK_LIMIT)
+		stack->end = MIN(last_marks, STACK_COPY_ENDS);
+}
+
+static bool begin_unwinding(struct cursor *cursor, struct user_state *state,
+			    const struct recording *recording, const struct record *record)
+{
+	*state = (struct user_state){
+		.kernel_arch = arch_of_name(recording->machine),
+		.is_32_bit = record->sample.register_abi == 1,
+		.big_endian = recording->big_endian,
+		.register_mask = recording_event(recording, record->event)->attr.user_registers,
+		.registers = record->sample.registers,
+		.stack = record->sample.stack,
+		.stack_full = record->sample.stack_full,
+	};
+	return unwind_begin(cursor, state);
+}
+
+static void unwind(struct stack *stack, struct session *session, struct task *task,
+		   const struct record *record)
+{
+	enum unwind_outcome outcome = UNWIND_CALLER;
+	struct user_state state;
+	struct cursor cursor;
+
+	if (!session->began)
+		session_complete(session);
+	if (!begin_unwinding(&cursor, &state, session->recording, record))
+		stack->end = STACK_CUT;
+	/* The registers of a sample in user code give its address again. */
+	for (bool again = stack->places[0].mode == MODE_USER; !stack->end; again = false) {
+		struct place place = find_place(session, task, MODE_USER, unwind_address(&cursor),
+						cursor.point.is_return);
+
+		outcome = place.object == OBJECT_UNKNOWN
+				  ? UNWIND_FALSE
+				  : unwind_step(&session->unwinder, &cursor, &session->dsos,
+						dsos_at(&session->dsos, place.object),
+						place.offset + place.is_return);
+		/* A handler returns to the first instruction of the trampoline, not after a call.
+		 */
+		if (outcome == UNWIND_SIGNAL) {
+			place.offset += place.is_return;
+			place.is_return = false;
+		}
+		if (outcome != UNWIND_FALSE && !again)
+			add_place(stack, place);
+		if (outcome >= UNWIND_ROOT)
+			break;
+	}
+	if (outcome > UNWIND_ROOT && !stack->end)
+		stack->end = outcome == UNWIND_COPY_ENDS ? STACK_COPY_ENDS : STACK_CUT;
 }
 
 void stack_of_sample(struct stack *stack, struct session *session, struct task *task,
 		     const struct record *record, bool whole)
 {
+	const struct place *last;
+
 	stack->places[0] =
 		find_place(session, task, record->misc & MODE_MASK, record->sample.ip, false);
 	stack->depth = 1;
-	stack->cut = false;
-	if (whole)
-		follow_chain(stack, session, task, record);
+	stack->end = STACK_WHOLE;
+	if (!whole)
+		return;
+	follow_chain(stack, session, task, record);
+	last = &stack->places[stack->depth - 1];
+	if (record->sample.registers.size && !stack->end &&
+	    (stack->depth == 1 || last->mode == MODE_KERNEL) &&
+	    (recording_event(session->recording, record->event)->attr.sample_type &
+	     SAMPLE_STACK_USER))
+		unwind(stack, session, task, record);
+	if (stack->end == STACK_CUT)
+		dsos_at(&session->dsos, stack->places[stack->depth - 1].object)->cut_stacks++;
+}
+
+void stack_encode(const struct stack *stack, struct bytes *chain)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct place *place = &stack->places[i];
+
+		if (!place->is_return)
+			bytes_u64(chain, place->mode == MODE_USER ? CONTEXT_USER : CONTEXT_KERNEL);
+		bytes_u64(chain, place->address);
+	}
+	for (uint32_t i = 0; i < stack->end; i++)
+		bytes_u64(chain, CONTEXT_USER);
 }

@@ -10,16 +10,29 @@ struct place {
 	uint64_t offset; /* in the object; of a return address, the byte before it */
 	uint32_t object;
 	bool is_return;
+	uint8_t mode; /* MODE_ */
+};
+
+enum stack_end {
+	STACK_WHOLE, /* as far as is known */
+	STACK_CUT,
+	STACK_COPY_ENDS /* cut, as the copy of the stack was too small */
 };
 
 struct stack {
 	uint32_t depth; /* at least 1 */
-	bool cut; /* it is known not to reach its root */
+	enum stack_end end;
 	struct place places[STACK_LIMIT]; /* innermost first */
 };
 
 /* TASK may be NULL. Without WHOLE, only the sampled address is looked at. */
 void stack_of_sample(struct stack *stack, struct session *session, struct task *task,
 		     const struct record *record, bool whole);
+
+/*
+ * Appends the stack as a sample's call chain. It ends in as many marks as the number of its
+ * `end`, which perf passes over.
+ */
+void stack_encode(const struct stack *stack, struct bytes *chain);
 
 #endif

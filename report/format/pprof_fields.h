@@ -68,6 +68,7 @@ enum pprof_field {
 	EVENT_IDLE,
 	EVENT_CUT,
 	EVENT_UNPLACED,
+	EVENT_CUT_BY_COPY,
 };
 
 enum {

@@ -99,6 +99,7 @@ static bool read_event(struct reading *reading, const struct proto_field *field)
 				 .kernel = event.low[EVENT_KERNEL],
 				 .idle = event.low[EVENT_IDLE],
 				 .cut = event.low[EVENT_CUT],
+				 .cut_by_copy = event.low[EVENT_CUT_BY_COPY],
 				 .unplaced = event.low[EVENT_UNPLACED] };
 
 	return reading->version && reading->profile->events.count < PPROF_EVENT_LIMIT &&

@@ -94,8 +94,9 @@ static void put_string(struct writer *writer, enum pprof_field field, uint32_t s
 
 static void write_event(struct writer *writer, const struct totals *event, bool is_main)
 {
-	const uint64_t totals[] = { event->is_clock, event->samples, event->weight,  event->kernel,
-				    event->idle,     event->cut,     event->unplaced };
+	const uint64_t totals[] = { event->is_clock, event->samples,	event->weight,
+				    event->kernel,   event->idle,	event->cut,
+				    event->unplaced, event->cut_by_copy };
 	const char *name = is_main && event->is_clock ? "cpu" : event->name;
 	char samples[256];
 

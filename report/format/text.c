@@ -191,6 +191,8 @@ static void write_header(struct out *out, const struct profile *profile, uint32_
 		   percent_of(whole - totals->kernel - totals->idle, whole),
 		   percent_of(totals->kernel, whole), percent_of(totals->idle, whole));
 	write_remark(out, "Cut", totals->cut, whole, "of stacks end early, at [cut]");
+	write_remark(out, "Copy too small", totals->cut_by_copy, whole,
+		     "of stacks; raise it with --call-graph dwarf,BYTES");
 	write_remark(out, "Pruned", profile_pruned(profile, event), whole,
 		     "of stacks lost detail; raise --max-memory or --max-bytes");
 	write_remark(out, "Left out", totals->unplaced, whole,

@@ -1,0 +1,34 @@
+/*
+ * Adds stacks to a profile, and prunes it when it is full. A ring of stack copies fills in a few
+ * hundredths of a second, so pruning goes in steps, and meanwhile new stacks wait in a backlog.
+ */
+#ifndef REPORT_COUNTER_H
+#define REPORT_COUNTER_H
+
+#include "report/stack.h"
+
+/* The first three fields are the caller's to set; the others start as zero. */
+struct counter {
+	struct profile *profile;
+	struct session *session;
+	bool needs_addresses; /* they are shown, so they stay as long as they can */
+	struct array backlog; /* of struct location, each stack after its description */
+	uint32_t stage;
+	uint64_t least_path, least_leaf; /* the samples that were needed to stay, last time */
+	bool full; /* pruning has failed; samples only go into the totals */
+};
+
+/* A stack with its owner and worth. */
+struct counted {
+	struct context context;
+	uint32_t depth;
+	uint64_t samples, weight;
+};
+
+/* Sets the `depth` of COUNTED itself. */
+void counter_add(struct counter *counter, struct counted counted, const struct stack *stack);
+
+/* Takes one step of any pruning that is under way. True if more are due. */
+bool counter_step(struct counter *counter);
+
+#endif

@@ -1,0 +1,200 @@
+#include "unwind/cursor.h"
+
+#include "dwarf/evaluate.h"
+
+/* No kernel gives a 64-bit task fewer bits of address. */
+enum {
+	FEWEST_ADDRESS_BITS = 36
+};
+
+static uint64_t to_word(const struct cursor *cursor, uint64_t value)
+{
+	return cursor->arch->address_size == 4 ? (uint32_t)value : value;
+}
+
+static const struct arch *task_arch(const struct user_state *state)
+{
+	if (state->is_32_bit && state->kernel_arch == &arch_x86_64)
+		return &arch_i386;
+	if (state->is_32_bit && state->kernel_arch == &arch_arm64)
+		return &arch_arm;
+	return state->is_32_bit == (state->kernel_arch->address_size == 4) ? state->kernel_arch
+									   : NULL;
+}
+
+bool unwind_begin(struct cursor *cursor, const struct user_state *state)
+{
+	struct reader in = reader_of(state->registers, state->big_endian);
+	const struct frames *frames;
+
+	cursor->state = state;
+	cursor->arch = task_arch(state);
+	frames = cursor->arch ? cursor->arch->frames : NULL;
+	cursor->point = (struct code_point){ 0 };
+	cursor->known = 0;
+	cursor->is_guess = cursor->ran_out = false;
+	for (uint32_t i = 0; frames && i < 64 && reader_left(&in); i++) {
+		uint32_t number = i >= frames->kernel_count ? NO_REGISTER
+				  : frames->numbers	    ? frames->numbers[i]
+							    : i;
+		uint64_t value;
+
+		if (!(state->register_mask & BIT(i)))
+			continue;
+		value = to_word(cursor, read_u64(&in));
+		if (i == frames->kernel_pc || i == state->kernel_arch->frames->kernel_pc)
+			cursor->point.address = value;
+		if (number != NO_REGISTER) {
+			cursor->values[number] = value;
+			cursor->known |= BIT(number);
+		}
+	}
+	if (!frames || !(cursor->known & BIT(frames->sp)))
+		return false;
+	cursor->stack_start = cursor->floor = cursor->values[frames->sp];
+	return cursor->point.address != 0;
+}
+
+uint64_t unwind_address(const struct cursor *cursor)
+{
+	return cursor->point.address & ~(uint64_t)cursor->arch->mode_bit;
+}
+
+static bool read_register(void *context, uint64_t number, uint64_t *value)
+{
+	const struct cursor *cursor = context;
+	bool known = number < REGISTER_COUNT && (cursor->known & BIT(number));
+
+	*value = known ? cursor->values[number] : 0;
+	return known;
+}
+
+static bool read_memory(void *context, uint64_t address, uint64_t *value)
+{
+	struct cursor *cursor = context;
+	struct reader in = reader_of(cursor->state->stack, cursor->state->big_endian);
+
+	reader_seek(&in, to_word(cursor, address) - cursor->stack_start);
+	*value = read_sized(&in, cursor->arch->address_size);
+	cursor->ran_out |=
+		!reader_ok(&in) && address >= cursor->stack_start && cursor->state->stack_full;
+	return reader_ok(&in);
+}
+
+static bool evaluate(struct cursor *cursor, const struct frame_rule *rule,
+		     const struct tables *tables, int32_t offset, uint64_t *value)
+{
+	return dwarf_evaluate(tables_expression(tables, rule, offset),
+			      &(struct machine){ read_register, read_memory, cursor }, value);
+}
+
+static bool find_frame(struct cursor *cursor, const struct frame_rule *rule,
+		       const struct tables *tables, uint64_t *frame)
+{
+	uint32_t fp = cursor->arch->frames->fp;
+
+	*frame = 0;
+	if (rule->base == NO_REGISTER)
+		return evaluate(cursor, rule, tables, rule->offset, frame);
+	if (read_register(cursor, rule->base, frame)) {
+		*frame = to_word(cursor, *frame + (uint64_t)rule->offset);
+		return true;
+	}
+	/* A frame record gave no stack pointer, but the frame pointer leads to where it was saved.
+	 */
+	for (uint32_t i = 0; rule->base == cursor->arch->frames->sp && i < rule->saved_count; i++)
+		if (rule->saved[i].number == fp && rule->saved[i].saving == SAVED_AT_OFFSET &&
+		    read_register(cursor, fp, frame)) {
+			*frame -= (uint64_t)rule->saved[i].offset;
+			cursor->is_guess = true;
+			return true;
+		}
+	return false;
+}
+
+static bool recover(struct cursor *cursor, const struct frame_rule *rule,
+		    const struct tables *tables, struct saved_register saved, uint64_t *value)
+{
+	if (saved.saving == SAVED_IN_REGISTER)
+		return read_register(cursor, (uint64_t)saved.offset, value);
+	if (saved.saving == SAVED_AT_OFFSET)
+		*value += (uint64_t)saved.offset;
+	else if (!evaluate(cursor, rule, tables, saved.offset, value))
+		return false;
+	if (saved.saving == SAVED_AS_EXPRESSION)
+		return true;
+	/* In an epilogue, tables may still point at a slot that has been popped into the register.
+	 */
+	if (*value < cursor->stack_start && !cursor->point.is_return)
+		return read_register(cursor, saved.number, value);
+	return read_memory(cursor, *value, value);
+}
+
+/* The stack lies near the top of the address space, so what is above its top bit is no address. */
+static uint64_t without_signature(const struct cursor *cursor, uint64_t address)
+{
+	uint64_t mask = BIT(FEWEST_ADDRESS_BITS) - 1;
+
+	while (mask < MAX(cursor->stack_start, cursor->point.address))
+		mask = mask << 1 | 1;
+	return address & mask;
+}
+
+bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const struct tables *tables)
+{
+	const struct frames *frames = cursor->arch->frames;
+	uint64_t values[SAVED_LIMIT], frame, found = 0, address;
+
+	cursor->is_guess = rule->is_guess;
+	if (!find_frame(cursor, rule, tables, &frame))
+		return false;
+	for (uint32_t i = 0; i < rule->saved_count; i++) {
+		values[i] = frame;
+		found |= (uint64_t)recover(cursor, rule, tables, rule->saved[i], &values[i]) << i;
+	}
+	cursor->values[frames->sp] = frame;
+	cursor->known |= BIT(frames->sp);
+	/* On x86 the return address is never in a register; elsewhere, only until a call is made.
+	 */
+	if (frames->link == NO_REGISTER || cursor->point.is_return)
+		cursor->known &= ~BIT(rule->return_register);
+	for (uint32_t i = 0; i < rule->saved_count; i++) {
+		uint32_t number = rule->saved[i].number;
+
+		cursor->values[number] = values[i];
+		cursor->known = (cursor->known & ~BIT(number)) | (found >> i & 1) << number;
+	}
+	if (!read_register(cursor, rule->return_register, &address) ||
+	    !read_register(cursor, frames->sp, &frame) ||
+	    (frame < cursor->floor + cursor->point.is_return && !rule->is_signal))
+		return false;
+	/* An interrupted task may have been on another stack, which the copy does not hold. */
+	if (frame < cursor->floor + rule->is_signal)
+		cursor->known = 0;
+	cursor->floor = frame;
+	cursor->point.address =
+		frames->signed_returns ? without_signature(cursor, address) : address;
+	cursor->point.is_return = !rule->is_signal;
+	cursor->ran_out = false;
+	return true;
+}
+
+bool cursor_follow_frame_pointer(struct cursor *cursor)
+{
+	const struct frames *frames = cursor->arch->frames;
+	int32_t word = cursor->arch->address_size;
+	struct frame_rule rule = { .offset = frames->record_sp * word,
+				   .base = frames->fp,
+				   .return_register = REGISTER_PC,
+				   .is_guess = true };
+	uint64_t fp;
+
+	frame_rule_save(&rule, frames->fp, SAVED_AT_OFFSET, frames->record_fp * word - rule.offset);
+	frame_rule_save(&rule, REGISTER_PC, SAVED_AT_OFFSET,
+			frames->record_return * word - rule.offset);
+	if (!frames->has_frame_record || !read_register(cursor, frames->fp, &fp) ||
+	    fp < cursor->floor || fp % (uint32_t)word || !cursor_apply(cursor, &rule, NULL))
+		return false;
+	cursor->known &= BIT(frames->fp) | (frames->record_gives_sp ? BIT(frames->sp) : 0);
+	return true;
+}

@@ -1,0 +1,13 @@
+/* Moves a cursor's registers from a function to its caller. */
+#ifndef UNWIND_CURSOR_H
+#define UNWIND_CURSOR_H
+
+#include "unwind/tables.h"
+#include "unwind/unwind.h"
+
+/* Each is false if the caller cannot be found, or would not lie further up the stack. */
+bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule,
+		  const struct tables *tables);
+bool cursor_follow_frame_pointer(struct cursor *cursor);
+
+#endif

@@ -1,0 +1,148 @@
+#include "unwind/tables.h"
+
+#include "base/file.h"
+#include "elf/locate.h"
+
+/* No program's first function has a call further in than this. */
+enum {
+	ENTRY_REACH = 112
+};
+
+static void find_eh_frame(struct tables *tables)
+{
+	const struct image *image = &tables->image;
+	struct cfi *cfi = &tables->eh_frame;
+	struct section section;
+	GElf_Phdr header;
+
+	*cfi = (struct cfi){ .code_start = 1, .is_eh = true };
+	if (image_find_segment(image, PT_GNU_EH_FRAME, &header))
+		cfi->address = cfi_use_header(
+			cfi, image_reader(image, image_bytes_at(image, header.p_vaddr)),
+			header.p_vaddr);
+	if (image_find_section(image, ".eh_frame", &section)) {
+		cfi->address = section.header.sh_addr;
+		cfi->section = image_reader(image, section.bytes);
+	} else if (cfi->address) {
+		cfi->section = image_reader(image, image_bytes_at(image, cfi->address));
+	}
+}
+
+void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso)
+{
+	GElf_Ehdr header;
+
+	*tables = (struct tables){ .dsos = dsos, .dso = dso };
+	if ((dso->identity.kind != DSO_FILE && dso->identity.kind != DSO_VDSO) ||
+	    !locate_file(dsos, dso, &tables->image))
+		return;
+	find_eh_frame(tables);
+	if (dso->identity.kind == DSO_FILE && gelf_getehdr(tables->image.elf, &header))
+		tables->entry = header.e_entry;
+}
+
+void tables_close(struct tables *tables)
+{
+	cfi_free(&tables->eh_frame);
+	cfi_free(&tables->debug_frame);
+	debug_close(tables->debug);
+	image_close(&tables->image);
+}
+
+static bool has_debug_frame(const struct image *image)
+{
+	struct section section;
+
+	return (image_find_section(image, ".debug_frame", &section) ||
+		image_find_section(image, ".zdebug_frame", &section)) &&
+	       section.bytes.size;
+}
+
+static void find_debug_frame(struct tables *tables)
+{
+	struct dwarf_file *file;
+	struct image found;
+
+	tables->sought_debug_frame = true;
+	if (has_debug_frame(&tables->image)
+		    ? !image_share(&found, &tables->image)
+		    : !locate_debug_file(&tables->dsos->paths, tables->dso->identity.path,
+					 &tables->image, has_debug_frame, &found))
+		return;
+	tables->debug = debug_adopt(&found, "");
+	if (!tables->debug)
+		return;
+	file = &tables->debug->dwarf;
+	tables->debug_frame = (struct cfi){
+		.section = image_reader(&tables->image, dwarf_file_whole(file, DEBUG_FRAME)),
+		.code_start = file->code_start,
+	};
+}
+
+static bool by_cfi(struct tables *tables, uint64_t address, struct frame_rule *rule)
+{
+	struct cfi_entry entry;
+
+	if (!cfi_find(&tables->eh_frame, address, &entry)) {
+		if (!tables->sought_debug_frame)
+			find_debug_frame(tables);
+		if (!cfi_find(&tables->debug_frame, address, &entry))
+			return false;
+	}
+	return cfi_rule(&entry, address, tables->image.arch->frames->tracked, rule);
+}
+
+static bool ask(rule_finder *finder, const struct code *code, struct code_point point,
+		struct frame_rule *rule)
+{
+	*rule = (struct frame_rule){ 0 };
+	return finder && finder(code, point, rule);
+}
+
+/* ADDRESS lies inside the call, if the point is a return address. */
+static bool find_rule(struct tables *tables, const struct code *code, struct code_point point,
+		      uint64_t address, struct frame_rule *rule)
+{
+	const struct frames *frames = tables->image.arch->frames;
+
+	if (ask(frames->recognize, code, point, rule))
+		return true;
+	*rule = (struct frame_rule){ 0 };
+	if (by_cfi(tables, address, rule))
+		return true;
+	*rule = (struct frame_rule){ .is_root = true };
+	if (tables->entry && point.is_return && address - tables->entry < ENTRY_REACH)
+		return true;
+	return ask(frames->analyse, code, point, rule);
+}
+
+void tables_find(struct tables *tables, const struct arch *arch, struct code_point point,
+		 struct finding *finding)
+{
+	const struct image *image = &tables->image;
+	uint64_t back = point.is_return + (arch->mode_bit && (point.address & 1)), address;
+	struct code code;
+
+	*finding = (struct finding){ 0 };
+	if (!image->elf || image->arch != arch ||
+	    !image_address_of(image, point.address - back, &address) ||
+	    !image_code_segment(image, address, &code))
+		return;
+	point.address = address + back;
+	finding->has_rule = find_rule(tables, &code, point, address, &finding->rule) &&
+			    !file_shrank(image->file);
+	finding->follows_call = arch->frames->follows_call && point.is_return &&
+				arch->frames->follows_call(&code, point.address);
+}
+
+struct reader tables_expression(const struct tables *tables, const struct frame_rule *rule,
+				int32_t offset)
+{
+	struct reader in = tables->eh_frame.section;
+
+	if ((uintptr_t)rule->expressions - (uintptr_t)in.data > in.size)
+		in = tables->debug_frame.section;
+	reader_seek(&in, (uint64_t)((uintptr_t)rule->expressions - (uintptr_t)in.data) +
+				 (uint64_t)offset);
+	return read_part(&in, read_uleb(&in));
+}

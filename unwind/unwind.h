@@ -1,0 +1,59 @@
+/* Walks a copy of a task's stack, one frame at a time. It never invents a frame, and never loops.
+ */
+#ifndef UNWIND_UNWIND_H
+#define UNWIND_UNWIND_H
+
+#include "arch/arch.h"
+#include "arch/frames.h"
+#include "elf/dso.h"
+
+/* A task's state as the kernel sampled it. */
+struct user_state {
+	const struct arch *kernel_arch;
+	bool is_32_bit, big_endian;
+	uint64_t register_mask; /* by the kernel's numbers */
+	struct span registers, stack;
+	bool stack_full; /* the stack goes on past the copy */
+};
+
+struct cursor {
+	const struct user_state *state;
+	const struct arch *arch; /* the task's */
+	struct code_point point;
+	uint64_t values[REGISTER_COUNT], known; /* a bit for each */
+	uint64_t stack_start, floor; /* the next frame must lie above `floor` */
+	bool is_guess; /* nothing has confirmed `point` yet */
+	bool ran_out; /* something lay past the end of the copy */
+};
+
+/* What became of the cursor's frame. */
+enum unwind_outcome {
+	UNWIND_CALLER, /* the cursor is now at its caller */
+	UNWIND_SIGNAL, /* the same, and the frame is a signal trampoline, whose address is exact */
+	UNWIND_ROOT,
+	UNWIND_COPY_ENDS,
+	UNWIND_NO_DATA,
+	UNWIND_FALSE, /* it is no frame at all, so the guess that led to it was wrong */
+};
+
+/* The rules that have been looked up, and the files that they are from. Zeroed, it is empty. */
+struct unwinder {
+	struct cached_rule *cache;
+	struct array tables; /* of struct tables *, by DSO */
+	uint32_t open_count;
+};
+
+/* False if there are no registers, or of a CPU family that we cannot unwind. */
+bool unwind_begin(struct cursor *cursor, const struct user_state *state);
+
+/* The cursor's address without the bit that picks the instruction set. */
+uint64_t unwind_address(const struct cursor *cursor);
+
+/* That address lies in DSO, at OFFSET. */
+enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor,
+				const struct dsos *dsos, struct dso *dso, uint64_t offset);
+
+/* The unwinder can be used again. */
+void unwinder_free(struct unwinder *unwinder);
+
+#endif
