@@ -134,5 +134,7 @@ char *line_file(struct line_table *table, uint64_t number, struct arena *arena)
 	/* From version 5 on, folder 0 is the unit's own again. */
 	parts[0] = !file->folder && parts[1] && *parts[1] ? NULL : unit_string(unit, unit->folder);
 	file->path = parts[2] ? join(arena, parts) : NULL;
+	if (parts[2] && !file->path)
+		dwarf_note(unit->dwarf, TROUBLE_NO_MEMORY);
 	return file->path;
 }

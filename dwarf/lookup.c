@@ -53,8 +53,10 @@ static void add_claim(struct search *search, uint64_t unit, struct range range)
 {
 	struct claim claim = claim_for(search, unit, range);
 
-	if (claim.first == claim.end || !array_append(&search->claims, &claim, 1, sizeof(claim)))
+	if (claim.first == claim.end)
 		return;
+	if (!array_append(&search->claims, &claim, 1, sizeof(claim)))
+		dwarf_note(search->dwarf, TROUBLE_NO_MEMORY);
 	for (uint32_t i = claim.first; search->unclaimed && i < claim.end; i++) {
 		search->unclaimed -= search->progress[i] == UNCLAIMED;
 		search->progress[i] = MAX(search->progress[i], CLAIMED);

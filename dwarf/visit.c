@@ -170,8 +170,8 @@ static int by_entry(const void *left, const void *right, const void *visit)
 	return COMPARE(a->offset, b->offset);
 }
 
-/* In order of their entries, so that each other unit is read once. */
-static void find_names(struct visit *visit)
+/* In order of their entries, so that each other unit is read once. False without memory. */
+static bool find_names(struct visit *visit)
 {
 	uint32_t *order = arena_array(&visit->arena, visit->scopes.count, sizeof(*order));
 
@@ -187,10 +187,12 @@ static void find_names(struct visit *visit)
 		if (before && before->named.offset == scope->named.offset &&
 		    before->named.dwarf == scope->named.dwarf)
 			scope->name = before->name;
-		else if ((name = die_symbol_name(scope->named)))
-			scope->name =
-				arena_copy(&visit->arena, name, strnlen(name, NAME_LENGTH_LIMIT));
+		else if ((name = die_symbol_name(scope->named)) &&
+			 !(scope->name = arena_copy(&visit->arena, name,
+						    strnlen(name, NAME_LENGTH_LIMIT))))
+			return false;
 	}
+	return order || !visit->scopes.count;
 }
 
 /* Most functions lie at the top or in namespaces. Those in classes or others cost a second look. */
@@ -206,7 +208,8 @@ static void find_scopes(struct visit *visit, struct unit *skeleton)
 	if (left)
 		find_functions(visit, unit,
 			       unit->is_c ? nests : nests | TRAIT_CLASS | TRAIT_INLINED, &left);
-	find_names(visit);
+	if (!find_names(visit))
+		dwarf_note(unit->dwarf, TROUBLE_NO_MEMORY);
 }
 
 static void answer(struct visit *visit, struct wanted *wanted, const struct dwarf_request *request)
