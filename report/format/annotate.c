@@ -29,13 +29,24 @@ struct annotation {
 static bool is_called(const char *name, const char *wanted, bool loosely)
 {
 	size_t length = strlen(wanted);
+	int32_t depth = 0;
+	bool found = false;
 
 	if (!loosely)
 		return starts_with(name, wanted) && (!name[length] || name[length] == '.');
-	for (const char *at = name; (at = strstr(at, wanted)); at++)
-		if ((at == name || at[-1] == ':') && strchr(".<[", at[length]))
-			return true;
-	return false;
+	/* Only the last part of a name counts, not its class or a template's arguments. */
+	for (const char *at = name; *at; at++) {
+		if (!depth && (at == name || at[-1] == ':') && starts_with(at, wanted) &&
+		    (strchr(".<[", at[length]) || starts_with(at + length, "::<"))) {
+			found = true;
+			at += length - 1;
+		} else if (!depth && starts_with(at, "::") && at[2] != '<') {
+			found = false;
+		} else {
+			depth += (*at == '<') - (*at == '>' && depth && at[-1] != '-');
+		}
+	}
+	return found;
 }
 
 static bool add_count(struct annotation *annotation, const struct count *count, bool loosely)

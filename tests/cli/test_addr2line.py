@@ -1,12 +1,13 @@
 """prof addr2line stands in for binutils' tool."""
 
 import os
+import re
 import select
 import shutil
 from pathlib import Path
 
 from dwarf_support import LinesCase, address_in, compiled, listing, llvm_frames, text_of
-from support import FLAT, PROF, TIMEOUT, counts, perf, prof, recording, run, spinner
+from support import FLAT, PROF, TIMEOUT, perf, prof, recording, run, spinner
 
 # binutils 2.40 names the wrong file for some rows of version 5.
 C, CXX = "gcc -O2 -gdwarf-4", "g++ -O2 -gdwarf-4"
@@ -98,9 +99,10 @@ class Addr2line(LinesCase):
     def test_perf_can_use_it_through_a_link(self):
         data = recording(spinner("spin", "-gdwarf-4"), 0.1)
         words = ("report", "-i", data, *FLAT, "--dsos", "spin", "-s", "srcline")
-        expected = counts(perf(*words).stdout, 0)
-        self.assertTrue(any(line.startswith("burn.h:") for line in expected), expected)
+        hot = re.compile(r"(\d+) *\t(burn\.h:\d+)")
+        expected = hot.findall(perf(*words).stdout)
+        self.assertTrue(expected)
         Path("addr2line").symlink_to(PROF)
         Path("perf").symlink_to(shutil.which("perf"))
         alone = {**os.environ, "PATH": str(self.folder), "HOME": str(self.folder)}
-        self.assertEqual(counts(run("perf", *words, env=alone).stdout, 0), expected)
+        self.assertEqual(hot.findall(run("perf", *words, env=alone).stdout), expected)

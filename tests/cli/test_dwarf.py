@@ -105,6 +105,16 @@ class Split(LinesCase):
                     part.unlink()
                 self.assert_agrees(program, like=compiled(command))
 
+    def test_split_units_beside_type_units_compressed_or_64_bit(self):
+        for command, flag in (
+            ("g++ -O2 -gdwarf-5", "-fdebug-types-section"),
+            ("gcc -O2", "-gz"),
+            ("gcc -O2", "-gdwarf64"),
+        ):
+            with self.subTest(flag):
+                program = compiled(f"{command} {flag} -gsplit-dwarf")
+                self.assert_agrees(program, like=compiled(command))
+
     def test_dwo_files_that_moved_are_found_in_a_debug_folder(self):
         program, store = compile_here("gcc -O2 -gsplit-dwarf"), new_folder()
         for part in Path().glob("*.dwo"):

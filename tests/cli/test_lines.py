@@ -23,7 +23,8 @@ class Sampled(LinesCase):
 
     def within(self, function):
         """The addresses that have a line and FUNCTION among their frames."""
-        return [at for at, stack in self.frames.items() if function in names(stack) and stack[0].line]
+        stacks = self.frames.items()
+        return [at for at, stack in stacks if function in names(stack) and stack[0].line]
 
     def stack(self, *addresses):
         """Each frame from the innermost out, and the mark that follows its line."""
@@ -45,22 +46,26 @@ class Views(Sampled):
             (["srcline", "--full-source-path"], lambda frame: f"{frame.file}:{frame.line}"),
         ):
             with self.subTest(flags):
-                self.assertEqual(counts(report(data, "-s", *flags), 0), Counter(map(key, innermost)))
+                found = counts(report(data, "-s", *flags), 0)
+                self.assertEqual(found, Counter(map(key, innermost)))
 
     def test_each_frame_of_a_tree_has_its_own_line(self):
         data = capture(self.program, [self.leaf, self.deep])
         text = prof("report", "-i", data, "--no-children", "--inline", "-g", "srcline").stdout
-        expected = [f"{f.function} {place(f)}{mark}" for f, mark in self.stack(self.leaf, self.deep)]
+        stack = self.stack(self.leaf, self.deep)
+        expected = [f"{frame.function} {place(frame)}{mark}" for frame, mark in stack]
         self.assertEqual(re.findall(r"^[ -]+(\w+ \S+:\d+.*)", text, re.M), expected)
 
     def test_a_return_address_has_the_line_of_its_call(self):
         call = next(at for at in self.within("main") if self.frames[at] != self.frames[at + 1])
-        text = prof("script", "-i", capture(self.program, [self.leaf, call]), "-F", "ip,sym,srcline")
+        data = capture(self.program, [self.leaf, call])
+        text = prof("script", "-i", data, "-F", "ip,sym,srcline")
         lines = [place(self.frames[at][0]) for at in (self.leaf, call)]
         self.assertEqual(text.stdout.split()[2::3], lines)
 
     def test_script_and_folded_stacks_mark_inlined_frames(self):
-        data, stack = capture(self.program, [self.leaf, self.deep]), self.stack(self.leaf, self.deep)
+        data = capture(self.program, [self.leaf, self.deep])
+        stack = self.stack(self.leaf, self.deep)
         text = prof("script", "-i", data, "--inline", "-F", "ip,sym,srcline").stdout
         expected = [(frame.function, place(frame) + mark) for frame, mark in stack]
         self.assertEqual(re.findall(r" (\w+)\n  (.+)", text), expected)
@@ -84,6 +89,13 @@ class Views(Sampled):
         text = prof("report", "-i", data, "--no-children", "--inline", "-g", "srcline").stdout
         self.assertEqual(re.findall(r"^[ |-]+(\w.*)", text, re.M)[1:], ["across", "main"])
         self.assertEqual(list(counts(report(data, "-s", "srcline"), 0)), ["across"])
+
+    def test_line_zero_counts_as_no_line(self):
+        program = compiled("clang -O2")
+        stacks = llvm_frames(program).items()
+        zero = [[at] for at, s in stacks if names(s)[-1] == "main" and not s[0].line]
+        found = counts(report(capture(program, *zero), "-s", "srcline"), 0)
+        self.assertEqual(found, {"main": len(zero)})
 
     def test_a_line_lookup_reads_no_symbol_table(self):
         """The symbols are in a file of their own, which is opened only when they are shown."""
@@ -109,13 +121,13 @@ class Views(Sampled):
         known, chains = llvm_frames(program), set()
         for sample in text.stdout.split("\n\n"):
             found = re.findall(r"\t *(\w+) .*\n  (\S+)", sample)
-            if found and (address := int(found[0][0], 16)) in known:
+            if found and (address := int(found[0][0], 16)) in known and known[address][0].line:
                 lines = [line for at, line in found if at == found[0][0]]
                 self.assertEqual(lines, [place(frame) for frame in known[address]])
                 chains.add(len(lines))
         self.assertGreaterEqual(max(chains), 5)
         tree = prof("report", "-i", data, "--stdio", "--inline", "-g", "srcline").stdout
-        chain = r"main complex\.cc:13\n[ |\n\d.%-]+std::uniform_real_dist.* random\.h:\d+ \(inlined\)"
+        chain = r"main complex\.cc:13\n[ |\n\d.%-]+std::uniform_real.* random\.h:\d+ \(inlined\)"
         self.assertRegex(tree, chain)
         stacks = folded(prof("run", "--inline", "--format", "folded", program, 5_000_000).stdout)
         self.assertTrue(any(s[1] == "main" and "generate_canonical" in s[-1] for s in stacks))
@@ -163,6 +175,12 @@ class Annotate(Sampled):
         capture(program, [address_in(program, "_ZN5space7counter3addEi")])
         for name in ("add", "counter::add", "space::counter::add"):
             self.assertRegex(prof("annotate", name).stdout, r"100.00% +1 +\d+\t")
+
+    def test_a_class_or_a_template_argument_is_not_taken_for_a_function(self):
+        data = recording("-g", build("complex.cc", "-O2", "-g"), 5_000_000)
+        self.assertIn("random.tcc", prof("annotate", "-i", data, "generate_canonical").stdout)
+        for name in ("uniform_real_distribution", "linear_congruential_engine"):
+            self.assertIn("no samples", prof("annotate", "-i", data, name, status=1).stderr)
 
     def test_a_function_without_samples_is_an_error(self):
         self.expected("main")
