@@ -175,16 +175,17 @@ static bool find_names(struct visit *visit)
 {
 	uint32_t *order = arena_array(&visit->arena, visit->scopes.count, sizeof(*order));
 
-	for (uint32_t i = 0; order && i < visit->scopes.count; i++)
+	if (!order)
+		return !visit->scopes.count;
+	for (uint32_t i = 0; i < visit->scopes.count; i++)
 		order[i] = i + 1;
-	if (order)
-		sort(order, visit->scopes.count, sizeof(*order), by_entry, visit);
-	for (uint32_t i = 0; order && i < visit->scopes.count; i++) {
+	sort(order, visit->scopes.count, sizeof(*order), by_entry, visit);
+	for (uint32_t i = 0; i < visit->scopes.count; i++) {
 		struct scope *scope = scope_at(visit, order[i]);
-		const struct scope *before = i ? scope_at(visit, order[i - 1]) : NULL;
+		const struct scope *before = scope_at(visit, order[i ? i - 1 : 0]);
 		const char *name;
 
-		if (before && before->named.offset == scope->named.offset &&
+		if (i && before->named.offset == scope->named.offset &&
 		    before->named.dwarf == scope->named.dwarf)
 			scope->name = before->name;
 		else if ((name = die_symbol_name(scope->named)) &&
@@ -192,7 +193,7 @@ static bool find_names(struct visit *visit)
 						    strnlen(name, NAME_LENGTH_LIMIT))))
 			return false;
 	}
-	return order || !visit->scopes.count;
+	return true;
 }
 
 /* Most functions lie at the top or in namespaces. Those in classes or others cost a second look. */

@@ -16,6 +16,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parents[2]))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "boards"))
 
 from measure import ROOT, Bench, Failure, Row
 from tests.boards.board import Unavailable

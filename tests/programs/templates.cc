@@ -5,6 +5,7 @@
 #include <regex>
 #include <variant>
 
+// NOLINTNEXTLINE(bugprone-exception-escape): it is never run
 int main(int argc, char **argv)
 {
 	std::map<std::string, std::variant<size_t, std::string>> found;
