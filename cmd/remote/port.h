@@ -20,8 +20,7 @@ struct port {
 bool port_open(struct port *port, const char *name, uint64_t baud, struct error *error);
 void port_close(struct port *port);
 
-/* What arrives within TIMEOUT nanoseconds; empty also if a signal came. Valid until the next call.
- */
+/* What arrives within TIMEOUT nanoseconds, or until a signal. Valid until the next call. */
 struct span port_read(struct port *port, uint64_t timeout);
 
 /* Gives how many bytes the port has taken. Never waits. */

@@ -105,6 +105,8 @@ static bool send_pieces(struct transfer *transfer, struct span contents, struct 
 		if (!transfer->shell->status) {
 			done += piece.size;
 			failures = 0;
+			transfer->piece_size =
+				MIN(transfer->piece_size + SMALLEST_PIECE, LARGEST_PIECE);
 			continue;
 		}
 		if (++failures == FAILURE_LIMIT)

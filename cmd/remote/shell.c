@@ -15,11 +15,6 @@ enum {
 	STARTED = 999 /* announced in place of a status */
 };
 
-static bool is_kernel_message(const char *line)
-{
-	return line[0] == '[' && strspn(line + 1, " 0123456789.") > 6;
-}
-
 static void relay_line(const struct shell *shell)
 {
 	struct out out;
@@ -43,9 +38,43 @@ static void take_line(struct shell *shell)
 	}
 	shell->in_frame |= strstr(shell->line, SERIAL_TITLE) || strstr(shell->line, SERIAL_MARK);
 	if (shell->relay && shell->started && shell->status == NO_STATUS && !ours &&
-	    !shell->in_frame && shell->length && !is_kernel_message(shell->line))
+	    !shell->in_frame && shell->length)
 		relay_line(shell);
 	shell->in_frame &= !strstr(shell->line, SERIAL_END);
+}
+
+/* A kernel message is no echo, and the line that it broke into goes on after it. */
+static void drop_kernel_message(struct shell *shell)
+{
+	char *stamp = strrchr(shell->line, '[');
+
+	if (!stamp || !is_kernel_stamp(stamp))
+		return;
+	*stamp = '\0';
+	shell->length = (uint32_t)(stamp - shell->line);
+	shell->unechoed = shell->unechoed_at_bracket;
+	shell->in_message = true;
+}
+
+static void take_char(struct shell *shell, char c)
+{
+	if (shell->in_message) {
+		shell->in_message = c != '\n';
+		return;
+	}
+	if (c == '[')
+		shell->unechoed_at_bracket = shell->unechoed;
+	if (shell->unechoed != shell->typed_end && c == *shell->unechoed)
+		shell->unechoed++;
+	if (c == '\n' || shell->length == sizeof(shell->line) - 1) {
+		take_line(shell);
+		shell->length = 0;
+	}
+	if (c && c != '\n' && c != '\r')
+		shell->line[shell->length++] = (char)(c == '\t' ? ' ' : c);
+	shell->line[shell->length] = '\0';
+	if (c == ']')
+		drop_kernel_message(shell);
 }
 
 void shell_listen(struct shell *shell, uint64_t timeout)
@@ -54,45 +83,32 @@ void shell_listen(struct shell *shell, uint64_t timeout)
 
 	if (shell->relay)
 		serial_feed(&shell->frames, bytes);
-	for (struct reader in = reader_of(bytes, false); reader_left(&in);) {
-		char c = (char)read_u8(&in);
-
-		if (shell->unechoed != shell->typed_end && c == *shell->unechoed)
-			shell->unechoed++;
-		if (c == '\n' || shell->length == sizeof(shell->line) - 1) {
-			take_line(shell);
-			shell->length = 0;
-		}
-		if (c && c != '\n' && c != '\r')
-			shell->line[shell->length++] = (char)(c == '\t' ? ' ' : c);
-		shell->line[shell->length] = '\0';
-		shell->wants_login |=
-			ends_with(shell->line, "login: ") || ends_with(shell->line, "assword: ");
-	}
+	for (struct reader in = reader_of(bytes, false); reader_left(&in);)
+		take_char(shell, (char)read_u8(&in));
 }
 
 bool shell_type(struct shell *shell, const char *text, size_t size, uint32_t window)
 {
 	uint64_t last_echo = clock_ns(CLOCK_MONOTONIC);
-	const char *end = text + size;
+	const char *end = text + size, *furthest = text;
 	bool whole = true;
 
-	shell->unechoed = shell->typed_end = text;
+	shell->unechoed = shell->unechoed_at_bracket = shell->typed_end = text;
 	while (shell->unechoed < end && !shell->port.error) {
-		size_t room = window - (size_t)(shell->typed_end - shell->unechoed);
-		const char *before = shell->unechoed;
+		size_t room = window - MIN(window, (size_t)(shell->typed_end - shell->unechoed));
 
 		shell->typed_end += port_write(&shell->port, shell->typed_end,
 					       MIN(room, (size_t)(end - shell->typed_end)));
 		shell_listen(shell, ECHO_PATIENCE / 8);
-		if (shell->unechoed != before) {
+		if (shell->unechoed > furthest) {
+			furthest = shell->unechoed;
 			last_echo = clock_ns(CLOCK_MONOTONIC);
 		} else if (clock_ns(CLOCK_MONOTONIC) - last_echo > ECHO_PATIENCE) {
 			whole = false;
 			break;
 		}
 	}
-	shell->unechoed = shell->typed_end = NULL;
+	shell->unechoed = shell->unechoed_at_bracket = shell->typed_end = NULL;
 	return whole;
 }
 
@@ -141,8 +157,9 @@ bool shell_wait(struct shell *shell, uint64_t timeout)
 }
 
 /*
- * A kernel message may break an announcement, so each is made three times. The line is entered
- * only once all of it has been echoed, since a lost character could make it mean something else.
+ * A message without a timestamp may break an announcement, so each is made three times. The line is
+ * entered only once all of it has been echoed, since a lost character could make it mean something
+ * else.
  */
 bool shell_start(struct shell *shell, const char *command, struct error *error)
 {
@@ -180,7 +197,7 @@ bool shell_open(struct shell *shell, const char *device, uint64_t baud, struct e
 		return false;
 	press(shell, KILL_LINE "\n");
 	settle(shell, ECHO_PATIENCE);
-	return !shell->wants_login ||
+	return !(strstr(shell->line, "ogin: ") || strstr(shell->line, "assword:")) ||
 	       fail(error, "%s: asks for a login; log in there with a terminal program first",
 		    device);
 }

@@ -21,11 +21,12 @@ struct shell {
 	bool started;
 	int32_t status; /* of the command, or NO_STATUS */
 	bool relay; /* pass what it prints on to stderr, but for frames and kernel messages */
-	bool in_frame, wants_login;
+	bool in_frame, in_message;
 	struct serial_reader frames;
 	char line[256];
 	uint32_t length;
 	const char *unechoed, *typed_end; /* what has been typed and has not come back yet */
+	const char *unechoed_at_bracket;
 };
 
 /* Fails unless a shell answers. shell_close() is due even then. */

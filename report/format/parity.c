@@ -59,8 +59,7 @@ struct block parity_block(const struct galois *field, const struct block *data, 
 	return sum;
 }
 
-/* The logarithm of the scale for OWN[INDEX]: its sums with OTHERS over those with the rest of OWN.
- */
+/* The logarithm of OWN[INDEX]'s scale: its sums with OTHERS over those with the rest of OWN. */
 static uint32_t scale_of(const struct galois *field, const uint32_t *own, const uint32_t *others,
 			 uint32_t count, uint32_t index)
 {

@@ -1,5 +1,4 @@
-/* The numbers of profile.proto's fields. Those from 100 on are ours; other readers pass over them.
- */
+/* The numbers of profile.proto's fields. Those from 100 on are ours; other readers skip them. */
 #ifndef REPORT_FORMAT_PPROF_FIELDS_H
 #define REPORT_FORMAT_PPROF_FIELDS_H
 
@@ -24,6 +23,7 @@ enum pprof_field {
 	LABEL_KEY = 1,
 	LABEL_TEXT,
 	LABEL_NUMBER,
+	LABEL_UNIT,
 
 	ANY_ID = 1,
 

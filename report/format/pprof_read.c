@@ -1,68 +1,8 @@
 /* Fields may come in any order, so each kind is read in a pass of its own, after those it needs. */
 #include <string.h>
 
-#include "base/text.h"
 #include "report/format/pprof.h"
-#include "report/format/pprof_fields.h"
-#include "report/format/proto.h"
-
-#define KERNEL_PATH "[kernel.kallsyms]"
-
-/* What a mapping, function or location with an ID became. */
-struct known {
-	uint64_t id;
-	uint32_t kind; /* the field that it is */
-	uint32_t index; /* of an object or location; for a function, its name */
-	uint32_t file, owner;
-	uint64_t number; /* a function's start; what to add to a mapping's addresses */
-};
-
-struct reading {
-	const struct view *view;
-	struct profile *profile;
-	struct array strings; /* of uint32_t: the profile's number for each of the file's */
-	struct table known;
-	uint32_t type_count;
-	uint32_t samples_at, weight_at; /* among the values of a file that is not ours */
-	uint64_t default_type, version;
-	bool out_of_memory;
-};
-
-/* False if the field is damaged, or if memory has run out. */
-typedef bool field_reader(struct reading *reading, const struct proto_field *field);
-
-static bool have_memory(struct reading *reading, bool have)
-{
-	reading->out_of_memory |= !have;
-	return have;
-}
-
-static uint32_t string_at(const struct reading *reading, uint64_t index)
-{
-	return index < reading->strings.count ? ((const uint32_t *)reading->strings.items)[index]
-					      : 0;
-}
-
-static const char *text_at(const struct reading *reading, uint64_t index)
-{
-	return profile_string(reading->profile, string_at(reading, index));
-}
-
-static bool remember(struct reading *reading, struct known known)
-{
-	struct known *slot = table_get(&reading->known, &known);
-
-	if (slot)
-		*slot = known;
-	return have_memory(reading, slot);
-}
-
-static const struct known *recall(const struct reading *reading, enum pprof_field kind, uint64_t id)
-{
-	uint32_t index = table_find(&reading->known, &(struct known){ .id = id, .kind = kind });
-
-	return index == TABLE_NONE ? NULL : table_at(&reading->known, index);
-}
+#include "report/format/pprof_reading.h"
 
 static bool read_text(struct reading *reading, const struct proto_field *field)
 {
@@ -136,142 +76,6 @@ static bool read_type(struct reading *reading, const struct proto_field *field)
 	return true;
 }
 
-static struct build_id parse_build_id(const char *text)
-{
-	struct build_id id = { 0 };
-	uint64_t byte;
-
-	for (; text[0] && text[1] && id.size < BUILD_ID_LIMIT; text += 2) {
-		const char pair[] = { text[0], text[1], '\0' }, *rest = pair;
-
-		if (!scan_hex(&rest, &byte) || *rest)
-			return (struct build_id){ 0 };
-		id.bytes[id.size++] = (uint8_t)byte;
-	}
-	return id;
-}
-
-static bool read_mapping(struct reading *reading, const struct proto_field *field)
-{
-	struct proto_numbers mapping = proto_read_numbers(field->contents);
-	const char *path = text_at(reading, mapping.low[MAPPING_PATH]);
-	struct profile *profile = reading->profile;
-	uint64_t kind = reading->version ? mapping.ours[0] : *path == '/' ? OBJECT_IS_FILE : 0;
-	struct object object = {
-		.name = string_at(reading, mapping.ours[MAPPING_NAME - MAPPING_KIND]),
-		.path = string_at(reading, mapping.low[MAPPING_PATH]),
-		.kind = kind <= OBJECT_IS_KERNEL_CODE ? (uint8_t)kind : OBJECT_IS_OTHER,
-		.start = mapping.low[MAPPING_START],
-		.code_hash = mapping.ours[MAPPING_CODE_HASH - MAPPING_KIND],
-		.build_id = parse_build_id(text_at(reading, mapping.low[MAPPING_BUILD_ID])),
-	};
-	struct known known = { .id = mapping.low[ANY_ID],
-			       .kind = PROFILE_MAPPING,
-			       .index = profile->objects.count,
-			       .number = mapping.low[MAPPING_OFFSET] - object.start };
-
-	if (!object.name)
-		object.name = strings_add(&profile->strings, *path ? base_name(path) : "[unknown]");
-	object.is_kernel = object.kind >= OBJECT_IS_KERNEL || starts_with(path, KERNEL_PATH);
-	if (object.kind == OBJECT_IS_KERNEL)
-		*profile_object(profile, known.index = OBJECT_KERNEL) = object;
-	else if (!have_memory(reading, array_append(&profile->objects, &object, 1, sizeof(object))))
-		return false;
-	return remember(reading, known);
-}
-
-static bool read_function(struct reading *reading, const struct proto_field *field)
-{
-	struct proto_numbers function = proto_read_numbers(field->contents);
-
-	return remember(
-		reading,
-		(struct known){ function.low[ANY_ID], PROFILE_FUNCTION,
-				string_at(reading, function.low[FUNCTION_NAME]),
-				string_at(reading, function.low[FUNCTION_FILE]),
-				string_at(reading, function.ours[FUNCTION_OWNER - FUNCTION_START]),
-				function.ours[0] });
-}
-
-/* The lines of a location come innermost first, and frames are added outermost first. */
-static bool read_lines(struct reading *reading, struct reader message, struct location *location)
-{
-	const struct object *object = profile_object(reading->profile, location->object);
-	struct line {
-		const struct known *function;
-		uint32_t number;
-	} lines[STACK_LIMIT];
-	struct proto_field field;
-	uint32_t count = 0;
-
-	while (proto_next(&message, &field) && count < STACK_LIMIT) {
-		struct proto_numbers line;
-
-		if (field.number != LOCATION_LINE)
-			continue;
-		line = proto_read_numbers(field.contents);
-		lines[count].function = recall(reading, PROFILE_FUNCTION, line.low[LINE_FUNCTION]);
-		lines[count].number = (uint32_t)line.low[LINE_NUMBER];
-		count += lines[count].function != NULL;
-	}
-	for (uint32_t i = count; i--;) {
-		const struct known *known = lines[i].function;
-		struct function function = { known->number, known->index,
-					     known->owner ? known->owner : object->name,
-					     (object->is_kernel ? FUNCTION_KERNEL : 0) |
-						     (i + 1 < count ? FUNCTION_INLINED : 0),
-					     0 };
-
-		if (!profile_add_frame(reading->profile, location, &function,
-				       &(struct source){ known->file, lines[i].number }))
-			return have_memory(reading, false);
-	}
-	return true;
-}
-
-/* Which marker LOCATION has the name of; MARKER_COUNT if none. */
-static uint32_t marker_of(const struct profile *profile, const struct location *location)
-{
-	uint32_t marker = 0;
-
-	while (marker < MARKER_COUNT &&
-	       (!location->frame ||
-		profile_function(profile, profile_frame(profile, location->frame)->function)
-				->name != profile_function(profile, marker)->name))
-		marker++;
-	return marker;
-}
-
-static bool read_location(struct reading *reading, const struct proto_field *field)
-{
-	struct proto_numbers numbers = proto_read_numbers(field->contents);
-	const struct known *mapping =
-		recall(reading, PROFILE_MAPPING, numbers.low[LOCATION_MAPPING]);
-	struct location location = {
-		numbers.low[LOCATION_ADDRESS] + (mapping ? mapping->number : 0),
-		mapping ? mapping->index : OBJECT_UNKNOWN,
-		numbers.low[LOCATION_IS_FOLDED] ? GRAIN_FUNCTION : GRAIN_ADDRESS, 0
-	};
-	struct known known = { .id = numbers.low[ANY_ID], .kind = PROFILE_LOCATION };
-	struct profile *profile = reading->profile;
-
-	if (!read_lines(reading, field->contents, &location))
-		return false;
-	known.index = marker_of(profile, &location);
-	if (known.index < MARKER_COUNT && location.grain == GRAIN_ADDRESS)
-		return remember(reading, known);
-	if (known.index < MARKER_COUNT)
-		location = (struct location){ 0, location.object, GRAIN_OBJECT, 0 };
-	else if (!numbers.low[LOCATION_ADDRESS] && location.frame && !reading->version)
-		location = (struct location){ location.frame, OBJECT_UNKNOWN, GRAIN_FUNCTION,
-					      location.frame };
-	known.index = table_intern(&profile->locations, &location);
-	if (!have_memory(reading, known.index != TABLE_NONE))
-		return false;
-	profile_location(profile, known.index)->frame = location.frame;
-	return remember(reading, known);
-}
-
 struct sample {
 	struct context context;
 	uint32_t stack[STACK_LIMIT + 1], depth;
@@ -315,7 +119,7 @@ static void take_value(const struct reading *reading, uint64_t value, struct sam
 
 static bool take_location(const struct reading *reading, uint64_t id, struct sample *sample)
 {
-	const struct known *known = recall(reading, PROFILE_LOCATION, id);
+	const struct known *known = pprof_recall(reading, PROFILE_LOCATION, id);
 
 	if (known && sample->depth <= STACK_LIMIT) {
 		sample->stack[sample->depth] =
@@ -403,18 +207,6 @@ bool pprof_recognize(struct span data)
 	return has_strings && reader_ok(&in);
 }
 
-static bool add_first_objects(struct profile *profile)
-{
-	struct object first[] = {
-		{ .name = strings_add(&profile->strings, "[unknown]"), .is_unknown = true },
-		{ .name = strings_add(&profile->strings, KERNEL_PATH),
-		  .kind = OBJECT_IS_KERNEL,
-		  .is_kernel = true },
-	};
-
-	return array_append(&profile->objects, first, ARRAY_SIZE(first), sizeof(*first));
-}
-
 bool pprof_read(struct span data, const char *name, const struct view *view,
 		struct profile *profile, struct error *error)
 {
@@ -422,17 +214,21 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 		uint8_t field;
 		field_reader *read;
 	} passes[] = {
-		{ PROFILE_STRING, read_text },	     { PROFILE_CAPTURE, read_capture },
-		{ PROFILE_EVENT, read_event },	     { PROFILE_DEFAULT_TYPE, read_default_type },
-		{ PROFILE_SAMPLE_TYPE, read_type },  { PROFILE_MAPPING, read_mapping },
-		{ PROFILE_FUNCTION, read_function }, { PROFILE_LOCATION, read_location },
+		{ PROFILE_STRING, read_text },
+		{ PROFILE_CAPTURE, read_capture },
+		{ PROFILE_EVENT, read_event },
+		{ PROFILE_DEFAULT_TYPE, read_default_type },
+		{ PROFILE_SAMPLE_TYPE, read_type },
+		{ PROFILE_MAPPING, pprof_read_mapping },
+		{ PROFILE_FUNCTION, pprof_read_function },
+		{ PROFILE_LOCATION, pprof_read_location },
 		{ PROFILE_SAMPLE, read_sample },
 	};
 	struct reading reading = { .view = view,
 				   .profile = profile,
 				   .known = TABLE_OF(struct known, index),
 				   .samples_at = UINT32_MAX };
-	bool ok = have_memory(&reading, add_first_objects(profile));
+	bool ok = have_memory(&reading, pprof_add_first_objects(profile));
 
 	for (size_t i = 0; ok && i < ARRAY_SIZE(passes); i++)
 		ok = read_each(&reading, data, passes[i].field, passes[i].read);

@@ -55,6 +55,9 @@ struct serial_reader {
 	bool failed; /* memory ran out */
 };
 
+/* True if TEXT, which starts with a bracket, goes on as "[   12.345678]" does. */
+bool is_kernel_stamp(const char *text);
+
 void serial_feed(struct serial_reader *reader, struct span bytes);
 
 /* Puts the file of frame NUMBER together; 1 is the first, and 0 the last. NAME is for messages. */

@@ -58,11 +58,15 @@ static bool take_digits(struct serial_reader *reader, const char digits[SERIAL_D
 	    !frame.data_lines || frame.data_lines > SERIAL_DATA_LIMIT ||
 	    line.number >= frame.data_lines + serial_parity_lines(frame.data_lines))
 		return false;
+	/* A title that the first line after it contradicts was damaged. */
+	if (reader->frames.count &&
+	    !((struct serial_frame *)reader->frames.items)[reader->frames.count - 1].lines)
+		reader->frames.count--;
 	line.frame = note_frame(reader, frame);
 	reader->failed |= !array_append(&reader->lines, &line, 1, sizeof(line));
 	if (!reader->failed)
 		((struct serial_frame *)reader->frames.items)[line.frame].lines++;
-	reader->waiting = false;
+	reader->waiting = reader->newer = false;
 	return true;
 }
 
@@ -86,6 +90,15 @@ static void extend_head(struct serial_reader *reader, const char *digits, size_t
 	count = MIN(count, SERIAL_DIGITS - reader->head_length);
 	memcpy(reader->head + reader->head_length, digits, count);
 	reader->head_length += (uint32_t)count;
+	if (reader->head_length == SERIAL_DIGITS)
+		take_digits(reader, reader->head);
+}
+
+bool is_kernel_stamp(const char *text)
+{
+	size_t length = strspn(text + 1, " 0123456789.");
+
+	return length > 7 && text[length - 6] == '.' && text[length + 1] == ']';
 }
 
 /* A message without a timestamp may have left letters of its own on the head. */
@@ -102,9 +115,9 @@ static void try_ending(struct serial_reader *reader, const char *text, const cha
 			return;
 	}
 	/* A middle piece, between two messages. */
-	if (stamp && strspn(stamp + 1, " 0123456789.") > 6)
-		extend_head(reader, stamp - digits_before(text, stamp), digits_before(text, stamp));
 	reader->waiting = ++reader->head_age < HEAD_PATIENCE;
+	if (stamp && is_kernel_stamp(stamp) && digits_before(text, stamp))
+		extend_head(reader, stamp - digits_before(text, stamp), digits_before(text, stamp));
 }
 
 /* The title makes a frame known even if all of its lines were lost. */
@@ -140,8 +153,6 @@ static void take_line(struct serial_reader *reader)
 		reader->waiting = true;
 		reader->head_length = reader->head_age = 0;
 		extend_head(reader, mark, strspn(mark, BASE64_DIGITS));
-		if (reader->head_length == SERIAL_DIGITS)
-			take_digits(reader, reader->head);
 	}
 }
 
