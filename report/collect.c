@@ -47,17 +47,17 @@ static bool add_events(struct collector *collector)
 static struct context context_of(struct collector *collector, struct task *task,
 				 const struct record *record)
 {
-	struct context context = { record->event, 0, record->pid, record->tid, record->cpu };
+	struct context context = { record->event, 0, record->pid, record->tid, record->cpu, 0 };
 	const struct view *view = collector->view;
 
 	if (task)
 		context.comm = session_comm(&collector->session, task);
 	if (!view_admits(view, &collector->profile, &context))
 		return (struct context){ .event = TABLE_NONE };
-	/* A row for a whole process carries the name of its first thread. */
-	if (record->pid != record->tid && view_is_by_process(view) &&
+	if (record->pid != record->tid &&
+	    (view_is_by_process(view) || view->format == FORMAT_PPROF) &&
 	    (task = tasks_get(&collector->session.tasks, record->pid, record->pid)))
-		context.comm = session_comm(&collector->session, task);
+		context.process = session_comm(&collector->session, task);
 	view_narrow(view, &context);
 	return context;
 }

@@ -40,6 +40,7 @@ struct context {
 	uint32_t event;
 	uint32_t comm; /* a string */
 	uint32_t pid, tid, cpu;
+	uint32_t process; /* a string: the first thread's name, if that differs from `comm` */
 };
 
 /* A chain of callers. A parent always comes before its children. */

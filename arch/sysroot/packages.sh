@@ -47,6 +47,7 @@ needs() {
 		echo "busybox-static:busybox cpio:cpio qemu-user-static:qemu-arm-static"
 		echo "qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"
 		echo "qemu-system-mips:qemu-system-mipsel"
+		echo "golang-go:go"
 		cross_tools x86_64-linux-gnu amd64
 		cross_tools aarch64-linux-gnu arm64
 		cross_tools arm-linux-gnueabihf armhf

@@ -38,8 +38,8 @@ static bool read_event(struct reading *reading, const struct proto_field *field)
 				 .weight = event.low[EVENT_WEIGHT],
 				 .kernel = event.low[EVENT_KERNEL],
 				 .idle = event.low[EVENT_IDLE],
-				 .cut = event.low[EVENT_CUT],
 				 .cut_by_copy = event.low[EVENT_CUT_BY_COPY],
+				 .cut = view_needs_stacks(reading->view) ? event.low[EVENT_CUT] : 0,
 				 .unplaced = event.low[EVENT_UNPLACED] };
 
 	return reading->version && reading->profile->events.count < PPROF_EVENT_LIMIT &&
@@ -92,6 +92,8 @@ static void take_label(const struct reading *reading, struct reader message,
 
 	if (!strcmp(key, "comm"))
 		context->comm = string_at(reading, label.low[LABEL_TEXT]);
+	else if (!strcmp(key, "process"))
+		context->process = string_at(reading, label.low[LABEL_TEXT]);
 	else if (!strcmp(key, "pid"))
 		context->pid = number;
 	else if (!strcmp(key, "tid"))
@@ -164,8 +166,9 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 	struct sample sample;
 	struct count *count;
 
-	sample.context = (struct context){ 0, strings_add(&profile->strings, "?"), UINT32_MAX,
-					   UINT32_MAX, UINT32_MAX };
+	sample.context = (struct context){ 0,	       strings_add(&profile->strings, "?"),
+					   UINT32_MAX, UINT32_MAX,
+					   UINT32_MAX, 0 };
 	sample.stack[0] = sample.depth = sample.value_count = 0;
 	sample.samples = !reading->version;
 	sample.weight = 0;
@@ -173,6 +176,10 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 		return false;
 	if (!reading->version)
 		add_to_totals(profile, &sample);
+	reading->has_tids |= sample.context.tid != UINT32_MAX;
+	reading->has_cpus |= sample.context.cpu != UINT32_MAX;
+	if (!view_needs_stacks(reading->view))
+		sample.depth = MIN(sample.depth, 1);
 	if (!sample.depth || !view_admits(reading->view, profile, &sample.context))
 		return true;
 	view_narrow(reading->view, &sample.context);
@@ -238,6 +245,12 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 		return fail_memory(error);
 	if (reading.version > PPROF_VERSION)
 		return fail(error, "%s: was written by a newer prof; read it with that", name);
-	return (ok && profile->events.count) ||
-	       fail(error, "%s: is a damaged pprof file; copy or capture it again", name);
+	if (!ok || !profile->events.count)
+		return fail(error, "%s: is a damaged pprof file; copy or capture it again", name);
+	if ((!reading.has_tids && (view_has(view, KEY_TID) || view->tids)) ||
+	    (!reading.has_cpus && (view_has(view, KEY_CPU) || view->cpus)))
+		return fail(error,
+			    "%s: does not tell threads or CPUs apart; capture with -s tid,cpu",
+			    name);
+	return true;
 }

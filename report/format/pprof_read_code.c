@@ -66,6 +66,8 @@ bool pprof_read_mapping(struct reading *reading, const struct proto_field *field
 			       .index = profile->objects.count,
 			       .number = mapping.low[MAPPING_OFFSET] - object.start };
 
+	if (starts_with(path, KERNEL_PATH))
+		path = KERNEL_PATH;
 	if (!object.name)
 		object.name = strings_add(&profile->strings, *path ? base_name(path) : "[unknown]");
 	object.is_kernel = object.kind >= OBJECT_IS_KERNEL || starts_with(path, KERNEL_PATH);

@@ -23,6 +23,7 @@ struct reading {
 	uint32_t type_count;
 	uint32_t samples_at, weight_at; /* among the values of a file that is not ours */
 	uint64_t default_type, version;
+	bool has_tids, has_cpus;
 	bool out_of_memory;
 };
 

@@ -88,6 +88,9 @@ static void put_context(struct writer *writer, const struct context *context)
 {
 	put_label(writer, "comm", LABEL_TEXT,
 		  number_of(writer, profile_string(writer->profile, context->comm)));
+	if (context->process)
+		put_label(writer, "process", LABEL_TEXT,
+			  number_of(writer, profile_string(writer->profile, context->process)));
 	if (context->pid != UINT32_MAX)
 		put_label(writer, "pid", LABEL_NUMBER, context->pid);
 	if (view_has(writer->view, KEY_TID) && context->tid != UINT32_MAX)

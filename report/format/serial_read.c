@@ -105,7 +105,6 @@ bool is_kernel_stamp(const char *text)
 static void try_ending(struct serial_reader *reader, const char *text, const char *end)
 {
 	uint32_t most = MIN(digits_before(text, end), SERIAL_DIGITS);
-	const char *stamp = strrchr(text, '[');
 	char digits[SERIAL_DIGITS];
 
 	for (uint32_t tail = SERIAL_DIGITS - reader->head_length; tail <= most; tail++) {
@@ -114,10 +113,12 @@ static void try_ending(struct serial_reader *reader, const char *text, const cha
 		if (take_digits(reader, digits))
 			return;
 	}
-	/* A middle piece, between two messages. */
 	reader->waiting = ++reader->head_age < HEAD_PATIENCE;
-	if (stamp && is_kernel_stamp(stamp) && digits_before(text, stamp))
-		extend_head(reader, stamp - digits_before(text, stamp), digits_before(text, stamp));
+	/* A middle piece, between two messages. */
+	for (const char *stamp = text; (stamp = strchr(stamp, '[')); stamp++)
+		if (is_kernel_stamp(stamp) && digits_before(text, stamp))
+			extend_head(reader, stamp - digits_before(text, stamp),
+				    digits_before(text, stamp));
 }
 
 /* The title makes a frame known even if all of its lines were lost. */

@@ -73,6 +73,11 @@ void view_narrow(const struct view *view, struct context *context)
 {
 	uint32_t keys = view->format == FORMAT_TEXT ? view->keys.set : BIT(KEY_COMM);
 
+	/* A row for a whole process carries the name of its first thread. */
+	if (context->process && view_is_by_process(view))
+		context->comm = context->process;
+	if (view->format != FORMAT_PPROF || context->process == context->comm)
+		context->process = 0;
 	if (view->format == FORMAT_PPROF)
 		keys = view->keys.set | BIT(KEY_PID);
 	if (!(keys & (BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID))))

@@ -68,6 +68,8 @@ class Result:
 
 def write_initramfs(archive: Path, files: Mapping[str, Path | bytes | str]) -> None:
     """Packs the files, each of them executable, with the folders that INIT needs."""
+    if not shutil.which("cpio"):
+        raise Unavailable("cpio is not installed")
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         for name in ("dev", "proc", "sys", "tmp"):
@@ -90,6 +92,25 @@ def write_initramfs(archive: Path, files: Mapping[str, Path | bytes | str]) -> N
                 stdout=output,
                 check=True,
             )
+
+
+def qemu_command(
+    board: Board,
+    initramfs: Path,
+    serial: str,
+    kernel_arguments: str = "",
+    cpus: int = 2,
+    memory_mib: int = 256,
+) -> list[str]:
+    """SERIAL is where QEMU puts the console, such as stdio or pty."""
+    qemu = board.qemu.split()
+    if not shutil.which(qemu[0]):
+        raise Unavailable(f"{qemu[0]} is not installed")
+    qemu += ["-accel", "tcg", "-smp", str(min(cpus, board.max_cpus))]
+    qemu += ["-m", str(memory_mib), "-no-reboot"]
+    qemu += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", serial]
+    qemu += ["-kernel", str(board.kernel()), "-initrd", str(initramfs)]
+    return qemu + ["-append", f"console={board.console} quiet panic=-1 {kernel_arguments}"]
 
 
 def without_transfers(console: str) -> str:
@@ -151,11 +172,6 @@ def boot(
     `files` maps a path in the guest to a host file or to its content. Each of `modules` is placed
     at /lib/modules/NAME.ko for a step to insmod. `fetch` names files to bring back at the end.
     """
-    qemu = board.qemu.split()
-    for tool in (qemu[0], "cpio"):
-        if not shutil.which(tool):
-            raise Unavailable(f"{tool} is not installed")
-
     init = [INIT]
     init += [f"step {i}" for i in range(len(steps))]
     init += [f"send file{i} {shlex.quote(path)}" for i, path in enumerate(fetch)]
@@ -172,9 +188,5 @@ def boot(
     with tempfile.TemporaryDirectory() as folder:
         initramfs = Path(folder, "initramfs")
         write_initramfs(initramfs, contents)
-        qemu += ["-accel", "tcg", "-smp", str(min(cpus, board.max_cpus))]
-        qemu += ["-m", str(memory_mib), "-no-reboot"]
-        qemu += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio"]
-        qemu += ["-kernel", str(board.kernel()), "-initrd", str(initramfs)]
-        qemu += ["-append", f"console={board.console} quiet panic=-1 {kernel_arguments}"]
+        qemu = qemu_command(board, initramfs, "stdio", kernel_arguments, cpus, memory_mib)
         return read_result(run_qemu(qemu, timeout), list(steps), fetch)
