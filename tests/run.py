@@ -170,6 +170,7 @@ def suites(prof: Path, sanitized: Path, words: list[str]) -> dict[str, Iterator[
         "cli": run_unittest("cli", tests / "cli", release, words),
         "cli-asan": run_unittest("cli-asan", tests / "cli", asan, words),
         "boards": run_unittest("boards", tests / "boards", release, words),
+        "targets": run_unittest("targets", tests / "targets", release, words),
         "build": run_unittest("build", tests / "build", release, words),
     }
 

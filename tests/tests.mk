@@ -25,13 +25,32 @@ $(ASAN)/prof: $(ASAN_OBJECTS) $(ASAN)/link.flags
 $(UNIT_TESTS): $(ASAN)/%: $(ASAN)/obj/tests/%.o $(UNIT_SHARED) $(ASAN)/link.flags
 	$(call step,LINK) $(ASAN_LINK) $(filter %.o,$^) $(LIBS) -lcmocka $(LDLIBS) -o $@
 
+# The same unit tests, linked with the release objects and a cmocka that is built for the target.
+CMOCKA := $(OUT)/cmocka
+CMOCKA_HAS := MALLOC_H INTTYPES_H SIGNAL_H STRINGS_H SIGLONGJMP STRSIGNAL
+TARGET_UNIT_TESTS := $(UNIT_TESTS:$(ASAN)/%=$(OUT)/%)
+TARGET_UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(OUT)/obj/%.o)
+
+$(CMOCKA)/cmocka.o: $(SYSROOT_READY)
+	$(call step,CC) tarball=$$(CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' arch/sysroot/fetch.sh cmocka) && \
+		tar -xf "$$tarball" -C $(@D) --strip-components=1 --no-same-owner && \
+		$(CC) $(SYSROOT_CFLAGS) -w -I$(@D)/include $(CMOCKA_HAS:%=-DHAVE_%) -c $(@D)/src/cmocka.c -o $@
+
+$(TARGET_UNIT_OBJECTS): private CHOICE := -O0 -isystem $(CMOCKA)/include
+$(TARGET_UNIT_OBJECTS): $(CMOCKA)/cmocka.o
+
+$(TARGET_UNIT_TESTS): $(OUT)/%: $(OUT)/obj/tests/%.o $(UNIT_SHARED:$(ASAN)/%=$(OUT)/%) $(CMOCKA)/cmocka.o
+	$(call step,LINK) $(CC) $(SYSROOT_LDFLAGS) -Wl,--gc-sections $^ $(LIBS) -o $@
+
+unit-programs: $(TARGET_UNIT_TESTS)
+
 $(BUILD)/demo/split: tests/programs/split.c
 	$(call step,CC) $(CC) -O2 -g -fno-omit-frame-pointer $< -o $@
 
 # These goals build in a second make, which sees the compiler that they may have just installed.
 SUBMAKE_JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo test test-boards bench size format lint
+.PHONY: demo test test-boards test-targets unit-programs bench size format lint
 
 demo: ## install what is missing, build, and profile a small workload
 	@$(PACKAGES) install demo
@@ -49,6 +68,12 @@ test-boards: ## the tests that boot real kernels under QEMU; ONLY=WORD picks som
 	@$(MAKE) $(SUBMAKE_JOBS) -s all
 	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
 		python3 tests/run.py --prof $(OUT)/prof --suite boards $(ONLY)
+
+test-targets: ## unit tests and file commands of all nine targets under qemu-user; ONLY=WORD too
+	@$(PACKAGES) install all-targets
+	@$(MAKE) $(SUBMAKE_JOBS) -s all
+	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' PROF_TARGETS='$(TARGETS)' \
+		python3 tests/run.py --prof $(OUT)/prof --suite targets $(ONLY)
 
 bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some by name
 	@$(PACKAGES) install bench
@@ -83,4 +108,4 @@ lint/shell: FORCE
 tidy/%: FORCE
 	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(if $(filter %.c,$*),$(LANGUAGE),-std=c++17 -I.)
 
--include $(ASAN_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(ASAN)/obj/%.d)
+-include $(ASAN_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(ASAN)/obj/%.d) $(TARGET_UNIT_OBJECTS:.o=.d)

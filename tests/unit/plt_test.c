@@ -122,7 +122,7 @@ static const struct library library = {
 		     { .st_name = 1, .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) },
 		     { 6, ELF64_ST_INFO(STB_GLOBAL, STT_GNU_IFUNC), 0, 1, AT(text), 8 } },
 	.relocations = { { 0x20008, ELF64_R_INFO(1, R_AARCH64_JUMP_SLOT), 0 },
-			 { 0x20000, ELF64_R_INFO(0, R_AARCH64_IRELATIVE), AT(text) } },
+			 { 0x20000, ELF64_R_INFO(0, 1032 /* IRELATIVE */), AT(text) } },
 	.hash = { 0, 3 },
 	.names = "\0puts\0strlen",
 	.plt = { "\x10\x01\x00\x90\x11\x06\x40\xf9\x10\x22\x00\x91\x20\x02\x1f\xd6",
