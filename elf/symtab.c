@@ -26,6 +26,11 @@ static uint32_t count_by_gnu_hash(const struct image *image, uint64_t address)
 
 		last = MAX(last, start);
 	}
+	/* If nothing is exported, GNU ld's table tells nothing; its names follow its symbols. */
+	if (!last && first == 1)
+		return (uint32_t)((image_dynamic(image, DT_STRTAB) -
+				   image_dynamic(image, DT_SYMTAB)) /
+				  entry_size(image));
 	if (last < first)
 		return first;
 	reader_skip(&in, 4ULL * (last - first));

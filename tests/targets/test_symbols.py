@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -70,12 +71,14 @@ class Files(Names):
                 self.assertIn("exported", names.values())
 
     def test_pages_of_16_and_64_kib_do_not_shift_names(self):
+        (self.folder / "ld.lld").symlink_to(shutil.which("ld.lld"))
         for page in (16384, 65536):
-            # Code that starts in the middle of a page, at an offset that is not its address.
-            flags = (f"-Wl,-z,max-page-size={page},-z,separate-code,-Ttext=0x35230",)
-            for words in (LIBRARY, PROGRAM):
+            for words in (LIBRARY, FIXED):
                 with self.subTest(page=page, words=words):
-                    self.assert_right(self.layout(*words, flags[0].rpartition(",")[0]), page=page)
+                    # lld starts code in the middle of a page, at an offset that is not its address.
+                    linker = ["-fuse-ld=lld", f"-B{self.folder}"] if words is LIBRARY else []
+                    layout = self.layout(*words, *linker, f"-Wl,-z,max-page-size={page}")
+                    self.assert_right(layout, page=page)
 
 
 @on_targets("armv7")
