@@ -47,7 +47,7 @@ static void cut_offset(struct place *place, char *name)
 	const char *text = plus ? plus + 1 : "";
 	uint64_t offset;
 
-	if ((starts_with(text, "0x") ? scan_hex : scan_decimal)(&text, &offset) && !*text) {
+	if (plus && (starts_with(text, "0x") ? scan_hex : scan_decimal)(&text, &offset) && !*text) {
 		place->offset = offset;
 		*plus = '\0';
 	}
