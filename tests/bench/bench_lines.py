@@ -75,6 +75,8 @@ def race_perf(bench: Bench, workload: str) -> Iterator[Row]:
     bench.run(f"{PERF_RECORD} -e cpu-clock:u -F 4000 -- {workload}")
     for command in ("report --stdio -s srcline", "script -F ip,sym,srcline"):
         yield from race(bench, command.split()[0], f"prof {command}", f"perf {command}", 15, 3)
+        if not all(re.search(r"\.[ch]+:[1-9]", bench.read(name)) for name in ("output", "peer")):
+            raise Failure(f"`{command}` of prof or perf printed no source line")
 
 
 def bench_python(bench: Bench) -> Iterator[Row]:
