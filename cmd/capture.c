@@ -94,12 +94,13 @@ uint64_t capture_budget_left(const struct live *live, uint64_t budget)
 	return budget - MIN(live_ring_bytes(live), budget / 2);
 }
 
-int capture_status(const struct live *live, const struct error *error)
+int capture_status(const struct target *target, const struct workload *workload,
+		   const struct error *error)
 {
 	if (!error)
-		return live->workload.status;
+		return workload->status;
 	command_failed(error);
-	if (!live->request.target->command)
+	if (!target->command)
 		return STATUS_FAILED;
-	return live->workload.failed ? live->workload.status : STATUS_FAILED_WITH_COMMAND;
+	return workload->failed ? workload->status : STATUS_FAILED_WITH_COMMAND;
 }

@@ -25,7 +25,8 @@ struct live_request capture_request(const struct command *command, const struct 
 /* What is left of BUDGET beside the rings. */
 uint64_t capture_budget_left(const struct live *live, uint64_t budget);
 
-/* The exit status after live_close(). If ERROR is not NULL, we failed, and it is printed. */
-int capture_status(const struct live *live, const struct error *error);
+/* The exit status once WORKLOAD has stopped. If ERROR is not NULL, we failed, and it is printed. */
+int capture_status(const struct target *target, const struct workload *workload,
+		   const struct error *error);
 
 #endif

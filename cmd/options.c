@@ -14,6 +14,7 @@
 
 enum {
 	FLAG_LIMIT = 64,
+	SEPARATOR_LIMIT = 8,
 	FIRST_LONG = 256,
 	LIST_SPACE = 16 << 10
 };
@@ -169,6 +170,14 @@ const char *flag_list(const char *text, void *field)
 		return "a shorter list";
 	text_format(list, size, "%s,%s", before, text);
 	return flag_text(list, field);
+}
+
+const char *flag_separator(const char *text, void *field)
+{
+	if (!strcmp(text, "\\t"))
+		text = "\t";
+	return flag_text(text, field) || strlen(text) > SEPARATOR_LIMIT ? "1 to 8 characters"
+									: NULL;
 }
 
 const char *flag_ranges(const char *text, void *field)

@@ -53,6 +53,7 @@ _Noreturn void print_and_exit(const char *text);
 flag_parser flag_true, flag_false; /* bool */
 flag_parser flag_ignored;
 flag_parser flag_text; /* const char *, not empty */
+flag_parser flag_separator; /* the same, and short */
 flag_parser flag_list; /* the same, but repeats add to it */
 flag_parser flag_ranges; /* the same, and like "0,2-5" */
 flag_parser flag_positive; /* uint64_t, like all that follow */

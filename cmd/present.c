@@ -14,8 +14,7 @@
 enum {
 	LEAST_MAX_BYTES = 2 << 10,
 	SERIAL_MAX_BYTES = 56000, /* five seconds at 115200 baud */
-	WORD_LIMIT = 32,
-	SEPARATOR_LIMIT = 8
+	WORD_LIMIT = 32
 };
 
 static const char *flag_keys(const char *text, void *field)
@@ -106,14 +105,6 @@ static const char *flag_max_bytes(const char *text, void *field)
 	if (flag_size(text, size) || (*size && *size < LEAST_MAX_BYTES))
 		return "a size of at least 2K, or 0 for no limit";
 	return NULL;
-}
-
-static const char *flag_separator(const char *text, void *field)
-{
-	if (!strcmp(text, "\\t"))
-		text = "\t";
-	return flag_text(text, field) || strlen(text) > SEPARATOR_LIMIT ? "1 to 8 characters"
-									: NULL;
 }
 
 #define VIEW_FLAG(letter, name, value, parse, member) \

@@ -91,7 +91,7 @@ static int record_main(int argc, char **argv)
 	ok = live_open(&live, &request, &error) && record_to(&live, &to, &error);
 	live_close(&live);
 	recording_free(&live.recording);
-	return capture_status(&live, ok ? NULL : &error);
+	return capture_status(live.request.target, &live.workload, ok ? NULL : &error);
 }
 
 const struct command command_record = { "record", "write raw samples to perf.data", help,

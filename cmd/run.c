@@ -88,7 +88,7 @@ static int run(const struct run_options *options, const struct live_request *req
 	}
 	collector_free(&collector);
 	recording_free(&live.recording);
-	return capture_status(&live, ok ? NULL : &error);
+	return capture_status(live.request.target, &live.workload, ok ? NULL : &error);
 }
 
 /* A boot cannot be repeated through a pipe, and the top rows would all be callers of idle. */

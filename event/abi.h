@@ -6,8 +6,13 @@
 #define EVENT_ABI_H
 
 #include <stdint.h>
+#include <sys/ioctl.h>
 
 #include "base/macros.h"
+
+#define IOCTL_ENABLE _IO('$', 0)
+#define IOCTL_DISABLE _IO('$', 1)
+#define IOCTL_SET_OUTPUT _IO('$', 5)
 
 enum event_type {
 	TYPE_HARDWARE,

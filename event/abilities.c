@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -43,6 +44,29 @@ static int try_open(const struct abilities *abilities, const struct event_attr *
 		return -fd;
 	close(fd);
 	return 0;
+}
+
+int abilities_open(const struct abilities *abilities, struct event_attr attr, int32_t pid,
+		   int32_t cpu)
+{
+	int fd = abilities->open(&attr, pid, cpu);
+
+	if (fd != -EOPNOTSUPP)
+		return fd;
+	/* Some PMUs insist on leaving out guests, while others cannot. */
+	attr.flags |= ATTR_EXCLUDE_GUEST;
+	fd = abilities->open(&attr, pid, cpu);
+	return fd < 0 ? -EOPNOTSUPP : fd;
+}
+
+void abilities_allow_descriptors(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
 }
 
 bool abilities_try(const struct abilities *abilities, const struct event_attr *attr)

@@ -32,6 +32,13 @@ bool abilities_probe(struct abilities *abilities, open_call *open, struct error 
 /* kernel.perf_event_max_sample_rate as it is now. The kernel lowers it when samples are slow. */
 uint64_t abilities_max_rate(void);
 
+/* Opens ATTR in whichever way the PMU takes it. A descriptor, or a negative errno. */
+int abilities_open(const struct abilities *abilities, struct event_attr attr, int32_t pid,
+		   int32_t cpu);
+
+/* Raises our limit on descriptors as far as we may. Call it after the command has been forked. */
+void abilities_allow_descriptors(void);
+
 /* True if the kernel takes ATTR for our own process. */
 bool abilities_try(const struct abilities *abilities, const struct event_attr *attr);
 

@@ -27,7 +27,6 @@ enum {
 	LARGEST_RING_SIZE = 8 << 20,
 	RING_FILLS_PER_SECOND = 32,
 	FULL_RING_ROOM = 512, /* with less left, the record of a mapping may not have fitted */
-	CTRL_C_GRACE_MS = 250
 };
 
 static uint32_t choose_ring_size(const struct live_request *request)

@@ -5,15 +5,10 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "event/signals.h"
-
-#define IOCTL_ENABLE _IO('$', 0)
-#define IOCTL_DISABLE _IO('$', 1)
-#define IOCTL_SET_OUTPUT _IO('$', 5)
 
 enum {
 	POLL_LIMIT = 256
@@ -87,24 +82,9 @@ static int attach(struct sampler *sampler, struct sampler_cpu *cpu, struct sampl
 static int open_fitted(const struct sampler *sampler, struct event_attr attr, int32_t pid,
 		       uint32_t cpu)
 {
-	int fd;
-
 	attr.flags |= ATTR_WATERMARK;
 	attr.wakeup = sampler->ring_size / 4;
-	fd = sampler->abilities->open(&attr, pid, (int32_t)cpu);
-	if (fd == -EINVAL && (attr.flags & ATTR_FREQ)) {
-		/* The limit may have sunk since we read it. */
-		uint64_t limit = abilities_max_rate();
-
-		attr.period = MIN(attr.period, limit);
-		fd = sampler->abilities->open(&attr, pid, (int32_t)cpu);
-	}
-	if (fd != -EOPNOTSUPP)
-		return fd;
-	/* Some PMUs insist on leaving out guests, while others cannot. */
-	attr.flags |= ATTR_EXCLUDE_GUEST;
-	fd = sampler->abilities->open(&attr, pid, (int32_t)cpu);
-	return fd < 0 ? -EOPNOTSUPP : fd;
+	return abilities_open(sampler->abilities, attr, pid, (int32_t)cpu);
 }
 
 /* Opens ATTR on one CPU, for each thread in scope. False if that failed for good. */
@@ -228,12 +208,8 @@ bool sampler_open(struct sampler *sampler, bool delayed, struct error *error)
 	const struct scope *scope = sampler->scope;
 	uint32_t wanted_size = sampler->ring_size;
 	struct tally tally = { 0 };
-	struct rlimit files;
 
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	abilities_allow_descriptors();
 	sampler->separate_tracking =
 		delayed || scope->whole_cpus || scope->cpus || !scope->inherit ||
 		(!scope->from_exec && recording_event(sampler->recording, 0)->attr.user_stack_size);

@@ -7,6 +7,8 @@
 
 static volatile sig_atomic_t stop_request, woken;
 static volatile sig_atomic_t fatal_from; /* in tenths of a second since boot; 0 for never */
+static void (*on_pipe)(int), (*on_file_size)(int); /* as we were started with them */
+static bool caught;
 
 static sig_atomic_t tenths_now(void)
 {
@@ -36,9 +38,18 @@ void signals_catch(void)
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
 		sigaction(SIGHUP, &action, NULL);
 	/* A write that fails must not end us while the command runs. */
-	(void)signal(SIGPIPE, SIG_IGN);
-	(void)signal(SIGXFSZ, SIG_IGN);
+	on_pipe = signal(SIGPIPE, SIG_IGN);
+	on_file_size = signal(SIGXFSZ, SIG_IGN);
 	fatal_from = 0;
+	caught = true;
+}
+
+void signals_restore(void)
+{
+	if (!caught)
+		return;
+	(void)signal(SIGPIPE, on_pipe);
+	(void)signal(SIGXFSZ, on_file_size);
 }
 
 void signals_wait(struct pollfd *fds, uint32_t count, uint64_t timeout)

@@ -9,6 +9,9 @@
 /* Catches SIGINT, SIGTERM, SIGHUP and SIGCHLD. Call it after the command has been forked. */
 void signals_catch(void);
 
+/* Stops ignoring what signals_catch() ignores, so that another command does not inherit that. */
+void signals_restore(void);
+
 /* Waits until a descriptor is ready, a signal comes or TIMEOUT nanoseconds pass. */
 void signals_wait(struct pollfd *fds, uint32_t count, uint64_t timeout);
 

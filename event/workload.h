@@ -9,6 +9,11 @@
 
 #include "base/error.h"
 
+/* How long a command gets to end by itself after a Ctrl-C, which has reached it too. */
+enum {
+	CTRL_C_GRACE_MS = 250
+};
+
 /* A zeroed struct is no command. */
 struct workload {
 	char *const *argv;
