@@ -7,7 +7,7 @@
 #include "event/data_reader.h"
 #include "report/advice.h"
 
-#define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso,srcline"
+#define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso,srcline,trace"
 
 static const char help[] =
 	"usage: prof script [-i FILE] [OPTIONS]\n"

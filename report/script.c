@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event/trace_text.h"
 #include "report/format/label.h"
 #include "report/names.h"
 #include "report/prune.h"
@@ -15,7 +16,8 @@ enum {
 
 struct held_sample {
 	struct context context;
-	uint32_t depth;
+	uint32_t depth, fields;
+	uint32_t raw_start, raw_size;
 	uint64_t time, period;
 	bool has_chain;
 };
@@ -51,6 +53,7 @@ void script_free(struct script *script)
 	profile_free(&script->profile);
 	array_free(&script->samples);
 	array_free(&script->places);
+	array_free(&script->raws);
 	free(script->stack);
 }
 
@@ -88,7 +91,7 @@ static void write_occasion(const struct script *script, const struct held_sample
 {
 	const struct recording *recording = script->session.recording;
 	const struct event *event = recording_event(recording, sample->context.event);
-	uint32_t fields = script->options->fields, ns = (uint32_t)(sample->time % NS_PER_SECOND);
+	uint32_t fields = sample->fields, ns = (uint32_t)(sample->time % NS_PER_SECOND);
 	bool fine = script->options->nanoseconds;
 	struct out *out = script->out;
 
@@ -189,6 +192,7 @@ static void write_place(const struct script *script, const struct held_place *pl
 static void write_sample(struct script *script, const struct held_sample *sample,
 			 const struct held_place *places)
 {
+	const struct recording *recording = script->session.recording;
 	struct step leaf = { places->location,
 			     profile_location(&script->profile, places->location)->frame };
 
@@ -197,7 +201,13 @@ static void write_sample(struct script *script, const struct held_sample *sample
 	script->printed = true;
 	write_task(script, sample);
 	write_occasion(script, sample);
-	if (script->options->fields & FIELD_IP) {
+	if (sample->raw_size)
+		trace_write(
+			script->out, recording_event(recording, sample->context.event)->format,
+			reader_of((struct span){ (uint8_t *)script->raws.items + sample->raw_start,
+						 sample->raw_size },
+				  recording->big_endian));
+	if (sample->fields & FIELD_IP) {
 		if (sample->has_chain)
 			out_char(script->out, '\n');
 		for (uint32_t i = 0; i < sample->depth; i++)
@@ -237,7 +247,7 @@ bool script_flush(struct script *script)
 		write_sample(script, &samples[i], places);
 		places += samples[i].depth;
 	}
-	script->samples.count = script->places.count = 0;
+	script->samples.count = script->places.count = script->raws.count = 0;
 	script->batch_size = MIN(MIN(8 * script->batch_size, script->budget / 6), LARGEST_BATCH);
 	trim_locations(script);
 	return !script->failed;
@@ -263,10 +273,13 @@ static bool hold_sample(struct script *script, const struct record *record)
 {
 	struct session *session = &script->session;
 	struct task *task = tasks_get(&session->tasks, record->pid, record->tid);
-	uint64_t contents = recording_event(session->recording, record->event)->attr.sample_type;
+	const struct event *event = recording_event(session->recording, record->event);
+	uint64_t contents = event->attr.sample_type;
 	struct held_sample sample = {
 		.context = { record->event, task ? session_comm(session, task) : 0, record->pid,
 			     record->tid, record->cpu },
+		.fields = script->options->fields,
+		.raw_start = script->raws.count,
 		.time = record->time,
 		.period = record->sample.period,
 		.has_chain = (contents & SAMPLE_CALLCHAIN) && !script->options->hide_stacks,
@@ -279,7 +292,14 @@ static bool hold_sample(struct script *script, const struct record *record)
 			sample.has_chain && (script->options->fields & FIELD_IP));
 	sample.depth = script->stack->depth;
 	sample.has_chain |= script->view->inlines;
-	return hold_places(script) && array_append(&script->samples, &sample, 1, sizeof(sample));
+	if (event->format && (sample.fields & FIELD_TRACE))
+		sample.raw_size = (uint32_t)record->sample.raw.size;
+	/* As in perf, a tracepoint shows its fields in place of the period and a lone address. */
+	if (event->format && sample.fields == DEFAULT_FIELDS)
+		sample.fields &= ~(FIELD_PERIOD | (sample.has_chain ? 0 : FIELD_IP));
+	return hold_places(script) &&
+	       array_append(&script->raws, record->sample.raw.data, sample.raw_size, 1) &&
+	       array_append(&script->samples, &sample, 1, sizeof(sample));
 }
 
 static bool take_record(void *context, const struct record *record)
@@ -292,7 +312,7 @@ static bool take_record(void *context, const struct record *record)
 		script_flush(script);
 		script->failed = true;
 	} else if (script->samples.count * sizeof(struct held_sample) +
-			   script->places.count * sizeof(struct held_place) >=
+			   script->places.count * sizeof(struct held_place) + script->raws.count >=
 		   script->batch_size) {
 		script_flush(script);
 	}

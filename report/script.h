@@ -19,7 +19,8 @@ enum field {
 	FIELD_SYMOFF = 1 << 9,
 	FIELD_DSO = 1 << 10,
 	FIELD_SRCLINE = 1 << 11,
-	DEFAULT_FIELDS = (2 * FIELD_DSO - 1) & ~FIELD_PID
+	FIELD_TRACE = 1 << 12,
+	DEFAULT_FIELDS = ((2 * FIELD_DSO - 1) & ~FIELD_PID) | FIELD_TRACE
 };
 
 struct script_options {
@@ -36,7 +37,7 @@ struct script {
 	struct session session;
 	struct profile profile; /* counts nothing, but remembers the names of locations */
 	struct stack *stack;
-	struct array samples, places;
+	struct array samples, places, raws; /* the last holds the data of tracepoints */
 	uint32_t named; /* the locations before this one have been looked up */
 	uint64_t batch_size, budget;
 	bool sampled, printed; /* at least one sample was */
