@@ -18,26 +18,40 @@ enum {
 };
 
 struct tally {
-	uint64_t *by_location, *by_context, all;
+	uint64_t *by_location, *by_function, *by_context, all;
 	bool *is_caller;
 	struct arena arena;
 };
+
+/* The function that LOCATION's inlined calls lie in. It must have a name. */
+static uint32_t function_of(const struct profile *profile, const struct location *location)
+{
+	const struct frame *frame = profile_frame(profile, location->frame);
+
+	while (frame->outer)
+		frame = profile_frame(profile, frame->outer);
+	return frame->function;
+}
 
 static bool count_samples(const struct profile *profile, struct tally *tally)
 {
 	*tally = (struct tally){ 0 };
 	tally->by_location = arena_array(&tally->arena, profile->locations.count, sizeof(uint64_t));
+	tally->by_function = arena_array(&tally->arena, profile->functions.count, sizeof(uint64_t));
 	tally->by_context = arena_array(&tally->arena, profile->contexts.count, sizeof(uint64_t));
 	tally->is_caller = arena_array(&tally->arena, profile->locations.count, sizeof(bool));
-	if (!tally->by_location || !tally->by_context || !tally->is_caller)
+	if (!tally->by_location || !tally->by_function || !tally->by_context || !tally->is_caller)
 		return false;
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
 		const struct count *count = profile_count_at(profile, i);
 		const struct path *path = profile_path(profile, count->path);
+		const struct location *location = profile_location(profile, count->location);
 
 		for (; path->parent != TABLE_NONE; path = profile_path(profile, path->parent))
 			tally->is_caller[path->location] = true;
 		tally->by_location[count->location] += count->samples;
+		if (location->frame)
+			tally->by_function[function_of(profile, location)] += count->samples;
 		tally->by_context[path->location] += count->samples;
 		tally->all += count->samples;
 	}
@@ -46,16 +60,13 @@ static bool count_samples(const struct profile *profile, struct tally *tally)
 
 static bool widen_to_function(struct profile *profile, struct location *location)
 {
-	const struct frame *frame = profile_frame(profile, location->frame);
-	struct function function;
+	uint32_t index = function_of(profile, location);
+	struct function function = *profile_function(profile, index);
 
-	while (frame->outer)
-		frame = profile_frame(profile, frame->outer);
-	function = *profile_function(profile, frame->function);
 	*location = (struct location){ function.start, location->object, GRAIN_FUNCTION, 0 };
 	/* A function with no known start, from another program's file, needs a place of its own. */
 	if (!function.start)
-		location->offset = BIT(62) | frame->function;
+		location->offset = BIT(62) | index;
 	return profile_add_frame(profile, location, &function, NULL);
 }
 
@@ -68,6 +79,9 @@ static bool coarsen_location(struct profile *profile, const struct tally *tally,
 	if (location->grain == GRAIN_ADDRESS && location->frame)
 		return samples > MAX(tally->all / LINE_PART, least) ||
 		       widen_to_function(profile, location);
+	/* What is left of a function whose hot lines stay counts towards it. */
+	if (location->frame)
+		samples = tally->by_function[function_of(profile, location)];
 	if (samples < least / PATHS_PER_LEAF && !tally->is_caller[index])
 		*location = (struct location){
 			0, location->grain == GRAIN_OBJECT ? 0 : location->object, GRAIN_OBJECT, 0

@@ -6,14 +6,16 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "cmd/remote/md5.h"
 #include "event/signals.h"
 
+#define STALL (2 * NS_PER_SECOND) /* a busy board can be silent for this long */
 #define READ_LINES "while read -r l&&[ \"${l%%#}\" = \"$l\" ];do "
 
 enum {
-	LARGEST_PIECE = 48 << 10,
+	WINDOWS_PER_PIECE = 96,
 	SMALLEST_PIECE = 768,
 	LINE_BYTES = 192,
 	WIDEST_WINDOW = 512,
@@ -27,7 +29,7 @@ struct transfer {
 	struct shell *shell;
 	char file[COMMAND_LIMIT]; /* sets $f to the file's path */
 	bool has_base64;
-	uint32_t piece_size, window;
+	uint32_t window; /* shrinks after a damaged piece, and grows back slowly */
 };
 
 static void add_escaped(struct bytes *text, uint8_t byte)
@@ -39,8 +41,8 @@ static void add_escaped(struct bytes *text, uint8_t byte)
 		return;
 	}
 	/* A digit is escaped too, so that a short escape cannot run on into one. */
-	bytes_add(text, escape,
-		  text_format(escape, sizeof(escape), "\\%o", byte) ? strlen(escape) : 0);
+	text_format(escape, sizeof(escape), "\\%o", byte);
+	bytes_add(text, escape, strlen(escape));
 }
 
 static void encode_line(struct bytes *text, struct span line, bool base64)
@@ -64,7 +66,7 @@ static void type_piece(struct transfer *transfer, struct span piece)
 	for (size_t i = 0; i < piece.size; i += LINE_BYTES)
 		encode_line(&text, span_part(piece, i, MIN(piece.size - i, LINE_BYTES)),
 			    transfer->has_base64);
-	shell_type(transfer->shell, text.array.items, text.array.count, transfer->window);
+	shell_type(transfer->shell, text.array.items, text.array.count, transfer->window, STALL);
 	bytes_free(&text);
 }
 
@@ -84,8 +86,8 @@ static bool send_piece(struct transfer *transfer, struct span piece, struct erro
 		return false;
 	type_piece(transfer, piece);
 	for (uint32_t tries = 0; tries < 5; tries++) {
-		shell_type(shell, "#\n", 2, 1);
-		if (shell_wait(shell, SHELL_PATIENCE / 5))
+		shell_type(shell, "#\n", 2, 2, STALL);
+		if (shell_wait(shell, STALL))
 			return true;
 	}
 	return shell_silent(shell, error);
@@ -95,7 +97,9 @@ static bool send_pieces(struct transfer *transfer, struct span contents, struct 
 {
 	for (size_t done = 0, failures = 0; done < contents.size;) {
 		struct span piece =
-			span_part(contents, done, MIN(contents.size - done, transfer->piece_size));
+			span_part(contents, done,
+				  MIN(contents.size - done,
+				      MAX(transfer->window * WINDOWS_PER_PIECE, SMALLEST_PIECE)));
 
 		show_progress("sending", done, contents.size);
 		if (signals_stop_request())
@@ -105,15 +109,14 @@ static bool send_pieces(struct transfer *transfer, struct span contents, struct 
 		if (!transfer->shell->status) {
 			done += piece.size;
 			failures = 0;
-			transfer->piece_size =
-				MIN(transfer->piece_size + SMALLEST_PIECE, LARGEST_PIECE);
+			transfer->window =
+				MIN(transfer->window + transfer->window / 4 + 1, WIDEST_WINDOW);
 			continue;
 		}
 		if (++failures == FAILURE_LIMIT)
 			return fail(error,
 				    "the copy keeps arriving damaged; check that the board has "
 				    "room for it, or lower --baud");
-		transfer->piece_size = MAX(transfer->piece_size / 4, SMALLEST_PIECE);
 		transfer->window = MAX(transfer->window / 4, 2);
 	}
 	show_progress("sending", 1, 1);
@@ -131,7 +134,7 @@ static bool run(struct transfer *transfer, const char *first, const char *sum, c
 
 bool send_file(struct shell *shell, struct span contents, const char *path, struct error *error)
 {
-	struct transfer transfer = { shell, "f=", true, LARGEST_PIECE, WIDEST_WINDOW };
+	struct transfer transfer = { shell, "f=", true, WIDEST_WINDOW };
 	struct error ignored;
 	char sum[MD5_TEXT];
 	bool ok;

@@ -10,8 +10,8 @@
 #define KILL_LINE "\025"
 
 enum {
-	COMMAND_WINDOW = 8,
-	TYPING_TRIES = 8,
+	COMMAND_WINDOW = 16,
+	TYPING_TRIES = 6,
 	STARTED = 999 /* announced in place of a status */
 };
 
@@ -87,7 +87,8 @@ void shell_listen(struct shell *shell, uint64_t timeout)
 		take_char(shell, (char)read_u8(&in));
 }
 
-bool shell_type(struct shell *shell, const char *text, size_t size, uint32_t window)
+bool shell_type(struct shell *shell, const char *text, size_t size, uint32_t window,
+		uint64_t patience)
 {
 	uint64_t last_echo = clock_ns(CLOCK_MONOTONIC);
 	const char *end = text + size, *furthest = text;
@@ -103,7 +104,7 @@ bool shell_type(struct shell *shell, const char *text, size_t size, uint32_t win
 		if (shell->unechoed > furthest) {
 			furthest = shell->unechoed;
 			last_echo = clock_ns(CLOCK_MONOTONIC);
-		} else if (clock_ns(CLOCK_MONOTONIC) - last_echo > ECHO_PATIENCE) {
+		} else if (clock_ns(CLOCK_MONOTONIC) - last_echo > patience) {
 			whole = false;
 			break;
 		}
@@ -171,7 +172,8 @@ bool shell_start(struct shell *shell, const char *command, struct error *error)
 	shell->started = shell->in_frame = false;
 	shell->status = NO_STATUS;
 	for (uint32_t tries = 0; tries < TYPING_TRIES && !shell->port.error; tries++) {
-		if (shell_type(shell, text, strlen(text), MAX(COMMAND_WINDOW >> tries, 1))) {
+		if (shell_type(shell, text, strlen(text), MAX(COMMAND_WINDOW >> tries, 1),
+			       ECHO_PATIENCE / 2 * (2 + tries))) {
 			press(shell, "\n");
 			if (wait_for(shell, SHELL_PATIENCE / 4, false))
 				return true;

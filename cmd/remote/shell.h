@@ -43,9 +43,10 @@ bool shell_start(struct shell *shell, const char *command, struct error *error);
 
 /*
  * Types TEXT, at most WINDOW characters ahead of their echo, so that a slow UART keeps up.
- * False if some echo never came.
+ * False if the echo stopped for PATIENCE nanoseconds.
  */
-bool shell_type(struct shell *shell, const char *text, size_t size, uint32_t window);
+bool shell_type(struct shell *shell, const char *text, size_t size, uint32_t window,
+		uint64_t patience);
 
 /* Takes in what arrives within TIMEOUT nanoseconds, if anything. */
 void shell_listen(struct shell *shell, uint64_t timeout);

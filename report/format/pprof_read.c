@@ -39,9 +39,11 @@ static bool read_event(struct reading *reading, const struct proto_field *field)
 				 .kernel = event.low[EVENT_KERNEL],
 				 .idle = event.low[EVENT_IDLE],
 				 .cut_by_copy = event.low[EVENT_CUT_BY_COPY],
-				 .cut = view_needs_stacks(reading->view) ? event.low[EVENT_CUT] : 0,
+				 .cut = event.low[EVENT_CUT],
 				 .unplaced = event.low[EVENT_UNPLACED] };
 
+	if (!view_needs_stacks(reading->view))
+		totals.cut = totals.cut_by_copy = 0;
 	return reading->version && reading->profile->events.count < PPROF_EVENT_LIMIT &&
 	       have_memory(reading,
 			   array_append(&reading->profile->events, &totals, 1, sizeof(totals)));

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -80,3 +82,28 @@ def bench_report(bench: Bench) -> Iterator[Row]:
         bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F {rate} -- sleep {seconds}")
     yield Row("samples in perf's file", "", header_figure(bench.run("prof report"), "Samples"))
     yield from bench.compare("report", "prof report", "perf report --stdio", runs=3)
+
+
+def samples_by_function(bench: Bench, path: str) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for row in bench.run(f"prof report {path} -q -n -t '\t' --no-children -s dso,sym").splitlines():
+        _, samples, function = row.split("\t", 2)
+        found[function] += int(samples)
+    return found
+
+
+def bench_frame(bench: Bench) -> Iterator[Row]:
+    """The default frame and the whole profile are made from the same samples."""
+    with building(bench):
+        bench.run("prof record -a -g --duration 10")
+    bench.run("prof report --format pprof -o whole && prof report --serial -o frame")
+    folded = re.findall(r"([\d.]+)% of stacks folded", bench.read("output.err"))
+    whole, framed = (samples_by_function(bench, path) for path in ("perf.data", "frame"))
+    sent = len(bench.read("frame").replace("\n", "\r\n"))
+    worst = max(abs(framed[name] - samples) for name, samples in whole.most_common(20))
+    yield Row("samples", "", whole.total())
+    yield Row("whole pprof file", "bytes", (bench.folder / "whole").stat().st_size)
+    yield Row("default frame, on a terminal", "bytes", sent, at_most=56_000)
+    yield Row("samples not in the frame", "", abs(whole.total() - framed.total()), at_most=0)
+    yield Row("top 20 functions: largest error", "%", 100 * worst / whole.total(), at_most=0)
+    yield Row("folded stacks", "%", float(folded[0]) if folded else 0)

@@ -49,7 +49,7 @@ def google_top(*words):
 class RoundTrip(Case):
     def assert_same(self, *reports):
         """Places with equal shares may come in either order."""
-        self.assertEqual(*(Counter(re.findall(r"\S.*", text.replace("|", " "))) for text in reports))
+        self.assertEqual(*(Counter(re.findall(r"\S.*", r.replace("|", " "))) for r in reports))
 
     def test_every_view_is_that_of_perf_data(self):
         convert(mixed(), "-s", "tid,cpu")
@@ -61,7 +61,7 @@ class RoundTrip(Case):
         )
         for view in map(str.split, views):
             with self.subTest(view):
-                self.assert_same(*(prof("report", path, *view).stdout for path in ("profile", mixed())))
+                self.assert_same(*(prof("report", f, *view).stdout for f in ("profile", mixed())))
 
     def test_names_stay_when_the_files_are_gone(self):
         convert(mixed())
@@ -102,7 +102,8 @@ class Google(Case):
         convert(mixed())
         ours = report(mixed(), "--dsos", "hot", *BY_LINE)
         self.assertEqual(google_top("profile").total(), header(report(mixed()), "Samples"))
-        self.assertEqual(google_top("-noinlines", "profile")["hot"], symbols(report(mixed()))["hot"])
+        functions = google_top("-noinlines", "profile")
+        self.assertEqual(functions["hot"], symbols(report(mixed()))["hot"])
         theirs = Counter()
         for row, samples in google_top("-lines", "-tagfocus=comm=^hot$", "profile").items():
             theirs[re.sub(r" .*/", " ", row)] += samples
@@ -146,6 +147,17 @@ class Budget(Case):
             pruned = sum(n for stack, n in stacks.items() if "[pruned]" in ";".join(stack))
             stated = float(re.search(r"([\d.]+)% of stacks", result.stderr)[1])
             self.assertAlmostEqual(stated, 100 * pruned / sum(stacks.values()), delta=0.2)
+
+    def test_a_hot_function_keeps_the_samples_of_its_rare_lines(self):
+        text = 0xFFFFFFFF81000000
+        names = (f"{text + 0x100 * i:x} t f{i * 2654435761:x}\n" for i in range(1, 1000))
+        Path("map").write_text(f"{text:x} T _text\n" + "".join(names))
+        data = PerfData()
+        data.kernel(text)
+        for offset in [0x110] * 500 + [0x120] + 3 * list(range(0x210, 0x100 * 999, 0x100)):
+            data.sample(1, text + offset, mode=KERNEL)
+        convert(data.save(), "--kallsyms", "map", "--max-bytes", "2K")
+        self.assertEqual(symbols(report("profile"))[f"f{2654435761:x}"], 501)
 
 
 class NamesFromTheHost(Case):

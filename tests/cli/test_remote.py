@@ -76,7 +76,7 @@ class Remote(Case):
 
     def test_words_reach_the_board_as_they_are(self):
         self.connect()
-        words = ["a  b", "it's", "$(rm rc)", "`rm rc`", '"; rm rc; "', "*", "\\", "", "!!", "é", "#"]
+        words = ["a  b", "'", "$(rm rc)", "`rm rc`", '"; rm rc; "', "*", "\\", "", "!!", "é", "#"]
         result = self.send(1, *words, path="./sent '$x")
         self.assertEqual(result.stderr.splitlines(), [f"<{word}>" for word in ["check", *words]])
         self.assert_sent(1, "sent '$x")

@@ -1,0 +1,150 @@
+"""Profiles that leave an armv7 board over its console, and get their names on this machine."""
+
+import os
+import re
+import select
+import subprocess
+import tempfile
+import time
+import tty
+import unittest
+from pathlib import Path
+
+from board import BOARDS, Unavailable
+from guest import qemu_command, write_initramfs
+from shared import TIMEOUT_SECONDS, Job, SharedBoot, on_boards
+from toolchain import SCRATCH
+
+BY_LINE = "-q -n -t , --no-children --dsos split -s sym,srcline"
+SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
+IDS = ("sha1", "none")
+
+
+def workload(board, build_id, level="-O2"):
+    return board.tools.compile("split.c", level, "-g", "-static", f"-Wl,--build-id={build_id}")
+
+
+def stripped(board, program):
+    board.tools.run("strip", program, "-o", program.with_suffix(".stripped"))
+    return program.with_suffix(".stripped")
+
+
+def sysroot(path, program):
+    root = Path(tempfile.mkdtemp(dir=SCRATCH))
+    (root / path[1:]).parent.mkdir(parents=True)
+    (root / path[1:]).write_bytes(program.read_bytes())
+    return root
+
+
+def host_prof(*words, **options):
+    command = [os.environ["PROF"], *words]
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def burners(report):
+    """The samples of the workload's three functions, by function and line."""
+    found = re.findall(r"^[^,]*, *(\d+) *,\[\.\] (sixty|thirty|ten) *,(split\.c:\d+)", report, re.M)
+    return {(function, line): int(samples) for samples, function, line in found}
+
+
+def assert_split(case, report):
+    found = burners(report)
+    case.assertEqual({function for function, _ in found}, set(SHARES), report)
+    for (function, _), samples in found.items():
+        case.assertAlmostEqual(100 * samples / sum(found.values()), SHARES[function], delta=5)
+
+
+@on_boards("armv7")
+class Stripped(SharedBoot):
+    @classmethod
+    def job(cls):
+        steps, files = {}, {}
+        for kind in IDS:
+            program = workload(cls.board, kind)
+            files |= {f"{kind}/split": program, f"{kind}/bare": stripped(cls.board, program)}
+            steps[f"{kind} unstripped"] = (
+                f"cd {kind} && prof record -g ./split 1.5 && prof report {BY_LINE}"
+            )
+            steps[f"{kind} same samples"] = (
+                f"cd {kind} && mv bare split && prof report --serial --max-bytes 0"
+            )
+            steps[f"{kind} live"] = f"prof run -g --serial --max-bytes 0 {kind}/split 1.5"
+        return Job(steps, files)
+
+    def on_host(self, kind, step, level="-O2"):
+        root = sysroot(f"{self.folder()}/{kind}/split", workload(self.board, kind, level))
+        log = self.output_of(f"{kind} {step}")
+        return host_prof("report", "-i", "-", "--symfs", root, *BY_LINE.split(), input=log)
+
+    def test_the_same_samples_get_the_rows_of_the_unstripped_board(self):
+        for kind in IDS:
+            self.assertIn("stripped", self.errors_of(f"{kind} same samples"))
+            expected = self.output_of(f"{kind} unstripped")
+            self.assertEqual(len(burners(expected)), 3, expected)
+            self.assertEqual(self.on_host(kind, "same samples").stdout, expected)
+
+    def test_a_live_capture_gets_the_same_functions_and_lines(self):
+        for kind in IDS:
+            report = self.on_host(kind, "live").stdout
+            expected = self.output_of(f"{kind} unstripped")
+            self.assertEqual(set(burners(report)), set(burners(expected)))
+            assert_split(self, report)
+
+    def test_a_wrong_sysroot_is_refused(self):
+        for kind in IDS:
+            result = self.on_host(kind, "live", "-O1")
+            self.assertIn("another build", result.stderr)
+            self.assertNotRegex(result.stdout, r"\[\.\] (?!split\+0x)|split\.c")
+
+
+INIT = """#!/bin/busybox sh
+/bin/busybox --install -s /bin
+export PATH=/bin
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+while sleep 0.05; do echo "<2>noise from a driver" >/dev/kmsg; done &
+exec setsid cttyhack sh
+"""
+
+
+class Remote(unittest.TestCase):
+    """The console is the test's own here, so the boot cannot be shared."""
+
+    board = BOARDS["armv7"]
+
+    def boot(self, files):
+        initramfs = Path(tempfile.mkdtemp(dir=SCRATCH), "initramfs")
+        write_initramfs(initramfs, {"/init": INIT, "/bin/busybox": self.board.busybox(), **files})
+        command = qemu_command(self.board, initramfs, "pty", "printk.devkmsg=on")
+        pipes = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        qemu = subprocess.Popen(command, text=True, **pipes)
+        self.addCleanup(qemu.communicate)
+        self.addCleanup(qemu.kill)
+        self.port = re.search(r"/dev/pts/\d+", qemu.stdout.readline())[0]
+        self.fd = os.open(self.port, os.O_RDWR | os.O_NOCTTY)
+        self.addCleanup(os.close, self.fd)
+        tty.setraw(self.fd)
+        self.wait_for_messages(20)
+
+    def wait_for_messages(self, count):
+        shown, deadline = b"", time.monotonic() + TIMEOUT_SECONDS
+        while shown.count(b"noise from a driver") < count:
+            self.assertLess(time.monotonic(), deadline, shown[-2000:])
+            if select.select([self.fd], [], [], 1)[0]:
+                shown += os.read(self.fd, 4096)
+
+    def test_prof_is_sent_and_run_while_the_kernel_keeps_printing(self):
+        try:
+            program, binary = workload(self.board, "sha1"), self.board.tools.prof()
+            self.boot({"/bin/split": stripped(self.board, program)})
+        except Unavailable as reason:
+            self.skipTest(str(reason))
+        options = ["--send", binary, "--symfs", sysroot("/bin/split", program), *BY_LINE.split()]
+        capture = ["run", "-g", "split", "2"]
+        result = host_prof("remote", self.port, *options, "--", *capture, timeout=TIMEOUT_SECONDS)
+        assert_split(self, result.stdout)
+        self.assertNotIn("noise", result.stderr)
+        self.wait_for_messages(1)
