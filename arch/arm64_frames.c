@@ -1,5 +1,12 @@
 #include "arch/frames.h"
 
+/* Each is mov x8, #NUMBER; svc 0. */
+static const struct landmark landmarks[] = {
+	{ { 0xd2801168, 0xd4000001 }, 8, 4, SIGINFO_SIZE + 184 },
+	{ { 0xd2800ba8, 0xd4000001 }, 8, 0, 0 },
+	{ .size = 0 },
+};
+
 const struct frames frames_arm64 = {
 	.sampled = 0x1ffffffff,
 	.kernel_count = 32,
@@ -8,6 +15,8 @@ const struct frames frames_arm64 = {
 	.fp = 29,
 	.link = 30,
 	.tracked = 0xfff81e00,
+	.landmarks = landmarks,
+	.context = { NULL, 32, 8, 32 },
 	.signed_returns = true,
 	.has_frame_record = true,
 	.record_return = 1,

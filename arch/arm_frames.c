@@ -1,5 +1,16 @@
 #include "arch/frames.h"
 
+/* Each is mov r7, #NUMBER; svc 0: first as ARM code, then as Thumb. */
+static const struct landmark landmarks[] = {
+	{ { 0xe3a07077, 0xef000000 }, 8, 4, 32 },
+	{ { 0xe3a070ad, 0xef000000 }, 8, 4, SIGINFO_SIZE + 32 },
+	{ { 0xe3a07001, 0xef000000 }, 8, 0, 0 },
+	{ { 0x0777f04f, 0xdf00 }, 6, 4, 32 },
+	{ { 0x07adf04f, 0xdf00 }, 6, 4, SIGINFO_SIZE + 32 },
+	{ { 0x0701f04f, 0xdf00 }, 6, 0, 0 },
+	{ .size = 0 },
+};
+
 /* A 64-bit kernel gives a 32-bit task's r0 to r14 the same numbers. */
 const struct frames frames_arm = {
 	.sampled = 0xffff,
@@ -9,4 +20,6 @@ const struct frames frames_arm = {
 	.fp = 11,
 	.link = 14,
 	.tracked = 0xffff,
+	.landmarks = landmarks,
+	.context = { NULL, 16, 4, 15 },
 };

@@ -2,6 +2,7 @@
 #ifndef ARCH_FRAMES_H
 #define ARCH_FRAMES_H
 
+#include "arch/arch.h"
 #include "base/frame_rule.h"
 
 /* A segment of a file's instructions, with the address that the linker gave its first byte. */
@@ -32,6 +33,28 @@ struct code_point {
 /* Fills a zeroed RULE for the code at POINT. False if it cannot. */
 typedef bool rule_finder(const struct code *code, struct code_point point, struct frame_rule *rule);
 
+enum {
+	SIGINFO_SIZE = 128
+};
+
+/*
+ * Code that is known by sight: a signal trampoline, or the exit to which a thread's first function
+ * returns. Tables often lack these or get them wrong.
+ */
+struct landmark {
+	uint32_t code[2];
+	uint8_t size; /* of `code`, from 5 to 8 */
+	int8_t other_point; /* from its start, where a task may be as well */
+	uint16_t context; /* where a trampoline's saved registers start, from sp; 0 for an exit */
+};
+
+/* How the kernel lays out the registers of a task that a signal has interrupted. */
+struct signal_context {
+	const uint8_t *numbers; /* ours for each slot; NULL where they are the same */
+	uint8_t count, slot_size;
+	int8_t pc; /* its slot */
+};
+
 struct frames {
 	uint64_t sampled; /* the registers to ask the kernel for, by its numbers */
 	const uint8_t *numbers; /* ours for each of the kernel's; NULL where they are the same */
@@ -41,17 +64,23 @@ struct frames {
 	uint64_t tracked; /* the registers that rules may depend on; fewer than SAVED_LIMIT */
 	bool signed_returns; /* the top bits of a return address may hold a signature */
 
-	/* A frame record: where the caller's fp, the return address and its sp lie, in words from
-	 * fp. */
+	/* A frame record has the caller's fp, return address and sp so many words from fp. */
 	bool has_frame_record, record_gives_sp;
 	int8_t record_fp, record_return, record_sp;
+	bool has_back_chain; /* sp points at the caller's, and the return address is a word above
+				that */
+
+	const struct landmark *landmarks; /* up to one of size 0 */
+	struct signal_context context;
 
 	/* Each of these may be NULL. */
-	rule_finder
-		*recognize; /* signal trampolines and the roots of threads; asked before tables */
 	rule_finder *analyse; /* any code, from its instructions alone */
 	bool (*follows_call)(const struct code *code, uint64_t return_address);
 };
+
+/* Fills a zeroed RULE if POINT is at one of the family's landmarks. */
+bool landmark_rule(const struct arch *arch, const struct code *code, struct code_point point,
+		   struct frame_rule *rule);
 
 extern const struct frames frames_x86_64, frames_i386, frames_arm, frames_arm64, frames_mips,
 	frames_riscv64, frames_powerpc;

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "arch/frames.h"
 
 enum {
@@ -35,56 +33,63 @@ static bool follows_call(const struct code *code, uint64_t address)
 	return false;
 }
 
-static bool code_is(const struct code *code, uint64_t address, const char *bytes, size_t size)
+/*
+ * How many words lie on top of the return address, where a frame pointer is not yet or no longer
+ * the function's own: at its edges, and in a stub. -1 elsewhere.
+ */
+static int32_t words_pushed(const struct code *code, uint64_t address)
 {
-	struct reader in = code_reader(code, address);
-	struct span found = read_span(&in, size);
+	struct reader in = code_reader(code, address - 1);
+	uint8_t before = read_u8(&in);
+	uint32_t next = read_u32(&in);
 
-	return found.size && !memcmp(found.data, bytes, size);
+	/* ret; jmp *SLOT, in a file that is position-independent or not; endbr */
+	if ((next & 0xff) == 0xc3 || (next & 0xffff) == 0x25ff || (next & 0xffff) == 0xa3ff ||
+	    (next & 0xffffff) == 0x25fff2 || (next & ~BIT(24)) == 0xfa1e0ff3)
+		return 0;
+	/* push %rbp; mov %rsp, %rbp */
+	if (next == 0xe5894855 || (next & 0xffffff) == 0xe58955)
+		return 0;
+	return before == 0x55 && ((next & 0xffffff) == 0xe58948 || (next & 0xffff) == 0xe589) ? 1
+											      : -1;
 }
 
-#define CODE_IS(bytes) code_is(code, point.address, bytes, sizeof(bytes) - 1)
-
-/* The kernel has left the registers on the stack, from word FIRST on, in the ORDER given. */
-static bool signal_frame(struct frame_rule *rule, uint8_t sp, int32_t word, int32_t first,
-			 const uint8_t *order, int32_t count)
+static bool analyse(const struct code *code, struct code_point point, struct frame_rule *rule,
+		    uint8_t sp, int32_t word)
 {
 	rule->base = sp;
+	rule->offset = (words_pushed(code, point.address) + 1) * word;
 	rule->return_register = REGISTER_PC;
-	rule->is_signal = true;
-	for (int32_t i = 0; i < count; i++)
-		if (order[i] != NO_REGISTER)
-			frame_rule_save(rule, order[i], SAVED_AT_OFFSET, (first + i) * word);
-	return true;
+	rule->is_guess = true;
+	return !point.is_return && rule->offset &&
+	       frame_rule_save(rule, REGISTER_PC, SAVED_AT_OFFSET, -word);
 }
 
-static bool recognize_64(const struct code *code, struct code_point point, struct frame_rule *rule)
+static bool analyse_64(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const uint8_t order[] = { 8, 9, 10, 11, 12, 13, 14, 15,	       5,
-					 4, 6, 3,  1,  0,  2,  7,  REGISTER_PC };
-
-	/* mov $15, %rax; syscall */
-	if (CODE_IS("\x48\xc7\xc0\x0f\0\0\0\x0f\x05"))
-		return signal_frame(rule, 7, 8, 5, order, sizeof(order));
-	/* musl's clone exits with what the thread's function returns. */
-	rule->is_root = point.is_return && CODE_IS("\x89\xc7\x31\xc0\xb0\x3c\x0f\x05");
-	return rule->is_root;
+	return analyse(code, point, rule, frames_x86_64.sp, 8);
 }
 
-static bool recognize_32(const struct code *code, struct code_point point, struct frame_rule *rule)
+static bool analyse_32(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const uint8_t order[] = { 7, 6, 5,	    4,		 3,	     2,
-					 1, 0, NO_REGISTER, NO_REGISTER, REGISTER_PC };
-
-	/* pop %eax; mov $119, %eax; int $0x80 */
-	if (CODE_IS("\x58\xb8\x77\0\0\0\xcd\x80"))
-		return signal_frame(rule, 4, 4, 1 + 4, order, sizeof(order));
-	/* mov $173, %eax; int $0x80. The context follows three arguments and a siginfo. */
-	if (CODE_IS("\xb8\xad\0\0\0\xcd\x80"))
-		return signal_frame(rule, 4, 4, 3 + 32 + 5 + 4, order, sizeof(order));
-	rule->is_root = point.is_return && CODE_IS("\x89\xc3\x31\xc0\x40\xcd\x80");
-	return rule->is_root;
+	return analyse(code, point, rule, frames_i386.sp, 4);
 }
+
+static const struct landmark landmarks_64[] = {
+	{ { 0x0fc0c748, 0x0f000000 }, 8, 7, 40 }, /* mov $15, %rax; syscall */
+	{ { 0xc031c789, 0x050f3cb0 }, 8, 0, 0 }, /* musl's exit with what a thread returns */
+	{ .size = 0 },
+};
+
+static const struct landmark landmarks_32[] = {
+	{ { 0x0077b858, 0x80cd0000 }, 8, 0, 20 }, /* pop %eax; mov $119, %eax; int $0x80 */
+	{ { 0x0000adb8, 0x80cd00 }, 7, 5, 12 + SIGINFO_SIZE + 36 }, /* mov $173, %eax; int $0x80 */
+	{ { 0xc031c389, 0x80cd40 }, 7, 0, 0 },
+	{ .size = 0 },
+};
+
+static const uint8_t context_64[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16 };
+static const uint8_t context_32[] = { 7, 6, 5, 4, 3, 2, 1, 0, NO_REGISTER, NO_REGISTER, 8 };
 
 /* The kernel's order is ax bx cx dx si di bp sp ip, flags and six segments, then r8 to r15. */
 #define NOT_WANTED \
@@ -99,12 +104,14 @@ const struct frames frames_x86_64 = {
 	.sp = 7,
 	.fp = 6,
 	.link = NO_REGISTER,
-	.tracked = 0xffff,
+	.tracked = 0x1ffff,
 	.has_frame_record = true,
 	.record_gives_sp = true,
 	.record_return = 1,
 	.record_sp = 2,
-	.recognize = recognize_64,
+	.landmarks = landmarks_64,
+	.context = { context_64, sizeof(context_64), 8, 16 },
+	.analyse = analyse_64,
 	.follows_call = follows_call,
 };
 
@@ -116,11 +123,13 @@ const struct frames frames_i386 = {
 	.sp = 4,
 	.fp = 5,
 	.link = NO_REGISTER,
-	.tracked = 0xff,
+	.tracked = 0x1ff,
 	.has_frame_record = true,
 	.record_gives_sp = true,
 	.record_return = 1,
 	.record_sp = 2,
-	.recognize = recognize_32,
+	.landmarks = landmarks_32,
+	.context = { context_32, sizeof(context_32), 4, 10 },
+	.analyse = analyse_32,
 	.follows_call = follows_call,
 };

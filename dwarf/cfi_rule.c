@@ -46,6 +46,7 @@ struct run {
 	struct frame_rule *rule;
 	struct frame_rule initial, remembered[REMEMBERED_LIMIT];
 	uint32_t remembered_count;
+	int32_t plain_offset; /* of the frame, before an expression took its place */
 	struct reader in; /* fails at anything that cannot be followed */
 };
 
@@ -125,6 +126,9 @@ static void change_frame(struct run *run, uint32_t instruction)
 {
 	struct frame_rule *rule = run->rule;
 
+	if (rule->base != NO_REGISTER)
+		run->plain_offset = rule->offset;
+	rule->offset = run->plain_offset;
 	if (instruction == DEFINE_EXPRESSION) {
 		rule->base = NO_REGISTER;
 		rule->offset = (int32_t)pass_block(run);
@@ -134,7 +138,7 @@ static void change_frame(struct run *run, uint32_t instruction)
 		rule->base = (uint8_t)register_of(run, read_uleb(&run->in));
 		rule->base = MIN(rule->base, REGISTER_COUNT);
 	}
-	/* An offset that led to an expression must not be changed, or taken for a number. */
+	/* An expression has no offset to change. */
 	if (rule->base == NO_REGISTER)
 		reader_fail(&run->in);
 	else if (instruction == DEFINE_FRAME || instruction == DEFINE_OFFSET)
@@ -192,6 +196,7 @@ bool cfi_rule(const struct cfi_entry *entry, uint64_t address, uint64_t tracked,
 	run.rule = rule;
 	run.initial.saved_count = 0;
 	run.remembered_count = 0;
+	run.plain_offset = 0;
 	rule->expressions = entry->own.data + entry->own.position;
 	rule->base = REGISTER_COUNT;
 	rule->is_signal = entry->is_signal;

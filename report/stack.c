@@ -67,7 +67,7 @@ static void follow_chain(struct stack *stack, struct session *session, struct ta
 	if (entries == (attr->max_stack ? attr->max_stack : KERNEL_STACK_LIMIT))
 		stack->end = STACK_CUT;
 	else if (attr->max_stack == UNWOUND_STACK_LIMIT)
-		stack->end = MIN(last_marks, STACK_COPY_ENDS);
+		stack->end = MIN(last_marks, STACK_NOT_COPIED);
 }
 
 static bool begin_unwinding(struct cursor *cursor, struct user_state *state,
@@ -80,7 +80,6 @@ static bool begin_unwinding(struct cursor *cursor, struct user_state *state,
 		.register_mask = recording_event(recording, record->event)->attr.user_registers,
 		.registers = record->sample.registers,
 		.stack = record->sample.stack,
-		.stack_full = record->sample.stack_full,
 	};
 	return unwind_begin(cursor, state);
 }
@@ -117,8 +116,13 @@ static void unwind(struct stack *stack, struct session *session, struct task *ta
 		if (outcome >= UNWIND_ROOT)
 			break;
 	}
-	if (outcome > UNWIND_ROOT && !stack->end)
-		stack->end = outcome == UNWIND_COPY_ENDS ? STACK_COPY_ENDS : STACK_CUT;
+	if (outcome <= UNWIND_ROOT || stack->end)
+		return;
+	if (outcome != UNWIND_COPY_ENDS)
+		stack->end = STACK_CUT;
+	else
+		stack->end = record->sample.stack_full && cursor.known ? STACK_COPY_ENDS
+								       : STACK_NOT_COPIED;
 }
 
 void stack_of_sample(struct stack *stack, struct session *session, struct task *task,

@@ -16,7 +16,8 @@ struct place {
 enum stack_end {
 	STACK_WHOLE, /* as far as is known */
 	STACK_CUT,
-	STACK_COPY_ENDS /* cut, as the copy of the stack was too small */
+	STACK_COPY_ENDS, /* cut, as the copy of the stack was too small */
+	STACK_NOT_COPIED /* cut, as the rest is paged out, gone or on another stack */
 };
 
 struct stack {

@@ -76,8 +76,7 @@ static bool read_memory(void *context, uint64_t address, uint64_t *value)
 
 	reader_seek(&in, to_word(cursor, address) - cursor->stack_start);
 	*value = read_sized(&in, cursor->arch->address_size);
-	cursor->ran_out |=
-		!reader_ok(&in) && address >= cursor->stack_start && cursor->state->stack_full;
+	cursor->ran_out |= !reader_ok(&in) && address >= cursor->stack_start;
 	return reader_ok(&in);
 }
 
@@ -100,8 +99,7 @@ static bool find_frame(struct cursor *cursor, const struct frame_rule *rule,
 		*frame = to_word(cursor, *frame + (uint64_t)rule->offset);
 		return true;
 	}
-	/* A frame record gave no stack pointer, but the frame pointer leads to where it was saved.
-	 */
+	/* A frame record gave no sp, but the frame pointer leads to where it was saved. */
 	for (uint32_t i = 0; rule->base == cursor->arch->frames->sp && i < rule->saved_count; i++)
 		if (rule->saved[i].number == fp && rule->saved[i].saving == SAVED_AT_OFFSET &&
 		    read_register(cursor, fp, frame)) {
@@ -123,8 +121,7 @@ static bool recover(struct cursor *cursor, const struct frame_rule *rule,
 		return false;
 	if (saved.saving == SAVED_AS_EXPRESSION)
 		return true;
-	/* In an epilogue, tables may still point at a slot that has been popped into the register.
-	 */
+	/* In an epilogue, tables may still point at a slot that has been popped. */
 	if (*value < cursor->stack_start && !cursor->point.is_return)
 		return read_register(cursor, saved.number, value);
 	return read_memory(cursor, *value, value);
@@ -154,8 +151,7 @@ bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const st
 	}
 	cursor->values[frames->sp] = frame;
 	cursor->known |= BIT(frames->sp);
-	/* On x86 the return address is never in a register; elsewhere, only until a call is made.
-	 */
+	/* A return address is in a register only until a call is made, and never on x86. */
 	if (frames->link == NO_REGISTER || cursor->point.is_return)
 		cursor->known &= ~BIT(rule->return_register);
 	for (uint32_t i = 0; i < rule->saved_count; i++) {
@@ -169,14 +165,26 @@ bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const st
 	    (frame < cursor->floor + cursor->point.is_return && !rule->is_signal))
 		return false;
 	/* An interrupted task may have been on another stack, which the copy does not hold. */
-	if (frame < cursor->floor + rule->is_signal)
-		cursor->known = 0;
+	cursor->ran_out =
+		rule->is_signal &&
+		(frame <= cursor->floor || frame - cursor->stack_start > cursor->state->stack.size);
+	cursor->known &= cursor->ran_out ? 0 : frames->tracked;
 	cursor->floor = frame;
 	cursor->point.address =
 		frames->signed_returns ? without_signature(cursor, address) : address;
 	cursor->point.is_return = !rule->is_signal;
-	cursor->ran_out = false;
 	return true;
+}
+
+static bool follow_back_chain(struct cursor *cursor)
+{
+	uint8_t sp = cursor->arch->frames->sp;
+	struct frame_rule rule = { .base = sp, .return_register = REGISTER_PC, .is_guess = true };
+
+	cursor->known &= BIT(sp);
+	return frame_rule_save(&rule, REGISTER_PC, SAVED_AT_OFFSET, cursor->arch->address_size) &&
+	       read_memory(cursor, cursor->values[sp], &cursor->values[sp]) &&
+	       cursor_apply(cursor, &rule, NULL);
 }
 
 bool cursor_follow_frame_pointer(struct cursor *cursor)
@@ -189,6 +197,8 @@ bool cursor_follow_frame_pointer(struct cursor *cursor)
 				   .is_guess = true };
 	uint64_t fp;
 
+	if (frames->has_back_chain)
+		return follow_back_chain(cursor);
 	frame_rule_save(&rule, frames->fp, SAVED_AT_OFFSET, frames->record_fp * word - rule.offset);
 	frame_rule_save(&rule, REGISTER_PC, SAVED_AT_OFFSET,
 			frames->record_return * word - rule.offset);

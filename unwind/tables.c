@@ -1,5 +1,6 @@
 #include "unwind/tables.h"
 
+#include "arch/exidx.h"
 #include "base/file.h"
 #include "elf/locate.h"
 
@@ -30,6 +31,8 @@ static void find_eh_frame(struct tables *tables)
 
 void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso)
 {
+	const struct image *image = &tables->image;
+	GElf_Phdr segment;
 	GElf_Ehdr header;
 
 	*tables = (struct tables){ .dsos = dsos, .dso = dso };
@@ -37,8 +40,14 @@ void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso
 	    !locate_file(dsos, dso, &tables->image))
 		return;
 	find_eh_frame(tables);
-	if (dso->identity.kind == DSO_FILE && gelf_getehdr(tables->image.elf, &header))
-		tables->entry = header.e_entry;
+	if (image->arch == &arch_arm && image_find_segment(image, PT_ARM_EXIDX, &segment)) {
+		tables->exidx_start = (uint32_t)segment.p_vaddr;
+		tables->exidx = span_part(image->file, segment.p_offset, segment.p_filesz);
+	}
+	/* Older linkers give a library an entry too, at whatever function comes first. */
+	if (dso->identity.kind == DSO_FILE && gelf_getehdr(image->elf, &header) &&
+	    (image_find_segment(image, PT_INTERP, &segment) || !image_dynamic(image, DT_NEEDED)))
+		tables->entry = header.e_entry & ~(uint64_t)image->arch->mode_bit;
 }
 
 void tables_close(struct tables *tables)
@@ -92,28 +101,38 @@ static bool by_cfi(struct tables *tables, uint64_t address, struct frame_rule *r
 	return cfi_rule(&entry, address, tables->image.arch->frames->tracked, rule);
 }
 
-static bool ask(rule_finder *finder, const struct code *code, struct code_point point,
-		struct frame_rule *rule)
+static bool by_exidx(const struct tables *tables, uint64_t address, struct frame_rule *rule)
+{
+	const struct image *image = &tables->image;
+	uint32_t description = exidx_find(image_reader(image, tables->exidx), tables->exidx_start,
+					  (uint32_t)address);
+
+	return description &&
+	       exidx_rule(image_reader(image, image_bytes_at(image, description)), rule);
+}
+
+static struct frame_rule *cleared(struct frame_rule *rule)
 {
 	*rule = (struct frame_rule){ 0 };
-	return finder && finder(code, point, rule);
+	return rule;
 }
 
 /* ADDRESS lies inside the call, if the point is a return address. */
 static bool find_rule(struct tables *tables, const struct code *code, struct code_point point,
 		      uint64_t address, struct frame_rule *rule)
 {
-	const struct frames *frames = tables->image.arch->frames;
+	const struct arch *arch = tables->image.arch;
+	rule_finder *analyse = arch->frames->analyse;
 
-	if (ask(frames->recognize, code, point, rule))
+	if (landmark_rule(arch, code, point, rule) || by_cfi(tables, address, rule))
 		return true;
-	*rule = (struct frame_rule){ 0 };
-	if (by_cfi(tables, address, rule))
+	if (point.is_return && by_exidx(tables, address, cleared(rule)))
 		return true;
-	*rule = (struct frame_rule){ .is_root = true };
-	if (tables->entry && point.is_return && address - tables->entry < ENTRY_REACH)
-		return true;
-	return ask(frames->analyse, code, point, rule);
+	if (tables->entry && address - tables->entry < (point.is_return ? ENTRY_REACH : 1))
+		return cleared(rule)->is_root = true;
+	/* ARM's tables are wrong in a prologue or epilogue, where only an exact address can lie. */
+	return (analyse && analyse(code, point, cleared(rule))) ||
+	       by_exidx(tables, address, cleared(rule));
 }
 
 void tables_find(struct tables *tables, const struct arch *arch, struct code_point point,

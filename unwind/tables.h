@@ -11,6 +11,8 @@ struct tables {
 	const struct dso *dso;
 	struct image image; /* closed if the file could not be found */
 	struct cfi eh_frame, debug_frame;
+	struct span exidx;
+	uint32_t exidx_start;
 	struct debug_file *debug; /* that .debug_frame is from */
 	bool sought_debug_frame;
 	uint64_t entry; /* where the program starts; 0 if it is none */

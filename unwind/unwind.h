@@ -1,5 +1,4 @@
-/* Walks a copy of a task's stack, one frame at a time. It never invents a frame, and never loops.
- */
+/* Walks a copy of a task's stack, a frame at a time. It never invents one, and never loops. */
 #ifndef UNWIND_UNWIND_H
 #define UNWIND_UNWIND_H
 
@@ -13,7 +12,6 @@ struct user_state {
 	bool is_32_bit, big_endian;
 	uint64_t register_mask; /* by the kernel's numbers */
 	struct span registers, stack;
-	bool stack_full; /* the stack goes on past the copy */
 };
 
 struct cursor {
@@ -23,7 +21,7 @@ struct cursor {
 	uint64_t values[REGISTER_COUNT], known; /* a bit for each */
 	uint64_t stack_start, floor; /* the next frame must lie above `floor` */
 	bool is_guess; /* nothing has confirmed `point` yet */
-	bool ran_out; /* something lay past the end of the copy */
+	bool ran_out; /* something lay outside the copy */
 };
 
 /* What became of the cursor's frame. */
