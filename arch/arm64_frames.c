@@ -1,4 +1,4 @@
-#include "arch/frames.h"
+#include "arch/analyse.h"
 
 /* Each is mov x8, #NUMBER; svc 0. */
 static const struct landmark landmarks[] = {
@@ -21,4 +21,6 @@ const struct frames frames_arm64 = {
 	.has_frame_record = true,
 	.record_return = 1,
 	.record_sp = 2,
+	.analyse = arm64_analyse,
+	.follows_call = arm64_follows_call,
 };

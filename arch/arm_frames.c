@@ -1,4 +1,4 @@
-#include "arch/frames.h"
+#include "arch/analyse.h"
 
 /* Each is mov r7, #NUMBER; svc 0: first as ARM code, then as Thumb. */
 static const struct landmark landmarks[] = {
@@ -22,4 +22,6 @@ const struct frames frames_arm = {
 	.tracked = 0xffff,
 	.landmarks = landmarks,
 	.context = { NULL, 16, 4, 15 },
+	.analyse = arm_analyse,
+	.follows_call = arm_follows_call,
 };

@@ -1,4 +1,4 @@
-#include "arch/frames.h"
+#include "arch/analyse.h"
 
 static const struct landmark landmarks[] = {
 	/* li v0, NUMBER; syscall */
@@ -20,4 +20,6 @@ const struct frames frames_mips = {
 	.tracked = 0xe3ff800c,
 	.landmarks = landmarks,
 	.context = { NULL, 32, 8, -1 },
+	.analyse = mips_analyse,
+	.follows_call = mips_follows_call,
 };

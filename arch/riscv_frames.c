@@ -1,4 +1,4 @@
-#include "arch/frames.h"
+#include "arch/analyse.h"
 
 /* Each is li a7, NUMBER; ecall. */
 static const struct landmark landmarks[] = {
@@ -21,4 +21,6 @@ const struct frames frames_riscv64 = {
 	.record_gives_sp = true,
 	.record_fp = -2,
 	.record_return = -1,
+	.analyse = riscv_analyse,
+	.follows_call = riscv_follows_call,
 };

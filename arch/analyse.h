@@ -1,0 +1,14 @@
+/* For each CPU family's struct frames: unwinding by instructions alone. */
+#ifndef ARCH_ANALYSE_H
+#define ARCH_ANALYSE_H
+
+#include "arch/frames.h"
+
+rule_finder arm_analyse, arm64_analyse, mips_analyse, riscv_analyse;
+
+bool arm_follows_call(const struct code *code, uint64_t address);
+bool arm64_follows_call(const struct code *code, uint64_t address);
+bool mips_follows_call(const struct code *code, uint64_t address);
+bool riscv_follows_call(const struct code *code, uint64_t address);
+
+#endif

@@ -1,0 +1,115 @@
+/* Decodes MIPS32 instructions for arch/trace.h. */
+#include "arch/analyse.h"
+#include "arch/trace.h"
+
+enum {
+	T7 = 15,
+	T9 = 25,
+	SP = 29,
+	FP,
+	RA,
+};
+
+enum opcode {
+	SPECIAL,
+	REGIMM,
+	J,
+	JAL,
+	BEQ,
+	ADDI = 8,
+	ADDIU,
+	ORI = 13,
+	LUI = 15,
+	COP1 = 17,
+	JALX = 29,
+	LW = 35,
+	SW = 43,
+};
+
+static uint32_t source(uint32_t word, uint32_t low)
+{
+	return field(word, low, 5) ? field(word, low, 5) : TRACE_ZERO;
+}
+
+static void apply(struct trace *trace, uint32_t word)
+{
+	uint32_t opcode = word >> 26, from = source(word, 21), to = field(word, 16, 5);
+	uint32_t number = signed_field(word, 0, 16), function = word & 63;
+
+	if (opcode == ADDIU || opcode == ADDI)
+		trace_add(trace, to, from, number);
+	else if (opcode == LUI)
+		trace_set(trace, to, word << 16);
+	else if (opcode == ORI) /* as the second half of a number */
+		trace_add(trace, to, from, word & 0xffff);
+	else if (opcode == LW || opcode == SW)
+		trace_transfer(trace, opcode == LW, to, from, number);
+	else if (opcode >> 3 == 1 || opcode >> 3 == 4)
+		trace_forget(trace, to);
+	else if (opcode == SPECIAL && function >= 32 && function <= 37 && function != 36)
+		trace_sum(trace, field(word, 11, 5), from, source(word, 16), function & 2);
+	else if (opcode == SPECIAL && function < 48 && function != 12 && function != 13)
+		trace_forget(trace, field(word, 11, 5));
+}
+
+static bool is_call(uint32_t word)
+{
+	return word >> 26 == JAL || word >> 26 == JALX || (word & 0xfc00f83f) == 0xf809 ||
+	       (word & 0xfc1c0000) == 0x04100000;
+}
+
+/* A stub for lazy binding calls the loader, which returns to the address in t7. */
+static bool is_in_stub(const struct trace *trace)
+{
+	for (uint32_t back = 8; back <= 12; back += 4)
+		if ((code_at(trace->code, trace->path.position - back, 4) & ~4U) == 0x03e07821)
+			return true;
+	return false;
+}
+
+/* A branch and its delay slot make one step. No task is ever stopped between the two. */
+static void decode(struct trace *trace)
+{
+	uint32_t word = trace_fetch(trace, 4), opcode = word >> 26, next = trace->path.position;
+	uint32_t from = field(word, 21, 5);
+
+	trace->target = next + signed_field(word, 0, 16) * 4;
+	if (word == 0x0320f809 && is_in_stub(trace)) {
+		trace->flow = FLOW_RETURN;
+		trace->through = T7;
+	} else if (is_call(word)) {
+		trace->flow = FLOW_CALL;
+	} else if (opcode == SPECIAL && (word & 62) == 8) {
+		trace->flow = from == RA || from == T9 ? FLOW_RETURN : FLOW_TABLE;
+		trace->target = next + 4;
+	} else if (opcode == J) {
+		uint32_t start = (uint32_t)trace->code->start;
+
+		trace->flow = FLOW_JUMP;
+		trace->target = (((start + next) & 0xf0000000) | field(word, 0, 26) * 4) - start;
+	} else if (word >> 16 == BEQ << 10 || word >> 16 == 0x0401) {
+		trace->flow = FLOW_JUMP;
+	} else if (opcode >> 2 == 5) { /* "likely": the slot counts only if the branch is taken */
+		trace->flow = FLOW_JUMP;
+		trace->condition = 0;
+	} else if (opcode >> 2 == 1 || (opcode == REGIMM && !(word & 0x1c0000)) ||
+		   (opcode == COP1 && from == 8)) {
+		trace->flow = FLOW_BRANCH;
+	} else if ((word & 0xfc00003f) == 13 || word == 0x34) { /* break, and an outright trap */
+		trace->flow = FLOW_STOP;
+		return;
+	}
+	apply(trace, trace->flow == FLOW_NEXT ? word : trace_fetch(trace, 4));
+}
+
+bool mips_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
+{
+	static const struct instruction_set set = { decode, 0xc0ff0000, SP, FP, RA, 4 };
+
+	return analyse_code(&set, code, point, rule);
+}
+
+bool mips_follows_call(const struct code *code, uint64_t address)
+{
+	return address % 4 == 0 && is_call(code_at(code, (uint32_t)(address - code->start) - 8, 4));
+}

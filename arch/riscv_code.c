@@ -1,0 +1,139 @@
+/* Decodes RV64GC instructions for arch/trace.h. */
+#include "arch/analyse.h"
+#include "arch/trace.h"
+
+enum {
+	RA = 1,
+	SP,
+	T1 = 6,
+	FP = 8,
+	T3 = 28,
+};
+
+enum opcode {
+	LOAD = 0x03,
+	OP_IMM = 0x13,
+	OP_IMM_32 = 0x1b,
+	STORE = 0x23,
+	OP = 0x33,
+	LUI = 0x37,
+	BRANCH = 0x63,
+	JALR = 0x67,
+	JAL = 0x6f,
+};
+
+/*
+ * Gathers a scattered number. PLACES has a character for each bit of WORD from TOP down: that
+ * bit's place in the number, counted from 'a', or '-'. The first is the sign, if IS_SIGNED.
+ */
+static uint32_t gather(uint32_t word, uint32_t top, const char *places, bool is_signed)
+{
+	uint32_t number = is_signed && field(word, top, 1) ? ~0U << (*places - 'a') : 0;
+
+	for (; *places; places++, top--)
+		if (*places != '-')
+			number |= field(word, top, 1) << (*places - 'a');
+	return number;
+}
+
+static uint32_t source(uint32_t word, uint32_t low)
+{
+	return field(word, low, 5) ? field(word, low, 5) : TRACE_ZERO;
+}
+
+static void jump_through(struct trace *trace, uint32_t from, uint32_t link)
+{
+	/* t1 is for far tail calls, and stubs jump through t3. */
+	if (from == T3 || !link)
+		trace->flow = from == RA || from == T1 || from == T3 ? FLOW_RETURN : FLOW_INDIRECT;
+	if (link == RA)
+		trace->flow = FLOW_CALL;
+	else if (!trace->flow)
+		trace->flow = FLOW_STOP;
+	trace->target = trace->path.position;
+}
+
+static void decode_compressed(struct trace *trace, uint32_t half)
+{
+	uint32_t to = field(half, 7, 5), other = field(half, 2, 5), here = trace->path.position - 2;
+	uint32_t number = gather(half, 12, "f-----edcba", true),
+		 kind = (half & 3) << 3 | half >> 13;
+
+	if (!half || half == 0x9002) { /* unimp, ebreak */
+		trace->flow = FLOW_STOP;
+	} else if (kind == 000) {
+		trace_add(trace, 8 + (other & 7), SP, gather(half, 12, "fejihgcd", false));
+	} else if (kind >= 010 && kind <= 012) {
+		trace_add(trace, to, kind == 012 ? TRACE_ZERO : to, number);
+	} else if (kind == 013 && to == SP) {
+		trace_add(trace, SP, SP, gather(half, 12, "j-----egihf", true));
+	} else if (kind == 013) {
+		trace_set(trace, to, number << 12);
+	} else if (kind == 014 || kind == 020) {
+		trace_forget(trace, kind == 014 ? 8 + (to & 7) : to);
+	} else if (kind == 015) {
+		trace->flow = FLOW_JUMP;
+		trace->target = here + gather(half, 12, "lejikghdcbf", true);
+	} else if (kind == 016 || kind == 017) {
+		trace->flow = FLOW_BRANCH;
+		trace->target = here + gather(half, 12, "ied---hgcbf", true);
+	} else if (kind == 023) {
+		trace_transfer(trace, true, to, SP, gather(half, 12, "f-----edihg", false));
+	} else if (kind == 027) {
+		trace_transfer(trace, false, other, SP, gather(half, 12, "fedihg", false));
+	} else if (kind == 024 && other) {
+		trace_sum(trace, to, half & 0x1000 ? to : TRACE_ZERO, other, false);
+	} else if (kind == 024) {
+		jump_through(trace, to, field(half, 12, 1));
+	}
+}
+
+static void decode(struct trace *trace)
+{
+	uint32_t here = trace->path.position, word = trace_fetch(trace, 2);
+	uint32_t opcode = word & 0x7f, to = field(word, 7, 5), function = field(word, 12, 3), from;
+
+	if ((word & 3) != 3) {
+		decode_compressed(trace, word);
+		return;
+	}
+	word |= trace_fetch(trace, 2) << 16;
+	from = source(word, 15);
+	if (opcode == JAL) {
+		trace->flow = to == RA ? FLOW_CALL : to ? FLOW_STOP : FLOW_JUMP;
+		trace->target = here + gather(word, 31, "ukjihgfedcbltsrqponm", true);
+	} else if (opcode == JALR) {
+		jump_through(trace, from, to);
+	} else if (opcode == BRANCH) {
+		trace->flow = FLOW_BRANCH;
+		trace->target = here + gather(word, 31, "mkjihgf-------------edcbl", true);
+	} else if (opcode == STORE && function == 3) {
+		trace_transfer(trace, false, field(word, 20, 5), from,
+			       signed_field(word, 25, 7) << 5 | to);
+	} else if (opcode == LOAD && function == 3) {
+		trace_transfer(trace, true, to, from, signed_field(word, 20, 12));
+	} else if ((opcode == OP_IMM || opcode == OP_IMM_32) && !function) {
+		trace_add(trace, to, from, signed_field(word, 20, 12));
+	} else if ((word & 0xbe00707f) == OP) {
+		trace_sum(trace, to, from, source(word, 20), field(word, 30, 1));
+	} else if (opcode == LUI) {
+		trace_set(trace, to, word & ~0xfffU);
+	} else if (opcode == LOAD || (opcode & 0x53) == OP_IMM) {
+		trace_forget(trace, to);
+	}
+}
+
+bool riscv_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
+{
+	static const struct instruction_set set = { decode, 0x0ffc0302, SP, FP, RA, 2 };
+
+	return analyse_code(&set, code, point, rule);
+}
+
+bool riscv_follows_call(const struct code *code, uint64_t address)
+{
+	uint32_t word = code_at(code, (uint32_t)(address - code->start) - 4, 4);
+
+	return address % 2 == 0 && ((word & 0xff7) == (RA << 7 | JALR) ||
+				    ((word >> 16 & 0xf07f) == 0x9002 && word >> 16 != 0x9002));
+}

@@ -1,0 +1,111 @@
+/*
+ * Runs machine code on symbols in place of numbers, to learn what it does to the stack. A decoder
+ * for each instruction set reduces an instruction to its flow and a few calls of the functions
+ * here. It need not know every instruction: compilers use few to build and leave a frame.
+ */
+#ifndef ARCH_TRACE_H
+#define ARCH_TRACE_H
+
+#include "arch/frames.h"
+
+/* Registers that no CPU has, and the bases of values that come from no register. */
+enum {
+	TRACE_SCRATCH = 32,
+	TRACE_ZERO,
+	TRACE_UNKNOWN,
+	TRACE_REGISTERS,
+	TRACE_CALLED = TRACE_REGISTERS, /* what a call leaves in the link register */
+};
+
+/* What register `base` held when the trace began, plus `offset`; or the word stored there. */
+struct value {
+	uint32_t offset;
+	uint16_t base, is_loaded;
+};
+
+/* The state at the end of one way through the code. Positions count from the segment's start. */
+struct path {
+	uint32_t position;
+	uint8_t holds; /* the condition that is taken to be true */
+	uint8_t if_then; /* Thumb's ITSTATE */
+	uint8_t slot_count;
+	struct value values[TRACE_REGISTERS];
+	struct slot {
+		struct value address, value;
+	} slots[20]; /* the stack's words that may hold the caller's registers */
+};
+
+enum flow {
+	FLOW_NEXT,
+	FLOW_BRANCH, /* to `target`, or on */
+	FLOW_JUMP, /* to `target` */
+	FLOW_CALL,
+	FLOW_LAST_CALL, /* no code follows it */
+	FLOW_RETURN, /* the caller's address is in register `through`; or a call that passes it on
+		      */
+	FLOW_TABLE, /* within the function; `target` is one of the cases, or 0 */
+	FLOW_INDIRECT, /* one of the last two, by register `through` */
+	FLOW_STOP, /* a trap, or no instruction */
+};
+
+/* As on ARM, the lowest bit of a condition negates it. */
+enum {
+	ALWAYS = 14
+};
+
+struct trace {
+	const struct code *code;
+	const struct instruction_set *set;
+
+	/* Of the latest instruction. If its condition fails, it has neither flow nor effects. */
+	uint32_t flow, condition, through, target;
+	bool stored_link;
+
+	struct path path;
+};
+
+struct instruction_set {
+	/* Applies the instruction at the path's position, and moves past it. */
+	void (*decode)(struct trace *trace);
+	uint32_t kept; /* the registers that a function must preserve */
+	uint8_t sp, fp, link;
+	uint8_t alignment;
+};
+
+/* WIDTH bits of WORD, from bit LOW up. */
+HOT_INLINE uint32_t field(uint32_t word, uint32_t low, uint32_t width)
+{
+	return word >> low & ((1U << width) - 1);
+}
+
+HOT_INLINE uint32_t signed_field(uint32_t word, uint32_t low, uint32_t width)
+{
+	return (uint32_t)((int32_t)(word << (32 - low - width)) >> (32 - width));
+}
+
+HOT_INLINE bool same_value(struct value a, struct value b)
+{
+	return !__builtin_memcmp(&a, &b, sizeof(a));
+}
+
+/* The SIZE bytes at a position; 0 outside the code. */
+uint32_t code_at(const struct code *code, uint32_t position, uint32_t size);
+
+/* For decoders. TO, FROM, OTHER, DATA and BASE are registers. */
+uint32_t trace_fetch(struct trace *trace, uint32_t size);
+void trace_add(struct trace *trace, uint32_t to, uint32_t from, uint32_t number);
+void trace_set(struct trace *trace, uint32_t to, uint32_t number);
+void trace_forget(struct trace *trace, uint32_t to);
+void trace_sum(struct trace *trace, uint32_t to, uint32_t from, uint32_t other, bool subtract);
+void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t base,
+		    uint32_t offset);
+
+/* Begins a path on which every register has its first value. */
+void trace_begin(struct trace *trace, uint32_t position);
+void trace_step(struct trace *trace);
+
+/* A rule_finder for code of the given set. */
+bool analyse_code(const struct instruction_set *set, const struct code *code,
+		  struct code_point point, struct frame_rule *rule);
+
+#endif
