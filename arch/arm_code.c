@@ -6,7 +6,8 @@ enum {
 	SP = 13,
 	LR,
 	PC,
-	LITERAL_REACH = 1024,
+	LITERAL_REACH = 4096,
+	NEIGHBOURS = 24,
 	MOV_LR_PC = 0x01a0e00f,
 };
 
@@ -396,24 +397,27 @@ static void decode_thumb(struct trace *trace)
 	}
 }
 
-/* How much a word looks like ARM code rather than Thumb. Most ARM instructions have no condition.
+/*
+ * How much a word looks like ARM code rather than Thumb, by its top byte. Most ARM instructions
+ * have no condition and are arithmetic, loads or stores; in Thumb, those bytes are far jumps.
  */
-static int32_t arm_likeness(uint32_t word)
+static int32_t arm_likeness(uint32_t top)
 {
-	uint32_t top = word >> 24;
+	bool is_common = 0x2e >> (top & 15) & 1;
 
-	if (word >> 28 == ALWAYS)
-		return 4;
-	return top == 0 || top == 0xff || (top & 15) == 10 ? 0 : -2;
+	if (top >> 4 == ALWAYS)
+		return is_common ? 10 : top == 0xe7 ? 0 : 1;
+	return top == 0 || top == 0xff ? 0 : is_common || (top & 15) == 10 ? -1 : -4;
 }
 
+/* Near words count for more, as the two sets can lie side by side. */
 static bool looks_like_arm(const struct code *code, uint32_t position)
 {
 	int32_t score = 0;
 
-	for (int32_t i = -12; i <= 12; i++)
-		score += arm_likeness(code_at(code, position + (uint32_t)i * 4, 4)) *
-			 (13 - (i < 0 ? -i : i));
+	for (int32_t i = -NEIGHBOURS; i <= NEIGHBOURS; i++)
+		score += arm_likeness(code_at(code, position + (uint32_t)i * 4, 4) >> 24) *
+			 (256 / (4 + (i < 0 ? -i : i)));
 	return position % 4 == 0 && score > 0;
 }
 
