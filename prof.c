@@ -25,6 +25,7 @@ static const struct command *const commands[] = {
 	&command_record,
 	&command_report,
 	&command_script,
+	&command_top,
 	&command_stat,
 	&command_annotate,
 	&command_addr2line,

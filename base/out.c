@@ -12,14 +12,23 @@ static const char digits[] = "0123456789abcdef";
 void out_init(struct out *out, int fd)
 {
 	out->fd = fd;
+	out->memory = NULL;
 	out->error = 0;
 	out->total = 0;
 	out->used = 0;
 }
 
+void out_into(struct out *out, struct bytes *memory)
+{
+	out->memory = memory;
+	bytes_clear(memory);
+}
+
 bool out_flush(struct out *out)
 {
-	for (size_t done = 0; done < out->used && !out->error;) {
+	if (out->memory)
+		bytes_add(out->memory, out->buffer, out->used);
+	for (size_t done = 0; !out->memory && done < out->used && !out->error;) {
 		ssize_t written = write(out->fd, out->buffer + done, out->used - done);
 
 		if (written >= 0)

@@ -5,10 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/macros.h"
+#include "base/bytes.h"
 
 struct out {
 	int fd;
+	struct bytes *memory; /* takes the place of `fd` if it is not NULL */
 	int error; /* errno of the failed write, or 0 */
 	uint64_t total; /* bytes given so far */
 	size_t used;
@@ -16,6 +17,10 @@ struct out {
 };
 
 void out_init(struct out *out, int fd);
+
+/* Sends what follows to MEMORY, which is emptied first. */
+void out_into(struct out *out, struct bytes *memory);
+
 void out_bytes(struct out *out, const void *data, size_t size);
 void out_char(struct out *out, char c);
 void out_string(struct out *out, const char *text);

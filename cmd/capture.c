@@ -30,6 +30,12 @@ static const char *flag_best_stacks(const char *text, void *field)
 	return NULL;
 }
 
+static const char *flag_off_cpu(const char *text, void *field)
+{
+	*(bool *)field = true;
+	return flag_best_stacks(text, &CONTAINER_OF(field, struct sampling, off_cpu)->call_graph);
+}
+
 static const char *flag_call_graph(const char *text, void *field)
 {
 	struct sampling *sampling = CONTAINER_OF(field, struct sampling, call_graph);
@@ -66,6 +72,7 @@ const struct flag sampling_flags[] = {
 	FLAG('c', "count", VALUE, flag_positive, struct sampling, period),
 	FLAG('g', "", NO_VALUE, flag_best_stacks, struct sampling, call_graph),
 	FLAG(0, "call-graph", VALUE, flag_call_graph, struct sampling, call_graph),
+	FLAG(0, "off-cpu", NO_VALUE, flag_off_cpu, struct sampling, off_cpu),
 	FLAG('m', "mmap-pages", VALUE, flag_ring, struct sampling, ring_size),
 	{ 0 },
 };
@@ -84,6 +91,8 @@ void target_settle(const struct command *command, struct target *target, char **
 struct live_request capture_request(const struct command *command, const struct target *target,
 				    const struct sampling *sampling, uint64_t budget)
 {
+	if (sampling->off_cpu && target->cpus)
+		usage_error(command, "--off-cpu follows threads from CPU to CPU; leave -C out");
 	if (sampling->rate && sampling->period)
 		usage_error(command, "-F and -c both set how often to sample; give one");
 	return (struct live_request){ target, sampling, .ring_budget = budget / RING_PART };

@@ -11,7 +11,7 @@
 
 #define SAMPLING_HELP                                                                   \
 	"Sampling:  -e EVENTS (cpu-clock)   -F HZ (999)   -c PERIOD   -g call stacks\n" \
-	"           --call-graph fp|dwarf[,BYTES]   -m PAGES (ring)   --max-memory SIZE\n"
+	"           --call-graph fp|dwarf[,BYTES]   --off-cpu   -m PAGES  --max-memory N\n"
 
 extern const struct flag target_flags[], sampling_flags[];
 

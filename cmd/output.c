@@ -25,7 +25,7 @@ bool output_open(struct output *output, const char *path, const struct input *in
 		 struct error *error)
 {
 	output->path = path && strcmp(path, "-") != 0 ? path : NULL;
-	output->created = output->begun = false;
+	output->created = output->begun = output->advised = false;
 	out_init(&output->out, STDOUT_FILENO);
 	if (!output->path)
 		return true;

@@ -9,6 +9,7 @@
 struct output {
 	const char *path; /* NULL for stdout */
 	bool created, begun;
+	bool advised; /* the user has been told what would improve it */
 	struct out out;
 };
 

@@ -19,14 +19,15 @@ enum {
 
 static const char *flag_keys(const char *text, void *field)
 {
-	const char *expected = "a list of comm, pid, tid, cpu, dso, sym, srcline and srcfile";
+	const char *expected =
+		"a list of comm, pid, tid, cpu, dso, sym, srcline, srcfile and context";
 	struct sort_keys *keys = field;
 	bool by_overhead = false;
 	char word[WORD_LIMIT];
 
 	*keys = (struct sort_keys){ 0 };
 	while (list_next(&text, word, sizeof(word))) {
-		int32_t key = word_index("comm,pid,tid,cpu,dso,sym,srcline,srcfile", word);
+		int32_t key = word_index("comm,pid,tid,cpu,dso,sym,srcline,srcfile,context", word);
 
 		if (!word_index("symbol", word))
 			key = KEY_SYM;
@@ -107,6 +108,34 @@ static const char *flag_max_bytes(const char *text, void *field)
 	return NULL;
 }
 
+/* A bound that is left out stays as it is. */
+static bool scan_bound(const char **text, bool is_percent, uint64_t *value)
+{
+	*text += strspn(*text, "+ ");
+	if (!**text || **text == ',')
+		return true;
+	if (!scan_scaled(text, is_percent ? PERCENT : NS_PER_SECOND, value))
+		return false;
+	skip_prefix(text, is_percent ? "%" : "s");
+	return !is_percent || *value <= 100 * PERCENT;
+}
+
+static const char *flag_time(const char *text, void *field)
+{
+	struct time_range *range = field;
+	bool is_percent = strchr(text, '%');
+
+	*range = (struct time_range){ is_percent	  ? RANGE_PERCENT
+				      : strchr(text, '+') ? RANGE_SECONDS
+							  : RANGE_STAMPS,
+				      0, UINT64_MAX };
+	if (scan_bound(&text, is_percent, &range->from) &&
+	    (skip_prefix(&text, ",") || skip_prefix(&text, "-")) &&
+	    scan_bound(&text, is_percent, &range->to) && !*text && range->from < range->to)
+		return NULL;
+	return "FROM,TO such as 2.5,4 or 40%,60%";
+}
+
 #define VIEW_FLAG(letter, name, value, parse, member) \
 	FLAG(letter, name, value, parse, struct presentation, member)
 
@@ -138,6 +167,7 @@ const struct flag filter_flags[] = {
 	FLAG(0, "pid", VALUE, flag_ranges, struct view, pids),
 	FLAG(0, "tid", VALUE, flag_ranges, struct view, tids),
 	FLAG('C', "cpu", VALUE, flag_ranges, struct view, cpus),
+	FLAG(0, "time", VALUE, flag_time, struct view, time),
 	{ 0 },
 };
 
@@ -176,8 +206,8 @@ void presentation_settle(const struct command *command, struct presentation *pre
 
 	settle_pprof(command, presentation);
 	if (view->format != FORMAT_TEXT &&
-	    ((view->keys.count && view->format != FORMAT_PPROF) || view->separator ||
-	     view->tree.shape || view->percent_limit != UNLIMITED))
+	    (((view->keys.set & ~BIT(KEY_CONTEXT)) && view->format != FORMAT_PPROF) ||
+	     view->separator || view->tree.shape || view->percent_limit != UNLIMITED))
 		usage_error(command, "-s, --tree, --percent-limit and --field-separator shape the "
 				     "table; leave them out, or use --format text");
 	if (!view->keys.count)
@@ -256,16 +286,20 @@ static bool write_result(struct output *output, const struct view *view, struct 
 bool present(struct collector *collector, struct output *output, struct error *error)
 {
 	struct profile *profile = &collector->profile;
-	const struct view *view = collector->view;
+	struct view view = *collector->view;
 
 	if (!collector_finish(collector))
 		return fail_memory(error);
-	if (!write_result(output, view, profile, error))
+	view_add_activity(&view, profile);
+	if (!write_result(output, &view, profile, error))
 		return false;
-	if (out_flush(&output->out)) {
-		warn_of_gaps(view, profile);
+	if (!out_flush(&output->out))
+		return true;
+	warn_of_gaps(&view, profile);
+	/* Of many windows, the first says it for all. */
+	if (!output->advised)
 		advise(profile, &collector->session.dsos);
-	}
+	output->advised = true;
 	return true;
 }
 

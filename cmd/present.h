@@ -6,10 +6,10 @@
 #include "cmd/output.h"
 #include "report/collect.h"
 
-#define VIEW_HELP                                                                            \
-	"View:      -s KEYS (comm,dso,sym; also pid tid cpu srcline srcfile)   --inline\n"   \
-	"           -n counts   --no-children   --percent-limit N   --field-separator SEP\n" \
-	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n" \
+#define VIEW_HELP                                                                             \
+	"View:      -s KEYS (comm,dso,sym; also pid tid cpu context srcline srcfile)\n"       \
+	"           -n  --inline  --no-children   --percent-limit N  --field-separator SEP\n" \
+	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n"  \
 	"           --format text|folded|pprof   --serial   --max-bytes SIZE   -o FILE\n"
 
 struct presentation {

@@ -8,7 +8,8 @@ static const char help[] =
 	"frame (the last, or --frame N). -i - reads a pipe.\n"
 	"\n" VIEW_HELP "           -g is --tree, -t is --field-separator; --max-memory SIZE\n"
 	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
-	"           --pid LIST   --tid LIST   --cpu LIST\n" PATH_HELP "\n"
+	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO (seconds or %)\n" PATH_HELP
+	"\n"
 	"  prof report --no-children -g none -s dso\n"
 	"  prof report -i board.data --symfs ~/sysroot --kallsyms System.map\n"
 	"  prof report --format folded >stacks.txt\n";

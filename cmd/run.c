@@ -1,7 +1,9 @@
+#include <string.h>
 #include <unistd.h>
 
-#include "cmd/capture.h"
-#include "cmd/present.h"
+#include "base/text.h"
+#include "cmd/intervals.h"
+#include "cmd/profiling.h"
 #include "cmd/resources.h"
 #include "event/boot.h"
 #include "report/timeline.h"
@@ -10,28 +12,30 @@ static const char help[] =
 	"usage: prof run [OPTIONS] [--] [COMMAND ARGS...]\n"
 	"Samples a command, some processes or the whole system, and prints a report.\n"
 	"\n" TARGET_HELP SAMPLING_HELP VIEW_HELP
+	"Spikes:    --interval SECONDS   --above PERCENT (of one CPU)\n"
 	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n" PATH_HELP "\n"
 	"  prof run -g -- make -j2           a command and its children, with stacks\n"
 	"  prof run -p dnsmasq --duration 5  a running process\n"
 	"  prof run -a -s comm               the whole system until Ctrl-C, by command\n";
 
-struct run_options {
-	struct target target;
-	struct sampling sampling;
-	struct presentation presentation;
-	struct search_paths paths;
-	uint64_t budget;
+static const char *flag_load(const char *text, void *field)
+{
+	return scan_scaled(&text, PERCENT, field) && (!*text || !strcmp(text, "%"))
+		       ? NULL
+		       : "a percentage of one CPU";
+}
+
+static const struct flag flags[] = {
+	FLAG(0, "interval", VALUE, flag_seconds, struct capture_options, interval),
+	FLAG(0, "above", VALUE, flag_load, struct capture_options, above),
+	{ 0 },
 };
 
 static bool sample(struct live *live, const struct live_request *request,
 		   struct collector *collector, struct record_sink sink,
-		   const struct run_options *options, struct error *error)
+		   const struct capture_options *options, struct error *error)
 {
-	bool ok = live_open(live, request, error) &&
-		  (collector_init(collector, &live->recording, &options->presentation.view,
-				  &options->paths, capture_budget_left(live, options->budget)) ||
-		   fail_memory(error)) &&
-		  live_start(live, sink, error);
+	bool ok = capture_begin(live, request, collector, sink, options, error);
 
 	if (ok)
 		live_run(live);
@@ -39,9 +43,56 @@ static bool sample(struct live *live, const struct live_request *request,
 	return ok;
 }
 
+struct watch {
+	const struct capture_options *options;
+	struct output *output;
+	struct error *error;
+	uint64_t shown;
+	bool failed;
+};
+
+static bool show_if_busy(void *context, struct collector *collector)
+{
+	const struct profile *profile = &collector->profile;
+	struct watch *watch = context;
+	struct out *out = &watch->output->out;
+
+	if (!attr_is_clock(&recording_event(collector->session.recording, 0)->attr) &&
+	    watch->options->above)
+		watch->failed =
+			!fail(watch->error, "--above compares time on the CPU; leave -e out");
+	if (watch->failed || !profile->events.count ||
+	    (!profile_event(profile, 0)->samples && !collector->waits.by_tid) ||
+	    totals_busy(profile_event(profile, 0)) <
+		    least_weight(profile->window_to - profile->window_from, watch->options->above))
+		return !watch->failed;
+	out_repeat(out, '\n', watch->shown++ && collector->view->format == FORMAT_TEXT);
+	watch->failed = !present(collector, watch->output, watch->error);
+	return !watch->failed && !out->error;
+}
+
+static bool run_in_windows(struct live *live, const struct live_request *request,
+			   struct collector *collector, const struct capture_options *options,
+			   struct output *output, struct error *error)
+{
+	struct watch watch = { options, output, error, 0, false };
+	struct intervals intervals = { .live = live,
+				       .collector = collector,
+				       .length = options->interval,
+				       .show = show_if_busy,
+				       .context = &watch };
+
+	if (!sample(live, request, collector, intervals_sink(&intervals), options, error))
+		return false;
+	intervals_finish(&intervals);
+	if (!watch.shown && !watch.failed)
+		warn("no window was busy enough to report; lower --above, or shorten --interval");
+	return !watch.failed && (!intervals.failed || fail_memory(error));
+}
+
 /* The file is opened last, in the root that init has moved to. Failing that, the console serves. */
 static bool run_at_boot(struct live *live, const struct live_request *request,
-			struct collector *collector, const struct run_options *options,
+			struct collector *collector, const struct capture_options *options,
 			struct error *error)
 {
 	const struct view *view = &options->presentation.view;
@@ -70,7 +121,7 @@ static bool run_at_boot(struct live *live, const struct live_request *request,
 	return output_close(&output, ok, error);
 }
 
-static int run(const struct run_options *options, const struct live_request *request)
+static int run(const struct capture_options *options, const struct live_request *request)
 {
 	struct live live = { .request = *request };
 	struct collector collector = { 0 };
@@ -81,9 +132,12 @@ static int run(const struct run_options *options, const struct live_request *req
 	if (ok && boot_is_profiler()) {
 		ok = run_at_boot(&live, request, &collector, options, &error);
 	} else if (ok && (ok = output_open(&output, options->presentation.path, NULL, &error))) {
-		ok = sample(&live, request, &collector, collector_sink(&collector), options,
-			    &error) &&
-		     present(&collector, &output, &error);
+		if (options->interval)
+			ok = run_in_windows(&live, request, &collector, options, &output, &error);
+		else
+			ok = sample(&live, request, &collector, collector_sink(&collector), options,
+				    &error) &&
+			     present(&collector, &output, &error);
 		ok = output_close(&output, ok, &error);
 	}
 	collector_free(&collector);
@@ -102,26 +156,21 @@ static void widen_for_boot(struct view *view)
 
 static int run_main(int argc, char **argv)
 {
-	struct run_options options = { .presentation = presentation_default() };
-	const struct flag_group groups[] = {
-		{ target_flags, &options.target },
-		{ sampling_flags, &options.sampling },
-		{ view_flags, &options.presentation },
-		{ filter_flags, &options.presentation.view },
-		{ path_flags, &options.paths },
-		{ memory_flags, &options.budget },
-		{ 0 },
-	};
-	char **words = options_parse(&command_run, argc, argv, groups, OPTIONS_FIRST);
-	struct live_request request;
+	struct capture_options options = { .presentation = presentation_default() };
+	char **words = capture_parse(&command_run, argc, argv, flags, &options);
+	struct live_request request = capture_settle(&command_run, &options, words);
+	struct view *view = &options.presentation.view;
 
-	target_settle(&command_run, &options.target, words);
-	presentation_settle(&command_run, &options.presentation);
-	if (boot_is_profiler() && options.presentation.view.brief)
-		widen_for_boot(&options.presentation.view);
-	options.budget = memory_budget(options.budget);
-	request = capture_request(&command_run, &options.target, &options.sampling, options.budget);
-	request.divert_output = presentation_needs_stdout(&options.presentation);
+	if (options.above && !options.interval)
+		usage_error(&command_run,
+			    "--above picks among windows; give their length with --interval");
+	if (options.interval &&
+	    (boot_is_profiler() || (view->format >= FORMAT_PPROF && !view->serial)))
+		usage_error(
+			&command_run,
+			"--interval gives one result after another, which this format or a boot cannot");
+	if (boot_is_profiler() && view->brief)
+		widen_for_boot(view);
 	return run(&options, &request);
 }
 

@@ -17,7 +17,7 @@ static const char help[] =
 	"           -F +pid adds to the usual ones, -F -period takes away\n"
 	"           -G no stacks   --inline   --ns   -o FILE   --max-memory SIZE\n"
 	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
-	"           --pid LIST   --tid LIST   --cpu LIST\n" PATH_HELP "\n"
+	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO\n" PATH_HELP "\n"
 	"  prof script -F comm,ip,sym\n"
 	"  prof record -g -o - -- ./app | prof script -i -\n";
 
@@ -89,6 +89,7 @@ static bool print_samples(const struct script_command *options, struct input *in
 	ok = (script_init(&script, &recording, &options->script, &options->view, &options->paths,
 			  memory_budget(options->budget), &output.out) ||
 	      fail_memory(error)) &&
+	     window_measure(&script.window, &options->view.time, input, error) &&
 	     data_read(input, &recording, script_sink(&script), error) &&
 	     (script_flush(&script) || fail_memory(error));
 	if (ok && out_flush(&output.out))

@@ -88,6 +88,20 @@ enum kallsyms_status kallsyms_find_anchor(const char *path, const char **name, u
 	return status_of(text_symbols, nonzero);
 }
 
+void kallsyms_each(const char *path, void (*see)(void *context, uint64_t address, const char *name),
+		   void *context)
+{
+	struct lines lines;
+	struct entry entry;
+
+	if (!open_lines(&lines, path))
+		return;
+	for (const char *line; (line = lines_next(&lines));)
+		if (parse_line(line, &entry) && is_text(entry.type))
+			see(context, entry.address, entry.rest);
+	close(lines.fd);
+}
+
 const char *kallsyms_tag(const struct candidate *candidate)
 {
 	return candidate->name + strlen(candidate->name) + 1;

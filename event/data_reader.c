@@ -309,7 +309,7 @@ static bool read_records(struct data_reader *data)
 		return bad_header(data);
 	if (!deliver_until(data, UINT64_MAX))
 		return false;
-	if (!data->stopped)
+	if (!data->stopped && !data->recording->quiet)
 		warn_of_damage(data);
 	return true;
 }

@@ -33,6 +33,16 @@ static void add_sample(struct bytes *out, uint64_t fields, const struct record *
 		bytes_u32(out, (uint32_t)sample->raw.size);
 		bytes_add(out, sample->raw.data, sample->raw.size);
 	}
+	if (fields & SAMPLE_STACK_USER) {
+		size_t size = sample->stack.size / 8 * 8;
+
+		bytes_u64(out, sample->register_abi);
+		bytes_add(out, sample->registers.data, sample->registers.size);
+		bytes_u64(out, size + (sample->stack_full ? 0 : 8));
+		bytes_add(out, sample->stack.data, size);
+		bytes_zeros(out, sample->stack_full ? 0 : 8);
+		bytes_u64(out, size);
+	}
 }
 
 static void add_mapping(struct bytes *out, const struct mapping *mapping)
@@ -77,7 +87,8 @@ static void add_task_change(struct bytes *out, const struct record *record)
 void record_encode(const struct recording *recording, const struct record *record,
 		   struct bytes *out)
 {
-	uint64_t fields = recording_event(recording, record->event)->attr.sample_type;
+	uint64_t fields = recording_event(recording, record->event)->attr.sample_type &
+			  ~(recording->stores_chains ? SAMPLE_STACK_USER : 0);
 	uint32_t start = out->array.count;
 	uint16_t misc = record->misc, size;
 

@@ -15,6 +15,7 @@
 #include "event/boot.h"
 #include "event/procfs.h"
 #include "event/signals.h"
+#include "event/sleepers.h"
 
 #define TICK (100 * NS_PER_MS)
 /* A program's file must be held before switch_root deletes it. */
@@ -26,6 +27,7 @@ enum {
 	SMALLEST_RING_SIZE = 32 << 10,
 	LARGEST_RING_SIZE = 8 << 20,
 	RING_FILLS_PER_SECOND = 32,
+	USUAL_SWITCH_RATE = 8000,
 	FULL_RING_ROOM = 512, /* with less left, the record of a mapping may not have fitted */
 };
 
@@ -46,7 +48,8 @@ static uint32_t choose_ring_size(const struct live_request *request)
 	if (sampling->call_graph == CALL_GRAPH_BEST || sampling->call_graph == CALL_GRAPH_DWARF)
 		while (size < LARGEST_RING_SIZE &&
 		       size * RING_FILLS_PER_SECOND <
-			       MAX(MIN(sampling->rate, 100000), DEFAULT_RATE) *
+			       MAX(MIN(sampling->rate, 100000),
+				   sampling->off_cpu ? USUAL_SWITCH_RATE : DEFAULT_RATE) *
 				       MAX(sampling->stack_size, DEFAULT_STACK_COPY))
 			size *= 2;
 	while (size > SMALLEST_RING_SIZE && size * cpus > request->ring_budget)
@@ -70,7 +73,7 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 {
 	const struct target *target = request->target;
 
-	*live = (struct live){ .request = *request };
+	*live = (struct live){ .request = *request, .own_pid = (uint32_t)getpid() };
 	recording_init(&live->recording);
 	if (target->command &&
 	    !workload_prepare(&live->workload, target->command, request->divert_output, error))
@@ -115,20 +118,55 @@ static void describe_modules(struct live *live)
 				 (struct record_sink){ deliver, live });
 }
 
-static void describe_processes(struct live *live)
+static void for_each_process(struct live *live, void (*describe)(struct live *live, uint32_t pid))
 {
 	const struct scope_thread *threads = live->scope.threads.items;
-	struct record_sink sink = { deliver, live };
 	struct array pids = { 0 };
 
 	if (live->scope.whole_cpus)
 		procfs_list(0, &pids);
 	for (uint32_t i = 0; i < pids.count; i++)
-		snapshot_process(((uint32_t *)pids.items)[i], sink);
+		describe(live, ((uint32_t *)pids.items)[i]);
 	array_free(&pids);
 	for (uint32_t i = 0; i < live->scope.threads.count; i++)
 		if (!i || threads[i].pid != threads[i - 1].pid)
-			snapshot_process(threads[i].pid, sink);
+			describe(live, threads[i].pid);
+}
+
+static void describe_sleepers_of(struct live *live, uint32_t pid)
+{
+	const char *only = live->request.target->tids;
+	struct array tids = { 0 };
+
+	if (live->request.sampling->off_cpu && pid != live->own_pid)
+		procfs_list(pid, &tids);
+	for (const uint32_t *tid = tids.items; tids.count--; tid++)
+		if (!only || ranges_have(only, *tid))
+			sleeper_describe(&live->recording, pid, *tid,
+					 (struct record_sink){ deliver, live });
+	array_free(&tids);
+}
+
+static void describe_process(struct live *live, uint32_t pid)
+{
+	snapshot_process(pid, (struct record_sink){ deliver, live });
+}
+
+void live_describe_again(struct live *live, const struct array *pids)
+{
+	module_list_free(&live->modules);
+	describe_modules(live);
+	for (uint32_t i = 0; i < pids->count; i++) {
+		describe_process(live, ((const uint32_t *)pids->items)[i]);
+		describe_sleepers_of(live, ((const uint32_t *)pids->items)[i]);
+	}
+}
+
+static void start_sampling(struct live *live)
+{
+	if (live->request.sampling->off_cpu)
+		for_each_process(live, describe_sleepers_of);
+	sampler_enable(&live->sampler);
 }
 
 bool live_start(struct live *live, struct record_sink sink, struct error *error)
@@ -141,9 +179,9 @@ bool live_start(struct live *live, struct record_sink sink, struct error *error)
 	if (!live->sampler.separate_tracking && !live->sampler.enabled)
 		sampler_enable(&live->sampler);
 	describe_modules(live);
-	describe_processes(live);
+	for_each_process(live, describe_process);
 	if (at_once && !live->sampler.enabled)
-		sampler_enable(&live->sampler);
+		start_sampling(live);
 	live->started = clock_ns(CLOCK_MONOTONIC);
 	return workload_start(&live->workload, error);
 }
@@ -182,7 +220,9 @@ static void deliver_next(struct live *live, struct sampler_cpu *cpu)
 	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, live->scratch);
 	struct record record;
 
-	if (record_decode(&live->recording, bytes, &record)) {
+	/* Our own waiting is of no interest. */
+	if (record_decode(&live->recording, bytes, &record) &&
+	    !(record.pid == live->own_pid && recording_is_switch(&live->recording, record.event))) {
 		live->delivered_until = MAX(live->delivered_until, record.time);
 		recheck_before(&live->recheck, &record, (struct record_sink){ deliver, live });
 		if (record.type == RECORD_SAMPLE)
@@ -235,7 +275,7 @@ static uint64_t follow_schedule(struct live *live)
 	if (elapsed < target->delay)
 		return MIN(target->delay - elapsed, TICK);
 	if (!live->sampler.enabled)
-		sampler_enable(&live->sampler);
+		start_sampling(live);
 	elapsed -= target->delay;
 	if (!target->duration)
 		return TICK;
@@ -278,15 +318,23 @@ void live_run(struct live *live)
 		checked = now;
 		/* No ring saw what was started or mapped on a CPU before we noticed it. */
 		if (sampler_follow_hotplug(&live->sampler))
-			describe_processes(live);
+			for_each_process(live, describe_process);
 		if (!scope_is_alive(&live->scope))
 			break;
 	}
 	sampler_disable(&live->sampler);
+	live->ended = clock_ns(CLOCK_MONOTONIC);
 	describe_modules(live);
 	drain(live, true);
 	sampler_elicit_losses(&live->sampler);
 	drain(live, true);
+	/* The waits that are under way last until this. */
+	if (live->request.sampling->off_cpu)
+		deliver(live, &(struct record){ .type = RECORD_COMM,
+						.pid = live->own_pid,
+						.tid = live->own_pid,
+						.time = live->ended,
+						.comm = "prof" });
 	if (boot_is_profiler())
 		boot_take_console();
 	warn_of_silence(live);

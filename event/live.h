@@ -26,8 +26,9 @@ struct live {
 	struct recheck recheck;
 	struct record_sink sink;
 	uint8_t *scratch;
+	uint32_t own_pid;
 	uint64_t delivered_until; /* the time of the latest record handed over */
-	uint64_t started;
+	uint64_t started, ended;
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
 	bool stopped; /* the sink has had enough */
 };
@@ -40,6 +41,9 @@ bool live_start(struct live *live, struct record_sink sink, struct error *error)
 
 /* Delivers records in order of time, with a RECORD_ROUND after each batch, until the end. */
 void live_run(struct live *live);
+
+/* Describes the modules and these processes once more, to a sink that has forgotten them. */
+void live_describe_again(struct live *live, const struct array *pids);
 
 /* The memory that the rings take. */
 uint64_t live_ring_bytes(const struct live *live);

@@ -33,6 +33,16 @@ struct event *recording_add_event(struct recording *recording, const struct even
 	return event;
 }
 
+bool recording_is_switch(const struct recording *recording, uint32_t index)
+{
+	const struct event_attr *attr = &recording_event(recording, index)->attr;
+
+	return (attr->flags & (ATTR_CONTEXT_SWITCH | ATTR_FREQ)) == ATTR_CONTEXT_SWITCH &&
+	       attr->period == 1 && attr->type == TYPE_SOFTWARE &&
+	       attr->config == SOFTWARE_CONTEXT_SWITCHES &&
+	       attr_is_clock(&recording_event(recording, 0)->attr);
+}
+
 bool recording_add_id(struct recording *recording, uint64_t id, uint32_t event)
 {
 	struct event_id *entry = table_get(&recording->ids, &id);

@@ -43,6 +43,7 @@ struct recording {
 	bool big_endian;
 	bool live; /* the records come from the running kernel, as they happen */
 	bool stores_chains; /* samples are written with call chains in place of their stacks */
+	bool quiet; /* about damage, as it is going to be read again */
 	bool cut_short; /* the file's end is missing */
 };
 
@@ -56,6 +57,9 @@ HOT_INLINE struct event *recording_event(const struct recording *recording, uint
 
 /* Adds an event and gives it perf's name for ATTR. NULL without memory or past EVENT_LIMIT. */
 struct event *recording_add_event(struct recording *recording, const struct event_attr *attr);
+
+/* True if the event is the one that --off-cpu adds: a sample whenever a thread leaves its CPU. */
+bool recording_is_switch(const struct recording *recording, uint32_t index);
 
 bool recording_add_id(struct recording *recording, uint64_t id, uint32_t event);
 

@@ -212,7 +212,9 @@ bool sampler_open(struct sampler *sampler, bool delayed, struct error *error)
 	abilities_allow_descriptors();
 	sampler->separate_tracking =
 		delayed || scope->whole_cpus || scope->cpus || !scope->inherit ||
-		(!scope->from_exec && recording_event(sampler->recording, 0)->attr.user_stack_size);
+		(!scope->from_exec &&
+		 (recording_event(sampler->recording, 0)->attr.user_stack_size ||
+		  recording_is_switch(sampler->recording, sampler->recording->events.count - 1)));
 	for (uint32_t i = 0; scope->from_exec && !delayed && i < sampler->recording->events.count;
 	     i++)
 		recording_event(sampler->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;

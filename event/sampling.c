@@ -71,6 +71,26 @@ bool sampling_fit_privilege(const struct abilities *abilities, struct recording 
 	return true;
 }
 
+static bool add_switches(const struct abilities *abilities, struct recording *recording,
+			 struct error *error)
+{
+	struct event_attr attr = { .type = TYPE_SOFTWARE,
+				   .config = SOFTWARE_CONTEXT_SWITCHES,
+				   .period = 1,
+				   .flags = ATTR_CONTEXT_SWITCH };
+	struct event *event;
+
+	if (recording->events.count > 1 || !attr_is_clock(&recording_event(recording, 0)->attr))
+		return fail(error, "--off-cpu adds to the time on the CPU; leave -e out");
+	if (!(abilities->flags & ATTR_CONTEXT_SWITCH))
+		return fail(error,
+			    "--off-cpu needs records of context switches, from Linux 4.3 on");
+	if (!abilities->kernel_code)
+		return abilities_explain(abilities, "context-switches", EACCES, error);
+	event = recording_add_event(recording, &attr);
+	return event || fail_memory(error);
+}
+
 bool sampling_add_events(const struct sampling *sampling, const struct abilities *abilities,
 			 const struct scope *scope, struct recording *recording,
 			 struct error *error)
@@ -79,7 +99,8 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 					 : fit_rate(sampling->rate ? sampling->rate : DEFAULT_RATE,
 						    abilities);
 
-	if (!events_parse(recording, sampling->events ? sampling->events : "cpu-clock", error))
+	if (!events_parse(recording, sampling->events ? sampling->events : "cpu-clock", error) ||
+	    (sampling->off_cpu && !add_switches(abilities, recording, error)))
 		return false;
 	for (uint32_t i = 0; i < recording->events.count; i++) {
 		struct event_attr *attr = &recording_event(recording, i)->attr;
@@ -91,6 +112,8 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 			attr->sample_type |= SAMPLE_RAW;
 		if (sampling->call_graph != CALL_GRAPH_NONE)
 			attr->sample_type |= SAMPLE_CALLCHAIN;
+		if (sampling->call_graph == CALL_GRAPH_KERNEL)
+			attr->flags |= abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
 		if (attr->flags & ATTR_FREQ)
 			attr->period = fit_rate(attr->period, abilities);
 		set_pace(attr, sampling, rate);

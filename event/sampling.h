@@ -15,7 +15,8 @@ enum call_graph {
 	CALL_GRAPH_NONE,
 	CALL_GRAPH_BEST,
 	CALL_GRAPH_FP,
-	CALL_GRAPH_DWARF
+	CALL_GRAPH_DWARF,
+	CALL_GRAPH_KERNEL /* its part of the stack alone */
 };
 
 /* As the command line gives it. Zero is the default for each. */
@@ -23,6 +24,7 @@ struct sampling {
 	const char *events; /* separated by commas */
 	uint64_t rate, period;
 	enum call_graph call_graph;
+	bool off_cpu;
 	uint64_t stack_size; /* of the copy */
 	uint64_t ring_size; /* bytes per CPU */
 };

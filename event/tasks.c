@@ -121,6 +121,18 @@ struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	return leader ? new_task(tasks, leader->process, tid) : NULL;
 }
 
+void tasks_list_processes(const struct tasks *tasks, struct array *pids)
+{
+	const struct task *task;
+
+	for (uint32_t tid = 1;
+	     tid && (task = (struct task *)tree_first_from(tasks->by_tid, &tid, compare_tid));
+	     tid = task->tid + 1)
+		if (task->tid == task->process->pid &&
+		    (!task->exit_slot || task->process->threads > 1))
+			array_append(pids, &task->tid, 1, sizeof(task->tid));
+}
+
 static void on_fork(struct tasks *tasks, const struct record *record)
 {
 	struct task *parent = tasks_get(tasks, record->parent.pid, record->parent.tid), *child;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/import.h"
 #include "report/names.h"
+#include "report/off_cpu.h"
 #include "report/prune.h"
 
 /* The rest of the budget is for tasks, maps and names, and for making the result. */
@@ -15,7 +16,10 @@ enum {
 bool collector_init(struct collector *collector, struct recording *recording,
 		    const struct view *view, const struct search_paths *paths, uint64_t budget)
 {
-	*collector = (struct collector){ .view = view, .stack = malloc(sizeof(struct stack)) };
+	*collector = (struct collector){ .view = view,
+					 .budget = budget,
+					 .window.to = UINT64_MAX,
+					 .stack = malloc(sizeof(struct stack)) };
 	collector->counter = (struct counter){ .profile = &collector->profile,
 					       .session = &collector->session,
 					       .needs_addresses = view_needs_addresses(view) };
@@ -29,6 +33,8 @@ void collector_free(struct collector *collector)
 	session_free(&collector->session);
 	profile_free(&collector->profile);
 	array_free(&collector->counter.backlog);
+	array_free(&collector->roles.ranges);
+	waits_free(&collector->waits);
 	free(collector->stack);
 }
 
@@ -45,9 +51,10 @@ static bool add_events(struct collector *collector)
 }
 
 static struct context context_of(struct collector *collector, struct task *task,
-				 const struct record *record)
+				 const struct record *record, enum activity activity)
 {
-	struct context context = { record->event, 0, record->pid, record->tid, record->cpu, 0 };
+	struct context context = { record->event, 0, record->pid, record->tid,
+				   record->cpu,	  0, activity };
 	const struct view *view = collector->view;
 
 	if (task)
@@ -62,41 +69,95 @@ static struct context context_of(struct collector *collector, struct task *task,
 	return context;
 }
 
-static void take_sample(struct collector *collector, const struct record *record)
+/* A softirq may run on the way out of an interrupt, so the innermost sign counts. */
+static enum activity activity_of(const struct collector *collector, const struct record *record)
+{
+	const struct stack *stack = collector->stack;
+	enum cpu_mode mode = record->misc & MODE_MASK;
+
+	if (mode == MODE_USER || mode == MODE_GUEST_USER)
+		return ACTIVITY_USER;
+	for (uint32_t i = 0; collector->roles.read && i < stack->depth; i++) {
+		enum role role = stack->places[i].object == OBJECT_KERNEL
+					 ? roles_find(&collector->roles, stack->places[i].offset)
+					 : ROLE_NONE;
+
+		if (role == ROLE_SOFTIRQ || role == ROLE_IRQ)
+			return role == ROLE_IRQ ? ACTIVITY_IRQ : ACTIVITY_SOFTIRQ;
+	}
+	return record->pid ? ACTIVITY_KERNEL : ACTIVITY_IDLE;
+}
+
+static void read_roles(struct collector *collector)
+{
+	const struct recording *recording = collector->session.recording;
+	const struct event_attr *attr = &recording_event(recording, 0)->attr;
+	bool by_context = view_has(collector->view, KEY_CONTEXT);
+
+	if (collector->roles.read || (attr->flags & ATTR_EXCLUDE_KERNEL) ||
+	    !(by_context || recording_is_switch(recording, recording->events.count - 1)))
+		return;
+	session_complete(&collector->session);
+	if (!roles_read(&collector->roles, &collector->session.dsos) && by_context)
+		warn("cannot tell interrupts from other kernel time without the kernel's symbols; "
+		     "run as root, or give --kallsyms FILE or -k VMLINUX");
+	else if (by_context && !(attr->sample_type & SAMPLE_CALLCHAIN))
+		warn("cannot tell interrupts from other kernel time without call stacks; record with -g");
+}
+
+static void count_sample(struct collector *collector, struct task *task,
+			 const struct record *record)
 {
 	struct totals *totals = profile_event(&collector->profile, record->event);
-	struct task *task = tasks_get(&collector->session.tasks, record->pid, record->tid);
-	enum cpu_mode mode = record->misc & MODE_MASK;
-	uint64_t weight = MAX(record->sample.period, 1);
-	struct context context;
+	enum activity activity = activity_of(collector, record);
+	struct location keys[STACK_LIMIT + 1];
+	struct counted counted = { context_of(collector, task, record, activity),
+				   stack_keys(collector->stack, 0, keys), 1,
+				   MAX(record->sample.period, 1) };
 
-	totals->samples++;
-	totals->weight += weight;
-	if (mode != MODE_USER && mode != MODE_GUEST_USER)
-		*(record->pid ? &totals->kernel : &totals->idle) += weight;
+	totals_add(totals, &counted, collector->stack->end);
+	if (activity != ACTIVITY_USER)
+		*(activity == ACTIVITY_IDLE ? &totals->idle : &totals->kernel) += counted.weight;
+	if (counted.context.event != TABLE_NONE)
+		counter_add(&collector->counter, &counted, keys);
+}
+
+static void take_sample(struct collector *collector, const struct record *record)
+{
+	struct task *task = tasks_get(&collector->session.tasks, record->pid, record->tid);
+	bool is_switch = recording_is_switch(collector->session.recording, record->event);
+	const struct view *view = collector->view;
+
+	/* A wait that began before the window may reach into it. */
+	if (!window_admits(&collector->window, &view->time, record->time) && !is_switch)
+		return;
+	read_roles(collector);
 	stack_of_sample(collector->stack, &collector->session, task, record,
-			view_needs_stacks(collector->view));
-	totals->cut += collector->stack->end ? weight : 0;
-	totals->cut_by_copy += collector->stack->end == STACK_COPY_ENDS ? weight : 0;
-	context = context_of(collector, task, record);
-	if (context.event != TABLE_NONE)
-		counter_add(&collector->counter, (struct counted){ context, 0, 1, weight },
-			    collector->stack);
+			is_switch || view_has(view, KEY_CONTEXT) || view_needs_stacks(view));
+	if (is_switch)
+		off_cpu_leave(collector, task, record,
+			      context_of(collector, task, record, ACTIVITY_OFF_CPU));
+	else
+		count_sample(collector, task, record);
 }
 
 static bool take_record(void *context, const struct record *record)
 {
 	struct collector *collector = context;
 
-	if (record->type == RECORD_ROUND)
-		counter_step(&collector->counter);
-	if (record->type != RECORD_SAMPLE) {
-		session_update(&collector->session, record);
-		return true;
-	}
 	if (!add_events(collector))
 		return false;
-	take_sample(collector, record);
+	/* Before sampling starts, as it takes long enough to overflow a ring. */
+	if (collector->session.recording->live)
+		read_roles(collector);
+	collector->latest = MAX(collector->latest, record->time);
+	off_cpu_update(collector, record);
+	if (record->type == RECORD_SAMPLE)
+		take_sample(collector, record);
+	else if (record->type == RECORD_ROUND)
+		counter_step(&collector->counter);
+	else
+		session_update(&collector->session, record);
 	return true;
 }
 
@@ -112,6 +173,15 @@ static bool take_totals(struct collector *collector)
 
 	if (!add_events(collector))
 		return false;
+	off_cpu_settle(collector, collector->latest);
+	if (collector->view->time.kind && collector->window.began) {
+		const struct window *window = &collector->window;
+
+		profile->window_from = MAX(window->from, window->first) - window->first;
+		profile->window_to =
+			MAX(MAX(MIN(window->to, collector->latest), window->first) - window->first,
+			    profile->window_from + 1);
+	}
 	while (counter_step(&collector->counter))
 		;
 	unwinder_free(&collector->session.unwinder);
@@ -149,4 +219,31 @@ bool collector_finish(struct collector *collector)
 		prune_alike(profile);
 	profile_settle(profile);
 	return true;
+}
+
+bool collector_restart(struct collector *collector)
+{
+	struct counter *counter = &collector->counter;
+
+	if (add_events(collector))
+		off_cpu_settle(collector, collector->latest);
+	array_free(&counter->backlog);
+	*counter = (struct counter){ .profile = counter->profile,
+				     .session = counter->session,
+				     .needs_addresses = counter->needs_addresses };
+	session_restart(&collector->session);
+	return profile_restart(&collector->profile) && add_events(collector);
+}
+
+bool collector_renew(struct collector *collector)
+{
+	struct collector old = *collector;
+	bool ok;
+
+	collector->roles.ranges = (struct array){ 0 };
+	collector_free(collector);
+	ok = collector_init(collector, old.session.recording, old.view, &old.session.dsos.paths,
+			    old.budget);
+	collector->roles = old.roles;
+	return ok;
 }

@@ -2,8 +2,11 @@
 #ifndef REPORT_COLLECT_H
 #define REPORT_COLLECT_H
 
+#include "elf/roles.h"
 #include "report/counter.h"
 #include "report/format/view.h"
+#include "report/waits.h"
+#include "report/window.h"
 
 struct collector {
 	const struct view *view;
@@ -11,6 +14,11 @@ struct collector {
 	struct profile profile;
 	struct stack *stack;
 	struct counter counter;
+	struct window window;
+	struct roles roles;
+	struct waits waits;
+	uint64_t budget;
+	uint64_t latest; /* the time that the capture has reached */
 	bool imported; /* the profile was read whole, not counted */
 };
 
@@ -23,5 +31,11 @@ struct record_sink collector_sink(struct collector *collector);
 
 /* Completes the profile and names what the view will show. False without memory. */
 bool collector_finish(struct collector *collector);
+
+/* Empties the profile for the next window of a live capture. False without memory. */
+bool collector_restart(struct collector *collector);
+
+/* The same, but it also forgets all tasks, files and names. */
+bool collector_renew(struct collector *collector);
 
 #endif

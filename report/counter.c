@@ -131,27 +131,37 @@ bool counter_step(struct counter *counter)
 	return counter->stage;
 }
 
-void counter_add(struct counter *counter, struct counted counted, const struct stack *stack)
+static bool put_off(struct counter *counter, const struct counted *counted,
+		    const struct location *keys)
 {
-	struct location slots[DESCRIPTION_SLOTS + STACK_LIMIT + 1],
-		*keys = slots + DESCRIPTION_SLOTS;
+	struct location description[DESCRIPTION_SLOTS] = { 0 };
 
-	for (uint32_t i = 0; i < stack->depth; i++)
-		keys[i] = (struct location){ stack->places[i].offset, stack->places[i].object,
-					     GRAIN_ADDRESS, 0 };
-	keys[stack->depth] = (struct location){ MARKER_CUT, 0, GRAIN_MARKER, 0 };
-	counted.depth = stack->depth + (stack->end != STACK_WHOLE);
-	while (!count(counter, &counted, keys)) {
+	memcpy(description, counted, sizeof(*counted));
+	return counter->session->recording->live &&
+	       counter->backlog.count * sizeof(*keys) < counter->profile->budget / BACKLOG_PART &&
+	       array_reserve(&counter->backlog, DESCRIPTION_SLOTS + counted->depth,
+			     sizeof(*keys)) &&
+	       array_append(&counter->backlog, description, DESCRIPTION_SLOTS, sizeof(*keys)) &&
+	       array_append(&counter->backlog, keys, counted->depth, sizeof(*keys));
+}
+
+void counter_add(struct counter *counter, const struct counted *counted,
+		 const struct location *keys)
+{
+	while (!count(counter, counted, keys)) {
 		counter->stage = MAX(counter->stage, TO_MERGE_FUNCTIONS);
-		memcpy(slots, &counted, sizeof(counted));
-		if (counter->session->recording->live &&
-		    counter->backlog.count * sizeof(*slots) <
-			    counter->profile->budget / BACKLOG_PART &&
-		    array_append(&counter->backlog, slots, DESCRIPTION_SLOTS + counted.depth,
-				 sizeof(*slots)))
+		if (put_off(counter, counted, keys))
 			return;
 		if (!counter_step(counter) && !counter->full &&
-		    !profile_make_room(counter->profile, counted.depth))
+		    !profile_make_room(counter->profile, counted->depth))
 			counter->stage = TO_PRUNE;
 	}
+}
+
+void totals_add(struct totals *totals, const struct counted *counted, enum stack_end end)
+{
+	totals->samples += counted->samples;
+	totals->weight += counted->weight;
+	totals->cut += end ? counted->weight : 0;
+	totals->cut_by_copy += end == STACK_COPY_ENDS ? counted->weight : 0;
 }

@@ -25,8 +25,12 @@ struct counted {
 	uint64_t samples, weight;
 };
 
-/* Sets the `depth` of COUNTED itself. */
-void counter_add(struct counter *counter, struct counted counted, const struct stack *stack);
+/* KEYS are the locations of the stack, innermost first. */
+void counter_add(struct counter *counter, const struct counted *counted,
+		 const struct location *keys);
+
+/* Adds to the totals of its event what is true of any kind of sample. */
+void totals_add(struct totals *totals, const struct counted *counted, enum stack_end end);
 
 /* Takes one step of any pruning that is under way. True if more are due. */
 bool counter_step(struct counter *counter);

@@ -66,8 +66,12 @@ bool load_input(struct collector *collector, struct input *input, uint64_t frame
 	struct span start;
 
 	if (data_recognize(input) || !input_read(input, 0, 1).size)
-		return data_read(input, collector->session.recording, collector_sink(collector),
+		return window_measure(&collector->window, &collector->view->time, input, error) &&
+		       data_read(input, collector->session.recording, collector_sink(collector),
 				 error);
+	if (collector->view->time.kind)
+		return fail(error, "%s: only perf.data has the times that --time needs",
+			    input->name);
 	start = input_read(input, 0, PLAIN_PPROF_LIMIT);
 	if (span_starts_with(start, "\x1f\x8b") || pprof_recognize(start))
 		return load_pprof(collector, start, input->name, error);

@@ -15,7 +15,15 @@ static bool add_marker(struct profile *profile, enum marker marker, const char *
 	return location && function.name && profile_add_frame(profile, location, &function, NULL);
 }
 
-bool profile_init(struct profile *profile, uint64_t budget)
+const char *activity_name(enum activity activity)
+{
+	static const char names[][10] = { "on-cpu", "user", "kernel",  "softirq",
+					  "irq",    "idle", "off-cpu", "preempted" };
+
+	return names[activity];
+}
+
+static bool begin(struct profile *profile, uint64_t budget, struct strings strings)
 {
 	*profile = (struct profile){
 		.locations = TABLE_OF(struct location, frame),
@@ -25,10 +33,25 @@ bool profile_init(struct profile *profile, uint64_t budget)
 		.functions = TABLE_OF_KEYS(struct function),
 		.sources = TABLE_OF_KEYS(struct source),
 		.frames = TABLE_OF_KEYS(struct frame),
+		.strings = strings,
 		.budget = budget,
 	};
 	return add_marker(profile, MARKER_PRUNED, "[pruned]") &&
 	       add_marker(profile, MARKER_CUT, "[cut]");
+}
+
+bool profile_init(struct profile *profile, uint64_t budget)
+{
+	return begin(profile, budget, (struct strings){ 0 });
+}
+
+bool profile_restart(struct profile *profile)
+{
+	struct strings strings = profile->strings;
+
+	profile->strings = (struct strings){ 0 };
+	profile_free(profile);
+	return begin(profile, profile->budget, strings);
 }
 
 void profile_free(struct profile *profile)

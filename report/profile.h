@@ -35,12 +35,33 @@ enum marker {
 	MARKER_COUNT
 };
 
+/* What a thread or CPU was doing. Where the view does not ask, all time on a CPU is the first. */
+enum activity {
+	ACTIVITY_ON_CPU,
+	ACTIVITY_USER,
+	ACTIVITY_KERNEL,
+	ACTIVITY_SOFTIRQ,
+	ACTIVITY_IRQ,
+	ACTIVITY_IDLE,
+	ACTIVITY_OFF_CPU,
+	ACTIVITY_PREEMPTED, /* off the CPU, though ready to run */
+	ACTIVITY_COUNT
+};
+
+const char *activity_name(enum activity activity);
+
+HOT_INLINE bool activity_is_off_cpu(enum activity activity)
+{
+	return activity >= ACTIVITY_OFF_CPU;
+}
+
 /* Whose samples they are. Fields that the view has no use for are left 0. */
 struct context {
 	uint32_t event;
 	uint32_t comm; /* a string */
 	uint32_t pid, tid, cpu;
 	uint32_t process; /* a string: the first thread's name, if that differs from `comm` */
+	uint32_t activity;
 };
 
 /* A chain of callers. A parent always comes before its children. */
@@ -112,7 +133,7 @@ struct totals {
 	const char *name;
 	bool is_clock; /* weights are nanoseconds */
 	uint64_t samples, weight;
-	uint64_t kernel, idle; /* the rest is user code */
+	uint64_t kernel, idle, off_cpu; /* the rest is user code */
 	uint64_t cut, cut_by_copy; /* the second is part of the first */
 	uint64_t unplaced; /* there was no memory to say where */
 };
@@ -124,6 +145,7 @@ struct profile {
 	struct strings strings;
 	uint64_t budget; /* for the first four tables, in bytes */
 	uint64_t lost, throttles;
+	uint64_t window_from, window_to; /* nanoseconds into the capture; zeros for all of it */
 	uint32_t machine, release; /* strings, as uname gives them; with DETAIL_IDENTITY */
 	uint32_t detail; /* what was looked up, as DETAIL_ flags */
 	bool has_stacks, by_frame_pointers;
@@ -146,6 +168,9 @@ struct step {
 
 bool profile_init(struct profile *profile, uint64_t budget);
 void profile_free(struct profile *profile);
+
+/* Forgets all but the strings and the budget. */
+bool profile_restart(struct profile *profile);
 
 /* Grows the tables, within the budget, until any stack of DEPTH fits. */
 bool profile_make_room(struct profile *profile, uint32_t depth);
@@ -216,6 +241,12 @@ HOT_INLINE struct source *profile_source(const struct profile *profile, uint32_t
 HOT_INLINE const char *profile_string(const struct profile *profile, uint32_t number)
 {
 	return strings_get(&profile->strings, number);
+}
+
+/* The weight of all that was neither idle nor off the CPU. */
+static inline uint64_t totals_busy(const struct totals *totals)
+{
+	return totals->weight - totals->idle - totals->off_cpu;
 }
 
 static inline double percent_of(uint64_t part, uint64_t whole)

@@ -286,7 +286,8 @@ static bool hold_sample(struct script *script, const struct record *record)
 	};
 
 	script->sampled = true;
-	if (!view_admits(script->view, &script->profile, &sample.context))
+	if (!window_admits(&script->window, &script->view->time, record->time) ||
+	    !view_admits(script->view, &script->profile, &sample.context))
 		return true;
 	stack_of_sample(script->stack, session, task, record,
 			sample.has_chain && (script->options->fields & FIELD_IP));

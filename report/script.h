@@ -5,6 +5,7 @@
 #include "base/out.h"
 #include "report/format/view.h"
 #include "report/stack.h"
+#include "report/window.h"
 
 enum field {
 	FIELD_COMM = 1 << 0,
@@ -37,6 +38,7 @@ struct script {
 	struct session session;
 	struct profile profile; /* counts nothing, but remembers the names of locations */
 	struct stack *stack;
+	struct window window;
 	struct array samples, places, raws; /* the last holds the data of tracepoints */
 	uint32_t named; /* the locations before this one have been looked up */
 	uint64_t batch_size, budget;

@@ -59,6 +59,14 @@ void session_update(struct session *session, const struct record *record)
 	tasks_update(&session->tasks, record);
 }
 
+void session_restart(struct session *session)
+{
+	session->lost_in_ring = session->lost_as_summed = session->lost_by_pmu =
+		session->throttles = 0;
+	for (uint32_t i = 0; i < session->dsos.all.count; i++)
+		dsos_at(&session->dsos, i)->cut_stacks = 0;
+}
+
 /* perf ends a file with the sum of what the rings have already reported. */
 uint64_t session_lost(const struct session *session)
 {

@@ -29,6 +29,9 @@ void session_update(struct session *session, const struct record *record);
 /* To be called before names are looked up, as a pipe may end with what they depend on. */
 void session_complete(struct session *session);
 
+/* Counts losses and cut stacks from zero again. */
+void session_restart(struct session *session);
+
 uint64_t session_lost(const struct session *session);
 
 /* The DSO of a map of PROCESS, or of the kernel if that is NULL. */

@@ -102,8 +102,9 @@ static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
 		if (context->pid == UINT32_MAX && tally.by_context[i] < least / PATHS_PER_LEAF)
 			context->comm = profile_function(profile, MARKER_PRUNED)->name;
 		if (least > 1 && tally.by_context[i] < MAX(tally.all / PID_PART, least))
-			*context = (struct context){ context->event, context->comm, UINT32_MAX,
-						     UINT32_MAX,     context->cpu,  0 };
+			*context = (struct context){ context->event,   context->comm, UINT32_MAX,
+						     UINT32_MAX,       context->cpu,  0,
+						     context->activity };
 	}
 	*all = tally.all;
 	arena_free(&tally.arena);

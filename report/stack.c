@@ -147,6 +147,18 @@ void stack_of_sample(struct stack *stack, struct session *session, struct task *
 		dsos_at(&session->dsos, stack->places[stack->depth - 1].object)->cut_stacks++;
 }
 
+uint32_t stack_keys(const struct stack *stack, uint32_t first, struct location *keys)
+{
+	uint32_t count = 0;
+
+	for (const struct place *place = stack->places + first;
+	     place < stack->places + stack->depth; place++)
+		keys[count++] = (struct location){ place->offset, place->object, GRAIN_ADDRESS, 0 };
+	if (stack->end)
+		keys[count++] = (struct location){ MARKER_CUT, 0, GRAIN_MARKER, 0 };
+	return count;
+}
+
 void stack_encode(const struct stack *stack, struct bytes *chain)
 {
 	for (uint32_t i = 0; i < stack->depth; i++) {

@@ -30,6 +30,10 @@ struct stack {
 void stack_of_sample(struct stack *stack, struct session *session, struct task *task,
 		     const struct record *record, bool whole);
 
+/* Writes the places from number FIRST on as a profile's locations, with any marker. Gives how many.
+ */
+uint32_t stack_keys(const struct stack *stack, uint32_t first, struct location *keys);
+
 /*
  * Appends the stack as a sample's call chain. It ends in as many marks as the number of its
  * `end`, which perf passes over.

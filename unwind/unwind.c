@@ -74,6 +74,7 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 {
 	struct tables *tables = tables_of(unwinder, dsos, dso);
 	const struct finding *finding = tables ? find(unwinder, tables, cursor, offset) : NULL;
+	bool was_return = cursor->point.is_return;
 	bool is_signal = finding && finding->has_rule && finding->rule.is_signal;
 
 	if (!finding)
@@ -89,6 +90,6 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 		return cursor->ran_out && finding->has_rule ? UNWIND_COPY_ENDS : UNWIND_NO_DATA;
 	/* A null return address is how some libraries mark the root. */
 	if (!cursor->point.address)
-		return finding->has_rule && !is_signal ? UNWIND_ROOT : UNWIND_NO_DATA;
+		return finding->has_rule && !is_signal && was_return ? UNWIND_ROOT : UNWIND_NO_DATA;
 	return is_signal ? UNWIND_SIGNAL : UNWIND_CALLER;
 }

@@ -41,7 +41,7 @@ static void feed(const void *context, struct calltree *tree)
 	const struct folding *folding = context;
 	const struct profile *profile = folding->profile;
 	uint32_t event = view_main_event(profile), whose;
-	struct label labels[STEP_LIMIT];
+	struct label labels[STEP_LIMIT + 1];
 	struct step steps[STEP_LIMIT];
 
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
@@ -56,6 +56,10 @@ static void feed(const void *context, struct calltree *tree)
 			if (labels[j].kind == LABEL_FUNCTION)
 				labels[j].what = folding->twins[labels[j].what];
 		}
+		if (profile_context(profile, whose)->activity)
+			labels[depth++] =
+				(struct label){ 0, LABEL_OTHER,
+						profile_context(profile, whose)->activity };
 		calltree_add(tree, profile_context(profile, whose)->comm, labels + depth - 1, depth,
 			     -1, count->samples);
 	}
@@ -83,7 +87,10 @@ static void write_stack(struct out *out, const struct profile *profile, const st
 	}
 	write_stack(out, profile, tree, branch->parent);
 	out_char(out, ';');
-	label_write(out, profile, branch->label, SPECIAL);
+	if (branch->label.kind == LABEL_OTHER)
+		out_printf(out, "[%s]", activity_name(branch->label.where));
+	else
+		label_write(out, profile, branch->label, SPECIAL);
 	if (label_flags(profile, branch->label) & FUNCTION_INLINED)
 		out_string(out, "_[i]");
 	else if (label_flags(profile, branch->label) & FUNCTION_KERNEL)

@@ -69,6 +69,7 @@ enum pprof_field {
 	EVENT_CUT,
 	EVENT_UNPLACED,
 	EVENT_CUT_BY_COPY,
+	EVENT_OFF_CPU,
 };
 
 enum {

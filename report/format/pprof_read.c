@@ -39,6 +39,7 @@ static bool read_event(struct reading *reading, const struct proto_field *field)
 				 .kernel = event.low[EVENT_KERNEL],
 				 .idle = event.low[EVENT_IDLE],
 				 .cut_by_copy = event.low[EVENT_CUT_BY_COPY],
+				 .off_cpu = event.low[EVENT_OFF_CPU],
 				 .cut = event.low[EVENT_CUT],
 				 .unplaced = event.low[EVENT_UNPLACED] };
 
@@ -102,6 +103,9 @@ static void take_label(const struct reading *reading, struct reader message,
 		context->tid = number;
 	else if (!strcmp(key, "cpu"))
 		context->cpu = number;
+	for (uint32_t i = 0; !strcmp(key, "context") && i < ACTIVITY_COUNT; i++)
+		if (!strcmp(text_at(reading, label.low[LABEL_TEXT]), activity_name(i)))
+			context->activity = i;
 }
 
 static void take_value(const struct reading *reading, uint64_t value, struct sample *sample)
@@ -168,9 +172,13 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 	struct sample sample;
 	struct count *count;
 
-	sample.context = (struct context){ 0,	       strings_add(&profile->strings, "?"),
-					   UINT32_MAX, UINT32_MAX,
-					   UINT32_MAX, 0 };
+	sample.context = (struct context){ 0,
+					   strings_add(&profile->strings, "?"),
+					   UINT32_MAX,
+					   UINT32_MAX,
+					   UINT32_MAX,
+					   0,
+					   ACTIVITY_ON_CPU };
 	sample.stack[0] = sample.depth = sample.value_count = 0;
 	sample.samples = !reading->version;
 	sample.weight = 0;

@@ -38,10 +38,12 @@ void pprof_emit(struct writer *writer, enum pprof_field field)
 
 static void write_event(struct writer *writer, const struct totals *event, bool is_main)
 {
-	const uint64_t totals[] = { event->is_clock, event->samples,	event->weight,
-				    event->kernel,   event->idle,	event->cut,
-				    event->unplaced, event->cut_by_copy };
-	const char *name = is_main && event->is_clock ? "cpu" : event->name;
+	const uint64_t totals[] = { event->is_clock, event->samples,	 event->weight,
+				    event->kernel,   event->idle,	 event->cut,
+				    event->unplaced, event->cut_by_copy, event->off_cpu };
+	const char *name = event->off_cpu		? "wall"
+			   : is_main && event->is_clock ? "cpu"
+							: event->name;
 	char samples[256];
 
 	text_format(samples, sizeof(samples), is_main ? "samples" : "%s_samples", event->name);
@@ -91,6 +93,9 @@ static void put_context(struct writer *writer, const struct context *context)
 	if (context->process)
 		put_label(writer, "process", LABEL_TEXT,
 			  number_of(writer, profile_string(writer->profile, context->process)));
+	if (context->activity)
+		put_label(writer, "context", LABEL_TEXT,
+			  number_of(writer, activity_name(context->activity)));
 	if (context->pid != UINT32_MAX)
 		put_label(writer, "pid", LABEL_NUMBER, context->pid);
 	if (view_has(writer->view, KEY_TID) && context->tid != UINT32_MAX)

@@ -88,6 +88,8 @@ static int compare_contexts(const struct profile *profile, uint32_t left, uint32
 		order = COMPARE(a->tid, b->tid);
 	if (!order)
 		order = COMPARE(a->cpu, b->cpu);
+	if (!order)
+		order = COMPARE(a->activity, b->activity);
 	return order ? order : COMPARE(left, right);
 }
 

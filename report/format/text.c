@@ -10,6 +10,7 @@ enum {
 	BRIEF_LINES = 150,
 	ID_WIDTH = 7,
 	SHARE_WIDTH = 8,
+	TOP_OBJECT_WIDTH = sizeof("[kernel.kallsyms]") - 1,
 	SAMPLES_WIDTH = 12,
 };
 
@@ -22,6 +23,7 @@ static const struct column {
 	[KEY_TID] = { "    Tid:Command", 23 }, [KEY_CPU] = { "CPU", 4 },
 	[KEY_DSO] = { "Shared Object", 20 },   [KEY_SYM] = { "Symbol", 36 },
 	[KEY_SRCLINE] = { "Source:Line", 28 }, [KEY_SRCFILE] = { "Source File", 24 },
+	[KEY_CONTEXT] = { "Context", 9 },
 };
 
 struct text_table {
@@ -75,6 +77,8 @@ static void write_cell(const struct text_table *table, enum key key, const struc
 		out_name(out, profile_string(profile, context->comm), table->special);
 	} else if (key == KEY_CPU) {
 		out_printf(out, context->cpu == UINT32_MAX ? "?" : "%03u", context->cpu);
+	} else if (key == KEY_CONTEXT) {
+		out_string(out, activity_name(context->activity));
 	} else if (key == KEY_DSO) {
 		write_field(table, label_object(profile, row->label));
 	} else if (key == KEY_SRCLINE || key == KEY_SRCFILE) {
@@ -179,6 +183,17 @@ static void write_remark(struct out *out, const char *title, uint64_t part, uint
 		out_printf(out, "# %s: %.2f%% %s\n", title, percent_of(part, whole), meaning);
 }
 
+void text_write_split(struct out *out, const struct totals *totals)
+{
+	uint64_t whole = totals->weight;
+
+	out_printf(out, "%.1f%% user, %.1f%% kernel, %.1f%% idle",
+		   percent_of(whole - totals->kernel - totals->idle - totals->off_cpu, whole),
+		   percent_of(totals->kernel, whole), percent_of(totals->idle, whole));
+	if (totals->off_cpu)
+		out_printf(out, ", %.1f%% off-cpu", percent_of(totals->off_cpu, whole));
+}
+
 static void write_header(struct out *out, const struct profile *profile, uint32_t event)
 {
 	const struct totals *totals = profile_event(profile, event);
@@ -187,9 +202,9 @@ static void write_header(struct out *out, const struct profile *profile, uint32_
 	out_printf(out, "# Samples: %llu of event '", (unsigned long long)totals->samples);
 	out_name(out, totals->name, "");
 	out_printf(out, "'\n# Event count (approx.): %llu\n", (unsigned long long)whole);
-	out_printf(out, "# Split: %.1f%% user, %.1f%% kernel, %.1f%% idle\n",
-		   percent_of(whole - totals->kernel - totals->idle, whole),
-		   percent_of(totals->kernel, whole), percent_of(totals->idle, whole));
+	out_string(out, "# Split: ");
+	text_write_split(out, totals);
+	out_char(out, '\n');
 	write_remark(out, "Cut", totals->cut, whole, "of stacks end early, at [cut]");
 	write_remark(out, "Copy too small", totals->cut_by_copy, whole,
 		     "of stacks; raise it with --call-graph dwarf,BYTES");
@@ -252,6 +267,16 @@ static bool write_event(struct out *out, const struct view *view, const struct p
 
 static void write_gaps(struct out *out, const struct profile *profile)
 {
+	const struct totals *totals = profile_event(profile, view_main_event(profile));
+
+	if (profile->window_to) {
+		out_printf(out, "# Window: %.3f to %.3f s",
+			   (double)profile->window_from / NS_PER_SECOND,
+			   (double)profile->window_to / NS_PER_SECOND);
+		out_printf(
+			out, totals->is_clock ? ", %.1f%% of a CPU\n" : "\n",
+			percent_of(totals_busy(totals), profile->window_to - profile->window_from));
+	}
 	out_printf(out, "# Total Lost Samples: %llu\n", (unsigned long long)profile->lost);
 	if (profile->throttles)
 		out_printf(out, "# Throttled: %llu times, which leaves gaps; lower the rate\n",
@@ -274,4 +299,22 @@ bool text_write(struct out *out, const struct view *view, const struct profile *
 			return false;
 	}
 	return true;
+}
+
+/* Columns keep their width from one call to the next, so that little has to be drawn again. */
+bool text_write_top(struct out *out, const struct view *view, const struct profile *profile)
+{
+	struct rows rows;
+	struct text_table table = { .out = out,
+				    .rows = &rows,
+				    .children = view_has_children(view, profile) };
+	bool ok = rows_build(&rows, view, profile, view_main_event(profile));
+
+	for (uint32_t key = 0; key < KEY_COUNT; key++)
+		table.widths[key] = key == KEY_DSO ? TOP_OBJECT_WIDTH : columns[key].widest;
+	write_titles(&table, false);
+	for (uint32_t i = 0; i < MIN(rows.shown, view->row_limit); i++)
+		write_row(&table, rows_at(&rows, rows.order[i]));
+	rows_free(&rows);
+	return ok;
 }

@@ -60,6 +60,18 @@ bool view_has_trees(const struct view *view, const struct profile *profile)
 	return profile->has_stacks && wants_trees(view);
 }
 
+void view_add_activity(struct view *view, const struct profile *profile)
+{
+	struct sort_keys *keys = &view->keys;
+
+	if (view_has(view, KEY_CONTEXT) ||
+	    !profile_event(profile, view_main_event(profile))->off_cpu)
+		return;
+	memmove(keys->order + 1, keys->order, keys->count++);
+	keys->order[0] = KEY_CONTEXT;
+	keys->set |= BIT(KEY_CONTEXT);
+}
+
 bool view_admits(const struct view *view, const struct profile *profile,
 		 const struct context *context)
 {
@@ -88,6 +100,8 @@ void view_narrow(const struct view *view, struct context *context)
 		context->tid = 0;
 	if (!(keys & BIT(KEY_CPU)))
 		context->cpu = 0;
+	if (!view_has(view, KEY_CONTEXT) && !activity_is_off_cpu(context->activity))
+		context->activity = ACTIVITY_ON_CPU;
 }
 
 bool view_admits_step(const struct view *view, const struct profile *profile, struct step step)

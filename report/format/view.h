@@ -19,6 +19,7 @@ enum key {
 	KEY_SYM,
 	KEY_SRCLINE,
 	KEY_SRCFILE,
+	KEY_CONTEXT,
 	KEY_COUNT
 };
 
@@ -62,6 +63,20 @@ struct sort_keys {
 	uint32_t set; /* a bit for each */
 };
 
+enum range_kind {
+	RANGE_ALL,
+	RANGE_STAMPS, /* as `script` prints them; or as the next kind, if they are too early for
+			 that */
+	RANGE_SECONDS, /* from the first sample */
+	RANGE_PERCENT,
+};
+
+/* In nanoseconds, or millionths of the capture. `to` is UINT64_MAX if it was left open. */
+struct time_range {
+	enum range_kind kind;
+	uint64_t from, to;
+};
+
 struct view {
 	enum format format;
 	struct sort_keys keys;
@@ -74,7 +89,9 @@ struct view {
 	bool full_paths; /* of source files */
 	bool quiet; /* no headers */
 	bool brief; /* only the top rows */
+	uint32_t row_limit; /* of `top` */
 	uint64_t percent_limit;
+	struct time_range time;
 	const char *separator;
 	const char *comms, *dsos, *symbols, *pids, *tids, *cpus; /* lists to keep; NULL for all */
 };
@@ -96,6 +113,9 @@ bool view_shows_addresses(const struct view *view);
 bool view_is_by_process(const struct view *view);
 bool view_has_children(const struct view *view, const struct profile *profile);
 bool view_has_trees(const struct view *view, const struct profile *profile);
+
+/* Puts the key for contexts first, if the profile has time off the CPU and the key is missing. */
+void view_add_activity(struct view *view, const struct profile *profile);
 
 /* True if the filters on tasks and CPUs let CONTEXT through. */
 bool view_admits(const struct view *view, const struct profile *profile,

@@ -1,0 +1,84 @@
+#include "cmd/intervals.h"
+
+#include "base/clock.h"
+
+enum {
+	LEAST_GROWTH = 256 << 10
+};
+
+static uint64_t remembered_size(const struct collector *collector)
+{
+	return collector->profile.strings.arena.size + collector->session.dsos.arena.size +
+	       collector->session.tasks.arena.size;
+}
+
+/* The only way to forget the files and names of processes that are gone is to start again. */
+static bool begin_anew(struct intervals *intervals)
+{
+	struct collector *collector = intervals->collector;
+	struct array pids = { 0 };
+	bool ok;
+
+	tasks_list_processes(&collector->session.tasks, &pids);
+	ok = collector_renew(collector);
+	intervals->describing = true;
+	if (ok)
+		live_describe_again(intervals->live, &pids);
+	intervals->describing = false;
+	array_free(&pids);
+	intervals->settled_size = 0;
+	return ok;
+}
+
+static bool show_window(struct intervals *intervals, uint64_t end)
+{
+	struct collector *collector = intervals->collector;
+	bool goes_on;
+
+	collector->latest = MAX(collector->latest, intervals->live->started + end);
+	collector->profile.window_from = intervals->window_start;
+	collector->profile.window_to = end;
+	goes_on = intervals->show(intervals->context, collector);
+	intervals->window_start = end;
+	if (!intervals->settled_size)
+		intervals->settled_size = remembered_size(collector);
+	if (remembered_size(collector) > 2 * intervals->settled_size + LEAST_GROWTH)
+		intervals->failed = !begin_anew(intervals);
+	else
+		intervals->failed = !collector_restart(collector);
+	return goes_on && !intervals->failed;
+}
+
+static bool take_record(void *context, const struct record *record)
+{
+	struct intervals *intervals = context;
+	struct record_sink sink = collector_sink(intervals->collector);
+	const struct live *live = intervals->live;
+	bool is_round = record->type == RECORD_ROUND;
+	uint64_t time = is_round ? clock_ns(CLOCK_MONOTONIC) : record->time;
+
+	/* An old kernel's timestamps are by another clock, so only rounds can end a window there.
+	 */
+	if (live->started && !intervals->describing &&
+	    (is_round || (live->abilities.flags & ATTR_USE_CLOCKID)) &&
+	    time >= live->started + intervals->window_start + intervals->length &&
+	    !show_window(intervals, (time - live->started) / intervals->length * intervals->length))
+		return false;
+	return sink.take(sink.context, record) &&
+	       (!is_round || !intervals->tick || intervals->tick(intervals->context));
+}
+
+struct record_sink intervals_sink(struct intervals *intervals)
+{
+	return (struct record_sink){ take_record, intervals };
+}
+
+/* A sliver has too few samples to mean anything. */
+void intervals_finish(struct intervals *intervals)
+{
+	uint64_t end = intervals->live->ended - intervals->live->started;
+
+	if (!intervals->live->stopped &&
+	    (!intervals->window_start || end > intervals->window_start + intervals->length / 10))
+		show_window(intervals, end);
+}

@@ -1,0 +1,28 @@
+/* Cuts a live capture into windows of time, each a profile of its own, in bounded memory. */
+#ifndef CMD_INTERVALS_H
+#define CMD_INTERVALS_H
+
+#include "event/live.h"
+#include "report/collect.h"
+
+/* The fields up to `context` are the caller's to set; the others start as zero. */
+struct intervals {
+	struct live *live;
+	struct collector *collector;
+	uint64_t length;
+	/* Each returns false to end the capture. The second may be NULL. */
+	bool (*show)(void *context, struct collector *collector);
+	bool (*tick)(void *context);
+	void *context;
+	uint64_t window_start; /* since the capture began */
+	uint64_t settled_size; /* of what is remembered of files and names, when last begun anew */
+	bool describing; /* the records are our own, of what already runs */
+	bool failed; /* memory ran out */
+};
+
+struct record_sink intervals_sink(struct intervals *intervals);
+
+/* Shows the last, shorter window. */
+void intervals_finish(struct intervals *intervals);
+
+#endif

@@ -1,0 +1,98 @@
+#include "elf/roles.h"
+
+#include "base/sort.h"
+#include "elf/kallsyms.h"
+#include "elf/kernel.h"
+#include "elf/symtab.h"
+
+struct role_range {
+	uint64_t start, end;
+	enum role role;
+};
+
+struct search {
+	struct array *ranges;
+	uint64_t shift;
+	struct role_range open; /* in a list, a function ends where the next symbol starts */
+};
+
+/* The entry code of an interrupt is no sign of one: a task that is preempted leaves through it. */
+static enum role role_of(const char *name)
+{
+	static const char *const prefixes[] = {
+		[ROLE_SOFTIRQ] = "__do_softirq,handle_softirqs",
+		[ROLE_IRQ] = "handle_irq_event,__handle_irq_event,handle_percpu_,generic_handle_,"
+			     "__sysvec_,__common_interrupt,hrtimer_interrupt,irq_thread_fn,"
+			     "irq_forced_thread_fn,ipi_handler",
+		[ROLE_SCHEDULER] = "__schedule,schedule,preempt_schedule,io_schedule,"
+				   "__perf_event_task_sched_out",
+	};
+
+	for (uint32_t role = ROLE_SOFTIRQ; role < ARRAY_SIZE(prefixes); role++)
+		for (const char *at = prefixes[role]; *at; at += *at == ',') {
+			const char *rest = name;
+
+			for (; *at == *rest && *at && *at != ','; rest++)
+				at++;
+			if (!*at || *at == ',')
+				return role;
+			while (*at && *at != ',')
+				at++;
+		}
+	return ROLE_NONE;
+}
+
+static void see_symbol(void *context, uint64_t address, const char *name)
+{
+	struct search *search = context;
+	struct role_range *open = &search->open;
+
+	address -= search->shift;
+	if (open->role && address == open->start)
+		return;
+	open->end = address;
+	if (open->role && open->end > open->start)
+		array_append(search->ranges, open, 1, sizeof(*open));
+	*open = (struct role_range){ address, 0, role_of(name) };
+}
+
+static void read_image(struct search *search, const struct image *image)
+{
+	struct elf_symbol symbol;
+	struct symtab table;
+
+	if (!symtab_open(&table, image, SHT_SYMTAB))
+		return;
+	for (uint32_t i = 1; symtab_get(&table, i, &symbol); i++)
+		if (symbol.type == STT_FUNC) {
+			see_symbol(search, symbol.address, symbol.name);
+			see_symbol(search, symbol.address + MAX(symbol.size, 1), "");
+		}
+}
+
+bool roles_read(struct roles *roles, const struct dsos *dsos)
+{
+	struct search search = { .ranges = &roles->ranges };
+	struct kernel_list list;
+	struct image image;
+
+	roles->read = true;
+	if (!kernel_open_list(dsos, &list)) {
+		search.shift = list.shift;
+		kallsyms_each(list.path, see_symbol, &search);
+	} else if (!kernel_open_image(dsos, &image, &search.shift)) {
+		read_image(&search, &image);
+		image_close(&image);
+	}
+	sort(roles->ranges.items, roles->ranges.count, sizeof(struct role_range), sort_by_u64,
+	     NULL);
+	return roles->ranges.count != 0;
+}
+
+enum role roles_find(const struct roles *roles, uint64_t address)
+{
+	const struct role_range *ranges = roles->ranges.items;
+	size_t after = search_u64(ranges, roles->ranges.count, sizeof(*ranges), address + 1);
+
+	return after && address < ranges[after - 1].end ? ranges[after - 1].role : ROLE_NONE;
+}

@@ -1,0 +1,84 @@
+#include "report/off_cpu.h"
+
+static uint64_t sampling_period(const struct recording *recording)
+{
+	const struct event_attr *attr = &recording_event(recording, 0)->attr;
+
+	return MAX(attr->flags & ATTR_FREQ ? NS_PER_SECOND / MAX(attr->period, 1) : attr->period,
+		   1);
+}
+
+/* Time becomes samples at the clock's rate. What is left over goes to the next wait. */
+static void count_until(struct collector *collector, struct wait *wait, uint64_t time)
+{
+	uint64_t from = MAX(wait->since, collector->window.from),
+		 to = MIN(time, collector->window.to);
+	uint64_t period = sampling_period(collector->session.recording);
+	struct totals *totals = profile_event(&collector->profile, 0);
+	struct counted counted = { wait->context, wait->depth, 0, to - from };
+
+	wait->since = MAX(wait->since, time);
+	if (to <= from)
+		return;
+	counted.samples = (totals->off_cpu + counted.weight) / period - totals->off_cpu / period;
+	totals->off_cpu += counted.weight;
+	totals_add(totals, &counted, wait->end);
+	if (counted.context.event != TABLE_NONE)
+		counter_add(&collector->counter, &counted, wait->keys);
+}
+
+/* Every such stack ends in the scheduler; what called that says why the thread waits. */
+static uint32_t first_outside_scheduler(const struct collector *collector)
+{
+	const struct stack *stack = collector->stack;
+	uint32_t first = 0;
+
+	while (first + 1 < stack->depth && stack->places[first].object == OBJECT_KERNEL &&
+	       roles_find(&collector->roles, stack->places[first].offset) == ROLE_SCHEDULER)
+		first++;
+	return first;
+}
+
+void off_cpu_leave(struct collector *collector, const struct task *task,
+		   const struct record *record, struct context context)
+{
+	struct wait *wait;
+
+	/* A kernel thread, which has no maps, sleeps because it has nothing to do. */
+	if (!task || !task->tid || task->exit_slot || !task->process->maps.root)
+		return;
+	wait = waits_add(&collector->waits, task->tid, collector->stack,
+			 first_outside_scheduler(collector));
+	if (!wait)
+		return;
+	wait->since = record->time;
+	wait->context = context;
+	if (context.event != TABLE_NONE)
+		wait->context.event = 0;
+}
+
+void off_cpu_update(struct collector *collector, const struct record *record)
+{
+	bool is_switch = record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
+	struct wait *wait =
+		collector->waits.by_tid ? waits_find(&collector->waits, record->tid) : NULL;
+
+	if (!wait || !(is_switch || record->type == RECORD_SAMPLE || record->type == RECORD_EXIT))
+		return;
+	if (is_switch && (record->misc & MISC_SWITCH_OUT)) {
+		if (record->misc & MISC_SWITCH_PREEMPTED)
+			wait->context.activity = ACTIVITY_PREEMPTED;
+		return;
+	}
+	/* If it is seen running without a switch, that was lost, and when it came is unknown. */
+	if (is_switch)
+		count_until(collector, wait, record->time);
+	waits_remove(&collector->waits, wait);
+}
+
+void off_cpu_settle(struct collector *collector, uint64_t time)
+{
+	for (struct wait *wait = waits_from(&collector->waits, 0); wait;
+	     wait = waits_from(&collector->waits, wait->tid + 1ULL))
+		count_until(collector, wait, time);
+}

@@ -1,0 +1,18 @@
+/* Counts the time from each switch away from a thread to the switch back, at the stack it left at.
+ */
+#ifndef REPORT_OFF_CPU_H
+#define REPORT_OFF_CPU_H
+
+#include "report/collect.h"
+
+/* RECORD is a sample of the event for switches, whose stack and CONTEXT have been worked out. */
+void off_cpu_leave(struct collector *collector, const struct task *task,
+		   const struct record *record, struct context context);
+
+/* Takes note of any other record. */
+void off_cpu_update(struct collector *collector, const struct record *record);
+
+/* Counts the waits that are under way, up to TIME. They go on from there. */
+void off_cpu_settle(struct collector *collector, uint64_t time);
+
+#endif

@@ -1,0 +1,35 @@
+/* The threads that are off the CPU, each with the stack at which it left. */
+#ifndef REPORT_WAITS_H
+#define REPORT_WAITS_H
+
+#include "report/counter.h"
+
+struct wait {
+	struct tree_node node;
+	uint32_t tid, depth;
+	uint64_t since; /* the time up to which it has been counted */
+	struct context context;
+	enum stack_end end;
+	struct location keys[]; /* as counter_add() takes them */
+};
+
+/* A zeroed struct is empty. */
+struct waits {
+	struct tree_node *by_tid;
+};
+
+/* Replaces any wait of that thread. NULL without memory. */
+struct wait *waits_add(struct waits *waits, uint32_t tid, const struct stack *stack,
+		       uint32_t first);
+
+/* The wait of the thread with the least number from TID on, or NULL. */
+struct wait *waits_from(const struct waits *waits, uint64_t tid);
+
+struct wait *waits_find(const struct waits *waits, uint32_t tid);
+
+/* WAIT may be NULL. */
+void waits_remove(struct waits *waits, struct wait *wait);
+
+void waits_free(struct waits *waits);
+
+#endif
