@@ -67,7 +67,7 @@ needs() {
 		;;
 	bench)
 		needs demo
-		echo "python3:python3 $perf:perf time:/usr/bin/time"
+		echo "python3:python3 $perf:perf time:/usr/bin/time git:git"
 		echo "g++:g++ rustc:rustc llvm:llvm-symbolizer elfutils:eu-addr2line libc6-dbg python3-dbg"
 		;;
 	*)
