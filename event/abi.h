@@ -70,6 +70,7 @@ enum software_event {
 #define ATTR_TASK BIT(13)
 #define ATTR_WATERMARK BIT(14)
 #define ATTR_PRECISE_SHIFT 15 /* two bits */
+#define ATTR_MMAP_DATA BIT(17)
 #define ATTR_SAMPLE_ID_ALL BIT(18)
 #define ATTR_EXCLUDE_GUEST BIT(20)
 #define ATTR_EXCLUDE_CALLCHAIN_KERNEL BIT(21)

@@ -106,6 +106,9 @@ static bool deliver(void *context, const struct record *record)
 {
 	struct live *live = context;
 
+	if (record->type == RECORD_MMAP2 && (record->misc & MISC_MMAP_DATA) &&
+	    !live->request.sampling->data_maps)
+		return true;
 	if (!live->stopped)
 		live->stopped = !live->sink.take(live->sink.context, record);
 	return !live->stopped;

@@ -125,7 +125,8 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 			attr->flags |= ATTR_INHERIT;
 		if (!i)
 			attr->flags |= ATTR_MMAP | ATTR_COMM | ATTR_TASK |
-				       (abilities->flags & TRACKING_FLAGS);
+				       (sampling->data_maps ? ATTR_MMAP_DATA : 0) |
+				       (abilities->flags & TRACKING_FLAGS & ~ATTR_MMAP_DATA);
 	}
 	return sampling_fit_privilege(abilities, recording, error);
 }

@@ -27,11 +27,13 @@ struct sampling {
 	bool off_cpu;
 	uint64_t stack_size; /* of the copy */
 	uint64_t ring_size; /* bytes per CPU */
+	bool data_maps; /* are wanted too: perf finds unwind tables only through them */
 };
 
 /* The flags that ask for the records of tasks and maps. */
-#define TRACKING_FLAGS \
-	(ATTR_MMAP | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK | ATTR_KSYMBOL)
+#define TRACKING_FLAGS                                                                      \
+	(ATTR_MMAP | ATTR_MMAP_DATA | ATTR_MMAP2 | ATTR_COMM | ATTR_COMM_EXEC | ATTR_TASK | \
+	 ATTR_KSYMBOL)
 
 /* Adds the events to RECORDING. The first one carries the tracking flags. */
 bool sampling_add_events(const struct sampling *sampling, const struct abilities *abilities,

@@ -17,11 +17,11 @@ static bool parse_maps_line(const char *line, struct mapping *mapping)
 	uint64_t end, major, minor;
 
 	if (!scan_hex(&line, &mapping->start) || !skip_prefix(&line, "-") ||
-	    !scan_hex(&line, &end) || strnlen(line, 6) < 6 || line[3] != 'x')
+	    !scan_hex(&line, &end) || strnlen(line, 6) < 6)
 		return false;
 	mapping->size = end - mapping->start;
-	mapping->protection =
-		PROT_EXEC | (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0);
+	mapping->protection = (line[3] == 'x' ? PROT_EXEC : 0) | (line[1] == 'r' ? PROT_READ : 0) |
+			      (line[2] == 'w' ? PROT_WRITE : 0);
 	mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	line += 6;
 	if (!scan_hex(&line, &mapping->offset) || !skip_prefix(&line, " ") ||
@@ -53,6 +53,8 @@ static bool announce_maps(uint32_t pid, uint32_t tid, struct record_sink sink, u
 
 		if (!parse_maps_line(line, &record.mapping))
 			continue;
+		if (!(record.mapping.protection & PROT_EXEC))
+			record.misc |= MISC_MMAP_DATA;
 		ok = sink.take(sink.context, &record);
 		++*found;
 	}

@@ -75,7 +75,7 @@ static bool add_mapping(struct recorder *recorder, struct record record)
 	struct build_id *id = &record.mapping.identity.build_id;
 	enum cpu_mode mode = record.misc & MODE_MASK;
 
-	if (mode == MODE_USER && !id->size)
+	if (mode == MODE_USER && !id->size && !(record.misc & MISC_MMAP_DATA))
 		identify(&recorder->session, &record);
 	if (id->size)
 		recording_add_file(recorder->session.recording, record.mapping.path, mode, id);

@@ -49,6 +49,7 @@ needs() {
 		echo "qemu-system-mips:qemu-system-mipsel"
 		echo "golang-go:go"
 		cross_tools x86_64-linux-gnu amd64
+		cross_tools i686-linux-gnu i386
 		cross_tools aarch64-linux-gnu arm64
 		cross_tools arm-linux-gnueabihf armhf
 		cross_tools mipsel-linux-gnu mipsel
@@ -56,7 +57,6 @@ needs() {
 		;;
 	all-targets)
 		needs test
-		cross_tools i686-linux-gnu i386
 		cross_tools arm-linux-gnueabi armel
 		cross_tools riscv64-linux-gnu riscv64
 		cross_tools powerpc-linux-gnu powerpc

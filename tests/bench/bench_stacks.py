@@ -24,7 +24,7 @@ WORKLOADS = {
     "git --work-tree=/usr/include/linux add . && git -c user.name=a -c user.email=a@b commit -qm a "
     "&& git gc -q --aggressive && for i in 1 2 3 4; do git log -p --color-words; done'",
 }
-PERF_DWARF = f"{PERF_RECORD} -e cpu-clock -F 999 --call-graph dwarf,16384 -m 8M"
+PERF_DWARF = f"{PERF_RECORD} -e cpu-clock --call-graph dwarf,16384 -m 8M"
 KERNEL_START = 1 << 63
 # perf often stops a frame or two short of the very first, so these count as the root too.
 ROOT_FUNCTION = re.compile(r"_start|__libc_start\w+|start_thread|_*clone3?|_dl_start\w*")
@@ -45,24 +45,28 @@ def whole_stacks(script: str) -> dict[str, list[Frame]]:
         title, _, text = sample.partition("\n")
         found = re.findall(r"^\s+(\w+) (.*) \((.*)\)$", text, re.M)
         frames = [Frame(int(at, 16), *rest) for at, *rest in found if int(at, 16) < KERNEL_START]
-        if frames and ROOT_FUNCTION.fullmatch(frames[-1].function.partition("@")[0]):
+        if any(ROOT_FUNCTION.fullmatch(frame.function.partition("@")[0]) for frame in frames[-2:]):
             stacks[" ".join(title.split())] = frames
     return stacks
 
 
-def is_same(ours: list[Frame], theirs: list[Frame]) -> bool:
-    """perf gives the byte before a return address."""
-    pairs = zip(ours, theirs)
-    return len(ours) >= len(theirs) and all(
-        a.file == b.file and abs(a.address - b.address) <= 1 for a, b in pairs
-    )
+def extra_frames(ours: list[Frame], theirs: list[Frame]) -> int | None:
+    """How many frames we have between perf's. None if one of perf's is not among ours."""
+    matched = 0
+    for index, frame in enumerate(ours):
+        # perf gives the byte before a return address.
+        if frame.file == theirs[matched].file and abs(frame.address - theirs[matched].address) <= 1:
+            matched += 1
+        if matched == len(theirs):
+            return index + 1 - matched
+    return None
 
 
 def bench_roots(bench: Bench) -> Iterator[Row]:
     """Both tools unwind one file of perf's."""
     fields = "--ns -F tid,time,ip,sym,dso"
     for name, command in WORKLOADS.items():
-        bench.run(f"{PERF_DWARF} -- {command}")
+        bench.run(f"{PERF_DWARF} -F 999 -- {command}")
         samples = header_figure(bench.run("prof report -g none"), "Samples")
         ours = whole_stacks(bench.run(f"prof script {fields}"))
         theirs = whole_stacks(bench.run(f"perf script --no-inline --max-stack 1024 {fields}"))
@@ -70,9 +74,11 @@ def bench_roots(bench: Bench) -> Iterator[Row]:
         if not both:
             raise Failure(f"no stack of {name} is whole in both tools")
         ours_cut, theirs_cut = (100 - 100 * len(stacks) / samples for stacks in (ours, theirs))
-        differ = sum(not is_same(ours[sample], theirs[sample]) for sample in both)
+        extra = [extra_frames(ours[sample], theirs[sample]) for sample in both]
         yield Row(f"{name}: short of the root", "%", ours_cut, theirs_cut, at_most=theirs_cut)
-        yield Row(f"{name}: whole stacks that differ, of {len(both)}", "", differ, at_most=0)
+        yield Row(f"{name}: whole in both", "", len(both))
+        yield Row(f"{name}: perf skips frames", "", sum(map(bool, extra)))
+        yield Row(f"{name}: perf has another frame", "", extra.count(None), at_most=0)
 
 
 def bench_file(bench: Bench) -> Iterator[Row]:
@@ -90,11 +96,14 @@ def bench_file(bench: Bench) -> Iterator[Row]:
 
 
 def bench_inline(bench: Bench) -> Iterator[Row]:
-    bench.run(f"g++ -O2 -g {COMPLEX} -o complex && {PERF_DWARF} ./complex 20000000")
+    """perf does not wait for its addr2line processes, so their CPU time is missing from its own."""
     report = "report --stdio --inline -g srcline"
-    wall, cpu, memory = bench.compare("report", f"prof {report}", f"perf {report}", runs=3)
-    # perf does not wait for its addr2line processes, so their CPU time may be missing.
-    yield from (wall._replace(at_most=(wall.peer or 0) / 3), cpu, memory)
+    bench.run(f"g++ -O2 -g {COMPLEX} -o complex")
+    python = f"python3-dbg -c {shlex.quote(PYTHON.replace('150', '20'))}"
+    for name, command in {"C++": "./complex 70000000", "python3-dbg": python}.items():
+        bench.run(f"{PERF_DWARF} -F 4000 {command}")
+        wall, cpu, memory = bench.compare(name, f"prof {report}", f"perf {report}", runs=1)
+        yield from (wall._replace(at_most=(wall.peer or 0) / 3), cpu, memory)
 
 
 def bench_cost(bench: Bench) -> Iterator[Row]:

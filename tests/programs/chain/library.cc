@@ -7,11 +7,11 @@ volatile unsigned entered;
 volatile double weight;
 
 struct Visit {
-	Visit()
+	__attribute__((always_inline)) Visit()
 	{
 		entered = entered + 1;
 	}
-	~Visit()
+	__attribute__((always_inline)) ~Visit()
 	{
 		entered = entered - 1;
 	}

@@ -17,6 +17,8 @@
 #define WHOLE __attribute__((noipa))
 #endif
 
+#define LONGEST_ROUND 0.002 /* seconds */
+
 enum {
 	DEPTH = 4,
 	PAGE = 4096
@@ -63,14 +65,20 @@ static WHOLE void descend(uint32_t depth) /* NOLINT(misc-no-recursion) */
 	sink = (uint32_t)room[0];
 }
 
+/* A guest's clock also runs while its host does other work. Such gaps do not count. */
 static WHOLE void tour(void)
 {
-	double until = thread_seconds() + share;
+	double left = share, before = thread_seconds();
 
 	prctl(PR_SET_NAME, "touring");
-	while (thread_seconds() < until)
-		for (uint32_t i = 0; i < 2000; i++)
+	while (left > 0) {
+		double now = thread_seconds();
+
+		left -= now - before < LONGEST_ROUND ? now - before : LONGEST_ROUND;
+		before = now;
+		for (uint32_t i = 0; i < 200; i++)
 			descend(DEPTH);
+	}
 	prctl(PR_SET_NAME, "chain");
 	sink = 0;
 }
