@@ -28,6 +28,7 @@ static const struct command *const commands[] = {
 	&command_top,
 	&command_stat,
 	&command_annotate,
+	&command_diff,
 	&command_addr2line,
 	&command_remote,
 	&command_check,

@@ -9,6 +9,8 @@
 
 static const char digits[] = "0123456789abcdef";
 
+const char in_xml[] = "<>&", in_json[] = "\"\\";
+
 void out_init(struct out *out, int fd)
 {
 	out->fd = fd;
@@ -128,13 +130,23 @@ size_t printable_length(const char *text)
 	return length;
 }
 
+static void write_escape(struct out *out, uint8_t byte, bool printable, const char *special)
+{
+	if (special == in_json)
+		out_char(out, '\\');
+	if (printable && special == in_json)
+		out_char(out, (char)byte);
+	else
+		out_printf(out, printable && special == in_xml ? "&#%u;" : "\\x%02x", byte);
+}
+
 void out_name(struct out *out, const char *name, const char *special)
 {
 	while (*name) {
 		size_t length = *name >= ' ' && *name < 0x7f ? 1 : printable_length(name);
 
 		if (!length || (*special && strchr(special, *name))) {
-			out_printf(out, "\\x%02x", (uint8_t)*name++);
+			write_escape(out, (uint8_t)*name++, length, special);
 			continue;
 		}
 		while (length--)

@@ -38,6 +38,9 @@ void out_number(struct out *out, uint64_t value, uint32_t base, int32_t width);
  */
 void out_name(struct out *out, const char *name, const char *special);
 
+/* As SPECIAL, these make the same text safe within an XML element or a JSON string. */
+extern const char in_xml[], in_json[];
+
 /* How many characters out_name() writes for NAME when nothing is special. */
 size_t name_width(const char *name);
 

@@ -8,6 +8,7 @@ enum status {
 	STATUS_DONE,
 	STATUS_FAILED,
 	STATUS_USAGE,
+	STATUS_REGRESSION,
 	STATUS_FAILED_WITH_COMMAND = 125
 };
 
@@ -26,6 +27,7 @@ extern const struct command command_script;
 extern const struct command command_top;
 extern const struct command command_stat;
 extern const struct command command_annotate;
+extern const struct command command_diff;
 extern const struct command command_addr2line;
 extern const struct command command_probe;
 extern const struct command command_remote;

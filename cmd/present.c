@@ -45,7 +45,7 @@ static const char *flag_keys(const char *text, void *field)
 	return keys->count || by_overhead ? NULL : expected;
 }
 
-static const char *flag_percent(const char *text, void *field)
+const char *flag_percent(const char *text, void *field)
 {
 	uint64_t *value = field;
 
@@ -92,11 +92,11 @@ static const char *flag_no(const char *text, void *field)
 static const char *flag_format(const char *text, void *field)
 {
 	struct presentation *presentation = CONTAINER_OF(field, struct presentation, has_format);
-	int32_t index = word_index("text,folded,pprof", text);
+	int32_t index = word_index("text,json,folded,flame,pprof", text);
 
 	presentation->has_format = true;
 	presentation->view.format = (enum format)MAX(index, 0);
-	return index < 0 ? "text, folded or pprof" : NULL;
+	return index < 0 ? "text, json, folded, flame or pprof" : NULL;
 }
 
 static const char *flag_max_bytes(const char *text, void *field)
@@ -205,16 +205,19 @@ void presentation_settle(const struct command *command, struct presentation *pre
 	struct view *view = &presentation->view;
 
 	settle_pprof(command, presentation);
-	if (view->format != FORMAT_TEXT &&
-	    (((view->keys.set & ~BIT(KEY_CONTEXT)) && view->format != FORMAT_PPROF) ||
-	     view->separator || view->tree.shape || view->percent_limit != UNLIMITED))
+	if ((view->format != FORMAT_TEXT && (view->separator || view->tree.shape)) ||
+	    (!view_is_table(view) &&
+	     (((view->keys.set & ~BIT(KEY_CONTEXT)) && view->format != FORMAT_PPROF) ||
+	      (view->percent_limit != UNLIMITED && view->format != FORMAT_FLAME))))
 		usage_error(command, "-s, --tree, --percent-limit and --field-separator shape the "
 				     "table; leave them out, or use --format text");
+	if (view->format == FORMAT_JSON)
+		view->tree.shape = TREE_NONE;
 	if (!view->keys.count)
 		flag_keys("comm,dso,sym", &view->keys);
 	if (view->percent_limit != UNLIMITED)
 		return;
-	view->percent_limit = 0;
+	view->percent_limit = view->format == FORMAT_FLAME ? DEFAULT_FLAME_THRESHOLD : 0;
 	view->brief = !view->separator && to_stdout(presentation) && isatty(STDOUT_FILENO);
 }
 
@@ -236,7 +239,7 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		advise_of_no_samples(sampled);
 	if (view->format == FORMAT_TEXT && !view->quiet)
 		return;
-	if (sampled > 1 && view->format == FORMAT_FOLDED)
+	if (sampled > 1 && (view->format == FORMAT_FOLDED || view->format == FORMAT_FLAME))
 		warn("this format holds one event; showing %s", totals->name);
 	if (profile->lost || profile->throttles)
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
@@ -276,11 +279,17 @@ static bool write_pprof(struct output *output, const struct view *view, struct p
 static bool write_result(struct output *output, const struct view *view, struct profile *profile,
 			 struct error *error)
 {
+	static bool (*const writers[])(struct out *, const struct view *,
+				       const struct profile *) = {
+		[FORMAT_TEXT] = text_write,
+		[FORMAT_JSON] = json_write,
+		[FORMAT_FOLDED] = folded_write,
+		[FORMAT_FLAME] = flame_write,
+	};
+
 	if (view->format == FORMAT_PPROF)
 		return write_pprof(output, view, profile, error);
-	return (view->format == FORMAT_TEXT ? text_write : folded_write)(output_begin(output), view,
-									 profile) ||
-	       fail_memory(error);
+	return writers[view->format](output_begin(output), view, profile) || fail_memory(error);
 }
 
 bool present(struct collector *collector, struct output *output, struct error *error)

@@ -10,7 +10,8 @@
 	"View:      -s KEYS (comm,dso,sym; also pid tid cpu context srcline srcfile)\n"       \
 	"           -n  --inline  --no-children   --percent-limit N  --field-separator SEP\n" \
 	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n"  \
-	"           --format text|folded|pprof   --serial   --max-bytes SIZE   -o FILE\n"
+	"           --format text|json|folded|flame|pprof  --serial  --max-bytes SIZE\n"      \
+	"           -o FILE\n"
 
 struct presentation {
 	struct view view;
@@ -20,6 +21,8 @@ struct presentation {
 
 extern const struct flag view_flags[]; /* into struct presentation */
 extern const struct flag filter_flags[]; /* into struct view */
+
+flag_parser flag_percent; /* uint64_t, to millionths */
 
 struct presentation presentation_default(void);
 

@@ -98,6 +98,7 @@ static void read_roles(struct collector *collector)
 	    !(by_context || recording_is_switch(recording, recording->events.count - 1)))
 		return;
 	session_complete(&collector->session);
+	by_context &= collector->view->keys.count != 0; /* `diff` has no column for it */
 	if (!roles_read(&collector->roles, &collector->session.dsos) && by_context)
 		warn("cannot tell interrupts from other kernel time without the kernel's symbols; "
 		     "run as root, or give --kallsyms FILE or -k VMLINUX");

@@ -17,4 +17,10 @@ void text_write_split(struct out *out, const struct totals *totals);
 /* A line for each stack of the main event: "command;root;...;leaf COUNT". */
 bool folded_write(struct out *out, const struct view *view, const struct profile *profile);
 
+/* The stacks of the main event as an SVG file. */
+bool flame_write(struct out *out, const struct view *view, const struct profile *profile);
+
+/* The tables of text_write() as one line of JSON; docs/json.md describes it. */
+bool json_write(struct out *out, const struct view *view, const struct profile *profile);
+
 #endif

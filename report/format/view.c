@@ -13,10 +13,9 @@ static bool wants_trees(const struct view *view)
 uint32_t view_detail(const struct view *view, bool has_stacks)
 {
 	bool trees = has_stacks && wants_trees(view);
-	bool symbols =
-		view->format != FORMAT_TEXT || view_has(view, KEY_SYM) || view->symbols || trees;
+	bool symbols = !view_is_table(view) || view_has(view, KEY_SYM) || view->symbols || trees;
 	bool lines = view_has(view, KEY_SRCLINE) || view_has(view, KEY_SRCFILE) ||
-		     (trees && view->tree.key == TREE_BY_SRCLINE);
+		     (trees && view->tree.key == TREE_BY_SRCLINE) || view->format == FORMAT_FLAME;
 
 	if (view->format == FORMAT_PPROF)
 		return DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_INLINES | DETAIL_PATHS |
@@ -46,7 +45,7 @@ bool view_shows_addresses(const struct view *view)
 
 bool view_is_by_process(const struct view *view)
 {
-	return view->format == FORMAT_TEXT && view_has(view, KEY_PID) && !view_has(view, KEY_TID) &&
+	return view_is_table(view) && view_has(view, KEY_PID) && !view_has(view, KEY_TID) &&
 	       !view_has(view, KEY_COMM);
 }
 
@@ -83,7 +82,7 @@ bool view_admits(const struct view *view, const struct profile *profile,
 
 void view_narrow(const struct view *view, struct context *context)
 {
-	uint32_t keys = view->format == FORMAT_TEXT ? view->keys.set : BIT(KEY_COMM);
+	uint32_t keys = view_is_table(view) ? view->keys.set : BIT(KEY_COMM);
 
 	/* A row for a whole process carries the name of its first thread. */
 	if (context->process && view_is_by_process(view))

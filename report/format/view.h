@@ -7,7 +7,8 @@
 /* Percentages are held as millionths of the whole. */
 enum {
 	PERCENT = 10000,
-	DEFAULT_TREE_THRESHOLD = PERCENT / 2
+	DEFAULT_TREE_THRESHOLD = PERCENT / 2,
+	DEFAULT_FLAME_THRESHOLD = PERCENT / 20
 };
 
 enum key {
@@ -25,7 +26,9 @@ enum key {
 
 enum format {
 	FORMAT_TEXT,
+	FORMAT_JSON,
 	FORMAT_FOLDED,
+	FORMAT_FLAME,
 	FORMAT_PPROF
 };
 
@@ -99,6 +102,12 @@ struct view {
 HOT_INLINE bool view_has(const struct view *view, enum key key)
 {
 	return view->keys.set >> key & 1;
+}
+
+/* True if the result is rows by the sort keys, not stacks. */
+HOT_INLINE bool view_is_table(const struct view *view)
+{
+	return view->format <= FORMAT_JSON;
 }
 
 uint32_t view_detail(const struct view *view, bool has_stacks);

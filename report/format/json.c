@@ -1,0 +1,132 @@
+#include "report/format/format.h"
+#include "report/format/rows.h"
+
+/* Every member but an object's first is written with the comma before it. */
+static void write_number(struct out *out, const char *key, uint64_t value)
+{
+	out_printf(out, ",\"%s\":%llu", key, (unsigned long long)value);
+}
+
+static void write_word(struct out *out, const char *key, const char *word)
+{
+	out_printf(out, ",\"%s\":%s", key, word);
+}
+
+static void write_flag(struct out *out, const char *key, bool value)
+{
+	write_word(out, key, value ? "true" : "false");
+}
+
+static void write_text(struct out *out, const char *key, const char *text)
+{
+	write_word(out, key, text ? "\"" : "null");
+	if (!text)
+		return;
+	out_name(out, text, in_json);
+	out_char(out, '"');
+}
+
+/* The kernel gives -1 for what it does not know. */
+static void write_id(struct out *out, const char *key, uint32_t id)
+{
+	if (id == UINT32_MAX)
+		write_text(out, key, NULL);
+	else
+		write_number(out, key, id);
+}
+
+static void write_context(struct out *out, const struct rows *rows, const struct context *context)
+{
+	const struct view *view = rows->view;
+
+	if (view_has(view, KEY_CONTEXT))
+		write_text(out, "context", activity_name(context->activity));
+	if (view->keys.set & (BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID)))
+		write_text(out, "comm", profile_string(rows->profile, context->comm));
+	if (view_has(view, KEY_PID))
+		write_id(out, "pid", context->pid);
+	if (view_has(view, KEY_TID))
+		write_id(out, "tid", context->tid);
+	if (view_has(view, KEY_CPU))
+		write_id(out, "cpu", context->cpu);
+}
+
+static void write_code(struct out *out, const struct rows *rows, struct label label)
+{
+	const struct profile *profile = rows->profile;
+	const struct view *view = rows->view;
+	struct source source = { label.where, 0 };
+
+	if (view_has(view, KEY_DSO))
+		write_text(out, "dso", label_object(profile, label));
+	if (label.kind != LABEL_OBJECT) {
+		write_word(out, "sym", "\"");
+		label_write(out, profile, label, in_json);
+		out_char(out, '"');
+		write_flag(out, "kernel", label_flags(profile, label) & FUNCTION_KERNEL);
+		write_flag(out, "inlined", label_flags(profile, label) & FUNCTION_INLINED);
+	}
+	if (label.where && view_has(view, KEY_SRCLINE))
+		source = *profile_source(profile, label.where);
+	if (view->keys.set & (BIT(KEY_SRCLINE) | BIT(KEY_SRCFILE)))
+		write_text(out, "file",
+			   source.file ? label_file(profile, source.file, view->full_paths) : NULL);
+	if (view_has(view, KEY_SRCLINE))
+		write_id(out, "line", source.file ? source.line : UINT32_MAX);
+}
+
+static void write_event(struct out *out, const struct rows *rows)
+{
+	const struct totals *totals = profile_event(rows->profile, rows->event);
+
+	out_printf(out, "{\"samples\":%llu", (unsigned long long)totals->samples);
+	write_text(out, "name", totals->name);
+	write_text(out, "unit", totals->is_clock ? "ns" : "events");
+	write_number(out, "total", totals->weight);
+	write_number(out, "kernel", totals->kernel);
+	write_number(out, "idle", totals->idle);
+	write_number(out, "off_cpu", totals->off_cpu);
+	write_number(out, "cut", totals->cut);
+	write_number(out, "pruned", profile_pruned(rows->profile, rows->event));
+	write_number(out, "left_out", totals->unplaced);
+	write_word(out, "rows", "[");
+	for (uint32_t i = 0; i < rows->shown; i++) {
+		const struct row *row = rows_at(rows, rows->order[i]);
+
+		out_printf(out, "%s{\"percent\":%.2f", i ? "," : "",
+			   percent_of(row->self, totals->weight));
+		write_number(out, "samples", row->samples);
+		write_number(out, "self", row->self);
+		if (view_has_children(rows->view, rows->profile))
+			write_number(out, "children", row->total);
+		write_context(out, rows, profile_context(rows->profile, row->context));
+		write_code(out, rows, row->label);
+		out_char(out, '}');
+	}
+	out_string(out, "]}");
+}
+
+bool json_write(struct out *out, const struct view *view, const struct profile *profile)
+{
+	out_string(out, "{\"version\":1");
+	write_number(out, "lost", profile->lost);
+	write_number(out, "throttled", profile->throttles);
+	if (profile->window_to) {
+		write_number(out, "from_ns", profile->window_from);
+		write_number(out, "to_ns", profile->window_to);
+	}
+	write_word(out, "events", "[");
+	for (uint32_t i = 0; i < profile->events.count; i++) {
+		struct rows rows;
+		bool ok = rows_build(&rows, view, profile, i);
+
+		out_string(out, i ? "," : "");
+		if (ok)
+			write_event(out, &rows);
+		rows_free(&rows);
+		if (!ok)
+			return false;
+	}
+	out_string(out, "]}\n");
+	return true;
+}

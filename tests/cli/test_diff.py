@@ -1,0 +1,146 @@
+"""prof diff and its gate. Most captures are made up, so that their true times are known."""
+
+import random
+import re
+from pathlib import Path
+
+from perf_data import KERNEL, PerfData
+from support import Case, build, needs_root, prof, recording, run
+
+MS = 10**6
+BASE = 0x100000
+USUAL = {"sixty": 1200, "thirty": 600, "ten": 200}
+ROW = re.compile(r"^ *(\S+)% ([-+~]) +\S+% +(\S+) +(\S+) +\S+% +\S+%  (?:\[\.\] )?(.*?) ?$", re.M)
+
+
+def capture(name, times, *flags, period=MS, program=None, extra=lambda data: None):
+    """Has so many milliseconds in each function of split.c, as built with FLAGS."""
+    built = build("split.c", *flags)
+    symbols = re.findall(r"(\w+) t (\S+)", run("nm", built).stdout)
+    addresses = {symbol: int(address, 16) for address, symbol in symbols}
+    data = PerfData()
+    data.exec(1, "split")
+    data.map(1, BASE, BASE, str(program or built))
+    for function, time in times.items():
+        for _ in range(round(time * MS / period)):
+            data.sample(1, BASE + addresses[function], period=period)
+    extra(data)
+    return data.save(Path(name))
+
+
+def scaled(factor):
+    return {function: time * factor for function, time in USUAL.items()}
+
+
+def diff(*words, **options):
+    """For each row in order: its change, mark, old time and new time."""
+    found = ROW.findall(prof("diff", *words, **options).stdout)
+    return {name: (float(by), mark, float(old), float(new)) for by, mark, old, new, name in found}
+
+
+def gate(*words, status):
+    return prof("diff", "--fail-above", 5, *words, status=status).stderr
+
+
+class Table(Case):
+    def test_a_regression_comes_first_and_noise_is_marked(self):
+        new = capture("new", {"sixty": 1240, "thirty": 300, "ten": 400}, "-O1")
+        self.assertEqual(
+            list(diff(capture("old", USUAL), new).items()),
+            [
+                ("[total]", (-3, "~", 2000, 1940)),
+                ("ten", (10, "+", 200, 400)),
+                ("thirty", (-15, "-", 600, 300)),
+                ("sixty", (2, "~", 1200, 1240)),
+            ],
+        )
+
+    def test_time_is_compared_whatever_the_rate_and_the_kind_of_file(self):
+        prof("report", capture("new", USUAL, period=MS // 4), "--format", "pprof", "-o", "profile")
+        self.assertEqual(diff(capture("old", USUAL), "profile")["ten"], (0, "~", 200, 200))
+
+    def test_a_compilers_copies_count_as_their_function(self):
+        renames = ("--redefine-sym=ten=sixty.part.0", "--redefine-sym=thirty=thirty.cold")
+        run("objcopy", *renames, build("split.c"), "copies")
+        rows = diff(capture("old", USUAL), capture("new", USUAL, program=self.folder / "copies"))
+        self.assertEqual((rows["sixty"][3], rows["thirty"][3]), (1400, 600))
+
+    def test_unnamed_code_is_one_row_even_if_its_file_was_renamed(self):
+        old = capture("old", USUAL, program="/absent/app")
+        for name, row in (("app", "[unnamed] app"), ("app-2", "[unnamed]")):
+            rows = diff(old, capture("new", USUAL, "-O1", program="/absent/" + name))
+            self.assertEqual(rows, dict.fromkeys(("[total]", row), (0, "~", 2000, 2000)))
+
+    def test_idle_time_is_not_cpu_time(self):
+        def idle(data):
+            for _ in range(500):
+                data.sample(0, 0xFFFF0010, mode=KERNEL, period=MS)
+
+        prof("report", capture("new", USUAL, extra=idle), "--format", "pprof", "-o", "profile")
+        self.assertEqual(diff("new", "profile")["[total]"], (0, "~", 2000, 2000))
+
+    @needs_root
+    def test_waiting_is_not_cpu_time(self):
+        old, new = (recording("--off-cpu", "sleep", time) for time in (0.01, 0.5))
+        rows = diff(old, new)
+        self.assertGreater(rows["[off-cpu]"][3], 450)
+        self.assertLess(sum(row[3] for name, row in rows.items() if name != "[off-cpu]"), 200)
+
+    def test_the_sides_must_be_clear(self):
+        for words in ("", "a", "a b c", "a vs", "vs a", "a vs b vs c"):
+            self.assert_error(prof("diff", *words.split(), status=2), "`vs`")
+        self.assert_error(prof("diff", capture("old", USUAL), "absent", status=1), "absent")
+
+    def test_different_events_are_refused(self):
+        faults = recording("-e", "page-faults:u", "-c", 1, "true")
+        self.assert_error(prof("diff", capture("old", USUAL), faults, status=1), "page-faults")
+
+
+class Gate(Case):
+    def test_a_uniform_slowdown_fails_and_a_speedup_passes(self):
+        old, new = capture("old", USUAL), capture("new", scaled(1.2))
+        self.assertIn("the total grew by 20.0%", gate(old, new, status=3))
+        gate(new, old, status=0)
+        prof("diff", "--fail-above", 25, old, new)
+
+    def test_a_real_slowdown_fails(self):
+        old, new = (recording("-e", "cpu-clock:u", build("split.c"), time) for time in (0.2, 0.5))
+        gate(old, new, status=3)
+
+    def test_one_function_fails_it_though_another_hides_it_in_the_total(self):
+        new = capture("new", {**USUAL, "sixty": 1000, "ten": 400})
+        self.assertIn("ten grew by 10.0%", gate(capture("old", USUAL), new, status=3))
+
+    def test_a_renamed_function_passes(self):
+        new = capture("new", {"most": 1200, "thirty": 600, "ten": 200}, "-Dsixty=most")
+        gate(capture("old", USUAL), new, status=0)
+
+    def test_sampling_noise_alone_passes_twenty_times(self):
+        chance = random.Random(1)
+        for _ in range(20):
+            for name in ("old", "new"):
+                capture(name, {key: chance.gauss(n, n**0.5) for key, n in scaled(0.2).items()})
+            self.assertIn("noise can hide", gate("old", "new", status=0))
+
+    def test_more_captures_show_a_smaller_change_unless_they_spread(self):
+        def side(name, *factors):
+            return [capture(f"{name}{i}", scaled(factor)) for i, factor in enumerate(factors)]
+
+        gate(*side("old", 1), "vs", *side("new", 1.08), status=0)
+        gate(*side("old", 1, 1, 1), "vs", *side("new", 1.08, 1.08, 1.08), status=3)
+        gate(*side("old", 0.8, 1, 1.2), "vs", *side("new", 0.88, 1.08, 1.28), status=0)
+
+    def test_an_empty_or_lossy_capture_never_passes(self):
+        good = capture("good", USUAL)
+        Path("cut").write_bytes(good.read_bytes()[:-100])
+        for bad, cause in (
+            (capture("empty", {}), "too few"),
+            (capture("tiny", {"ten": 3}), "too few"),
+            (capture("lossy", USUAL, extra=lambda data: data.lost(1)), "lost"),
+            (capture("throttled", USUAL, extra=PerfData.throttle), "lost"),
+            ("cut", "lost"),
+        ):
+            for words in ((good, bad), (bad, good), (good, "vs", bad, good)):
+                self.assertRegex(gate(*words, status=1), f"{bad}: has {cause}")
+            prof("diff", good, bad)
+        self.assertIn("too few", gate(good, good, "--comms", "absent", status=1))
