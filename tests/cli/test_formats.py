@@ -138,7 +138,7 @@ class Json(Case):
             {
                 "version": 1, "lost": 7, "throttled": 1,
                 "events": [{
-                    "name": "cpu-clock:HG", "unit": "ns", "samples": 3, "total": 10000,
+                    "name": "cpu-clock", "unit": "ns", "samples": 3, "total": 10000,
                     "kernel": 2000, "idle": 0, "off_cpu": 0, "cut": 3000, "pruned": 0, "left_out": 0,
                     "rows": [{"percent": 100, "samples": 3, "self": 10000, "comm": "app", "pid": 1, "cpu": 0}],
                 }],
