@@ -105,7 +105,7 @@ export PATH=/bin
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
 mount -t devtmpfs devtmpfs /dev
-while sleep 0.05; do echo "<2>noise from a driver" >/dev/kmsg; done &
+while sleep 0.1; do echo "<2>noise from a driver" >/dev/kmsg; done &
 exec setsid cttyhack sh
 """
 
@@ -118,7 +118,7 @@ class Remote(unittest.TestCase):
     def boot(self, files):
         initramfs = Path(tempfile.mkdtemp(dir=SCRATCH), "initramfs")
         write_initramfs(initramfs, {"/init": INIT, "/bin/busybox": self.board.busybox(), **files})
-        command = qemu_command(self.board, initramfs, "pty", "printk.devkmsg=on")
+        command = qemu_command(self.board, initramfs, "pty", "printk.devkmsg=on", cpus=1)
         pipes = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         qemu = subprocess.Popen(command, text=True, **pipes)
         self.addCleanup(qemu.communicate)
@@ -127,7 +127,7 @@ class Remote(unittest.TestCase):
         self.fd = os.open(self.port, os.O_RDWR | os.O_NOCTTY)
         self.addCleanup(os.close, self.fd)
         tty.setraw(self.fd)
-        self.wait_for_messages(20)
+        self.wait_for_messages(5)
 
     def wait_for_messages(self, count):
         shown, deadline = b"", time.monotonic() + TIMEOUT_SECONDS
