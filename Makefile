@@ -75,11 +75,12 @@ $(OUT)/link.flags: export COMMAND = $(LINK)
 	@mkdir -p $(@D)
 	@printf '%s\n' "$$COMMAND" | cmp -s - $@ || printf '%s\n' "$$COMMAND" >$@
 
-install: $(OUT)/prof ## copy it to DESTDIR/PREFIX/bin
+install: $(OUT)/prof ## copy it and its man page to DESTDIR/PREFIX
 	install -D -m 755 $< '$(DESTDIR)$(PREFIX)/bin/prof'
+	install -D -m 644 docs/prof.1 '$(DESTDIR)$(PREFIX)/share/man/man1/prof.1'
 
 uninstall: ## remove the installed copy
-	rm -f '$(DESTDIR)$(PREFIX)/bin/prof'
+	rm -f '$(DESTDIR)$(PREFIX)/bin/prof' '$(DESTDIR)$(PREFIX)/share/man/man1/prof.1'
 
 DISTRIBUTED = $(sort $(wildcard Makefile README.md LICENSE prof.c .ci .clang-* .gitignore docs tests \
 	$(foreach folder,$(FOLDERS),$(firstword $(subst /, ,$(folder))))))

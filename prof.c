@@ -5,6 +5,7 @@
 
 #include "base/out.h"
 #include "base/text.h"
+#include "cmd/near.h"
 #include "cmd/options.h"
 #include "event/boot.h"
 #include "event/mounts.h"
@@ -54,13 +55,20 @@ static int print_help(int fd, int status)
 
 static const struct command *find_command(const char *name)
 {
+	struct near_names near = { .wanted = name };
 	bool is_partial = false;
+	char hint[128];
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (commands[i] == &command_left_out)
 			is_partial = true;
 		else if (!strcmp(commands[i]->name, name))
 			return commands[i];
+		else
+			near_offer(&near, commands[i]->name);
+	near_describe(&near, "", hint, sizeof(hint));
+	if (*hint && !is_partial)
+		usage_error(NULL, "there is no command '%s' (%s)", name, hint);
 	usage_error(NULL, "there is no command '%s'%s; to profile a program, use `prof -- %s`",
 		    name, is_partial ? " in this build" : "", name);
 }
@@ -92,7 +100,7 @@ static int dispatch(int argc, char **argv)
 	if (!word)
 		return print_help(STDERR_FILENO, STATUS_USAGE);
 	if (word_index("--version,-V,version", word) >= 0)
-		print_and_exit("prof " PROF_VERSION "\n");
+		print_version();
 	if (word_index("--help,-h,help", word) >= 0 && argc > 2)
 		print_and_exit(find_command(argv[2])->help);
 	if (word_index("--help,-h,help", word) >= 0)

@@ -5,14 +5,17 @@
 #include "cmd/source.h"
 #include "report/advice.h"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof annotate [-i FILE] [OPTIONS] FUNCTION\n"
 	"Shows a function's source with each line's share of its samples.\n"
 	"\n"
 	"Source:    --source-dir DIR (where the tree is now)\n"
-	"Filters:   --comms LIST   --dsos LIST   --pid LIST   --tid LIST   --cpu LIST\n" PATH_HELP
+	"Filters:   --comms LIST   --dsos LIST   --pid LIST   --tid LIST   --cpu LIST\n",
+	PATH_HELP,
 	"\n"
-	"  prof record -- ./app && prof annotate parse_packet\n";
+	"  prof record -- ./app && prof annotate parse_packet\n",
+	NULL,
+};
 
 struct annotate_options {
 	struct source_choice source;

@@ -95,7 +95,8 @@ struct live_request capture_request(const struct command *command, const struct 
 		usage_error(command, "--off-cpu follows threads from CPU to CPU; leave -C out");
 	if (sampling->rate && sampling->period)
 		usage_error(command, "-F and -c both set how often to sample; give one");
-	return (struct live_request){ target, sampling, .ring_budget = budget / RING_PART };
+	return (struct live_request){ target, sampling, .ring_budget = budget / RING_PART,
+				      .shows_progress = true };
 }
 
 uint64_t capture_budget_left(const struct live *live, uint64_t budget)

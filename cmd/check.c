@@ -8,9 +8,12 @@
 #include "event/sampling.h"
 #include "event/trial.h"
 
-static const char help[] = "usage: prof check\n"
-			   "Tries what prof needs of this kernel, and says what is missing.\n"
-			   "The exit status is 0 if sampling works, and 1 if not.\n";
+static const char *const help[] = {
+	"usage: prof check\n"
+	"Tries what prof needs of this kernel, and says what is missing.\n"
+	"The exit status is 0 if sampling works, and 1 if not.\n",
+	NULL,
+};
 
 struct check {
 	struct out out;

@@ -15,7 +15,7 @@ enum status {
 struct command {
 	const char *name;
 	const char *summary;
-	const char *help;
+	const char *const *help; /* in parts, up to a NULL, so that commands can share some */
 	/* ARGV starts with the command's name. Returns the exit status. */
 	int (*main)(int argc, char **argv);
 };

@@ -14,14 +14,18 @@ enum {
 	LEAST_SAMPLES = 50 /* for the gate; with fewer, even half as much again is noise */
 };
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof diff [OPTIONS] OLD NEW\n"
 	"       prof diff [OPTIONS] OLD... vs NEW...\n"
 	"Compares CPU time by function, in any files that `prof report` reads.\n"
 	"\n"
 	"Gate:      --fail-above PERCENT (status 3 if time grew by more)\n"
-	"Filters:   --comms LIST   --dsos LIST   --symbols LIST   --inline\n" PATH_HELP "\n"
-	"  prof diff --fail-above 5 old*.pb.gz vs new*.pb.gz\n";
+	"Filters:   --comms LIST   --dsos LIST   --symbols LIST   --inline\n",
+	PATH_HELP,
+	"\n"
+	"  prof diff --fail-above 5 old*.pb.gz vs new*.pb.gz\n",
+	NULL,
+};
 
 struct comparison {
 	struct view view;

@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/out.h"
 #include "base/text.h"
+#include "cmd/near.h"
 
 enum {
 	FLAG_LIMIT = 64,
@@ -40,13 +41,19 @@ void usage_error(const struct command *command, const char *format, ...)
 	exit(STATUS_USAGE);
 }
 
-void print_and_exit(const char *text)
+void print_and_exit(const char *const *parts)
 {
 	struct out out;
 
 	out_init(&out, STDOUT_FILENO);
-	out_string(&out, text);
+	while (*parts)
+		out_string(&out, *parts++);
 	exit(out_flush(&out) ? STATUS_DONE : STATUS_FAILED);
+}
+
+void print_version(void)
+{
+	print_and_exit((const char *const[]){ "prof " PROF_VERSION "\n", NULL });
 }
 
 static bool has_long(const struct known_flags *known, const char *name)
@@ -72,15 +79,24 @@ static void add_flag(struct known_flags *known, const struct flag *flag, void *f
 	known->fields[known->count++] = (char *)fields + flag->offset;
 }
 
-static _Noreturn void refuse(const struct command *command, int code, const char *word)
+static _Noreturn void refuse(const struct command *command, const struct known_flags *known,
+			     int code, const char *word)
 {
+	char wanted[64], hint[128];
+	struct near_names near = { .wanted = wanted };
 	char letter[] = { '-', (char)optopt, '\0' };
 
 	if (optopt && optopt < FIRST_LONG && !starts_with(word, "--"))
 		word = letter;
 	if (code == ':')
 		usage_error(command, "%s needs a value", word);
-	usage_error(command, "%s has no option %s", command->name, word);
+	text_format(wanted, sizeof(wanted), "%.*s", (int)strcspn(word, "="), word);
+	for (uint32_t i = 0; word != letter && i < known->long_count; i++)
+		if (text_format(hint, sizeof(hint), "--%s", known->longs[i].name))
+			near_offer(&near, hint);
+	near_describe(&near, "", hint, sizeof(hint));
+	usage_error(command, "%s has no option %s%s%s%s", command->name, word, *hint ? " (" : "",
+		    hint, *hint ? ")" : "");
 }
 
 static void apply(const struct command *command, const struct known_flags *known, int code,
@@ -122,7 +138,7 @@ char **options_parse(const struct command *command, int argc, char **argv,
 		if (code == 1)
 			argv[words++] = optarg;
 		else if (code == '?' || code == ':')
-			refuse(command, code, argv[MIN(optind, argc) - 1]);
+			refuse(command, &known, code, argv[MIN(optind, argc) - 1]);
 		else
 			apply(command, &known, code, argv);
 	optind = MIN(optind, argc);

@@ -47,8 +47,10 @@ char **options_parse(const struct command *command, int argc, char **argv,
 /* Says what is wrong and where help is, and exits with STATUS_USAGE. */
 _Noreturn void usage_error(const struct command *command, const char *format, ...) PRINTF_LIKE(2);
 
-/* Writes TEXT to stdout and exits. */
-_Noreturn void print_and_exit(const char *text);
+/* Writes the PARTS, up to a NULL, to stdout and exits. */
+_Noreturn void print_and_exit(const char *const *parts);
+
+_Noreturn void print_version(void);
 
 flag_parser flag_true, flag_false; /* bool */
 flag_parser flag_ignored;

@@ -6,12 +6,12 @@
 #include "cmd/output.h"
 #include "report/collect.h"
 
-#define VIEW_HELP                                                                             \
-	"View:      -s KEYS (comm,dso,sym; also pid tid cpu context srcline srcfile)\n"       \
-	"           -n  --inline  --no-children   --percent-limit N  --field-separator SEP\n" \
-	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n"  \
-	"           --format text|json|folded|flame|pprof  --serial  --max-bytes SIZE\n"      \
-	"           -o FILE\n"
+#define VIEW_HELP                                                                            \
+	"View:      -s KEYS (comm,dso,sym; also pid tid cpu context srcline srcfile)\n"      \
+	"           -n   --inline   --no-children   --percent-limit N   -q   -o FILE\n"      \
+	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n" \
+	"           --format text|json|folded|flame|pprof  --serial  --max-bytes SIZE\n"     \
+	"           --field-separator SEP   --full-source-path\n"
 
 struct presentation {
 	struct view view;

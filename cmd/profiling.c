@@ -1,6 +1,7 @@
 #include "cmd/profiling.h"
 
 #include "cmd/resources.h"
+#include "event/boot.h"
 
 char **capture_parse(const struct command *command, int argc, char **argv, const struct flag *own,
 		     struct capture_options *options)
@@ -41,6 +42,7 @@ struct live_request capture_settle(const struct command *command, struct capture
 	}
 	options->budget = memory_budget(options->budget);
 	request = capture_request(command, &options->target, &options->sampling, options->budget);
+	request.shows_progress = !options->interval && !boot_is_profiler();
 	request.divert_output = presentation_needs_stdout(&options->presentation);
 	return request;
 }

@@ -6,15 +6,19 @@
 #include "cmd/resources.h"
 #include "report/recorder.h"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof record [OPTIONS] [--] [COMMAND ARGS...]\n"
 	"Writes raw samples to a file that `prof report` and perf can read.\n"
-	"\n" TARGET_HELP SAMPLING_HELP
+	"\n",
+	TARGET_HELP,
+	SAMPLING_HELP,
 	"Output:    -o FILE (perf.data; an existing one is kept as FILE.old; - is stdout)\n"
 	"           -q says nothing unless samples were lost\n"
 	"\n"
 	"  prof record -g -- ./server --once\n"
-	"  prof record -a --duration 10 -o - | gzip >busy.data.gz\n";
+	"  prof record -a --duration 10 -o - | gzip >busy.data.gz\n",
+	NULL,
+};
 
 struct destination {
 	const char *path;

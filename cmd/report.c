@@ -2,17 +2,22 @@
 #include "cmd/resources.h"
 #include "cmd/source.h"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof report [-i FILE] [OPTIONS]\n"
 	"Reports from perf.data, a pprof file, or a console log that holds a serial\n"
 	"frame (the last, or --frame N). -i - reads a pipe.\n"
-	"\n" VIEW_HELP "           -g is --tree, -t is --field-separator; --max-memory SIZE\n"
+	"\n",
+	VIEW_HELP,
+	"           -g is --tree, -t is --field-separator; --max-memory SIZE\n"
 	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
-	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO (seconds or %)\n" PATH_HELP
+	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO (seconds or %)\n",
+	PATH_HELP,
 	"\n"
 	"  prof report --no-children -g none -s dso\n"
 	"  prof report -i board.data --symfs ~/sysroot --kallsyms System.map\n"
-	"  prof report --format folded >stacks.txt\n";
+	"  prof report --format folded >stacks.txt\n",
+	NULL,
+};
 
 struct report_options {
 	struct source_choice source;

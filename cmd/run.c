@@ -8,15 +8,22 @@
 #include "event/boot.h"
 #include "report/timeline.h"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof run [OPTIONS] [--] [COMMAND ARGS...]\n"
 	"Samples a command, some processes or the whole system, and prints a report.\n"
-	"\n" TARGET_HELP SAMPLING_HELP VIEW_HELP
+	"\n",
+	TARGET_HELP,
+	SAMPLING_HELP,
+	VIEW_HELP,
 	"Spikes:    --interval SECONDS   --above PERCENT (of one CPU)\n"
-	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n" PATH_HELP "\n"
+	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n",
+	PATH_HELP,
+	"\n"
 	"  prof run -g -- make -j2           a command and its children, with stacks\n"
 	"  prof run -p dnsmasq --duration 5  a running process\n"
-	"  prof run -a -s comm               the whole system until Ctrl-C, by command\n";
+	"  prof run -a -s comm               the whole system until Ctrl-C, by command\n",
+	NULL,
+};
 
 static const char *flag_load(const char *text, void *field)
 {

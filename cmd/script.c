@@ -1,5 +1,7 @@
 #include "report/script.h"
 
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cmd/present.h"
 #include "cmd/resources.h"
@@ -9,7 +11,7 @@
 
 #define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso,srcline,trace"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof script [-i FILE] [OPTIONS]\n"
 	"Prints each sample of a perf.data file, as `perf script` does.\n"
 	"\n"
@@ -17,9 +19,13 @@ static const char help[] =
 	"           -F +pid adds to the usual ones, -F -period takes away\n"
 	"           -G no stacks   --inline   --ns   -o FILE   --max-memory SIZE\n"
 	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
-	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO\n" PATH_HELP "\n"
+	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO\n",
+	PATH_HELP,
+	"\n"
 	"  prof script -F comm,ip,sym\n"
-	"  prof record -g -o - -- ./app | prof script -i -\n";
+	"  prof record -g -o - -- ./app | prof script -i -\n",
+	NULL,
+};
 
 struct script_command {
 	const char *input, *output;
@@ -86,6 +92,7 @@ static bool print_samples(const struct script_command *options, struct input *in
 	if (data_recognize(input))
 		output_begin(&output);
 	recording_init(&recording);
+	recording.shows_progress = !isatty(output.out.fd);
 	ok = (script_init(&script, &recording, &options->script, &options->view, &options->paths,
 			  memory_budget(options->budget), &output.out) ||
 	      fail_memory(error)) &&

@@ -41,6 +41,7 @@ static bool load_and_show(const struct source_job *job, struct input *input, str
 	bool ok;
 
 	recording_init(&recording);
+	recording.shows_progress = true;
 	ok = (collector_init(&collector, &recording, job->view, job->paths,
 			     memory_budget(job->budget)) ||
 	      fail_memory(error)) &&

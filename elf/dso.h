@@ -87,6 +87,7 @@ struct dsos {
 	struct arena arena;
 	struct search_paths paths;
 	struct origin origin;
+	bool shows_progress;
 	uint32_t held_count, fd_count;
 	uint64_t held_bytes;
 };

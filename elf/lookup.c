@@ -1,6 +1,7 @@
 #include "elf/lookup.h"
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "base/sort.h"
 #include "elf/batch.h"
 #include "elf/kernel_lookup.h"
@@ -85,14 +86,17 @@ static int compare_queries(const void *left, const void *right, const void *dsos
 void lookup(struct dsos *dsos, struct query *queries, uint32_t count,
 	    const struct lookup_sink *sink)
 {
+	struct progress progress = { .step = dsos->shows_progress ? "finding names" : NULL };
 	struct queries rest = { queries, count, sink };
 
 	sort(queries, count, sizeof(*queries), compare_queries, dsos);
 	while (rest.count && !in_kallsyms(dsos, rest.items)) {
 		struct queries part = queries_take_dso(&rest);
 
+		progress_update(&progress, part.items - queries, count);
 		lookup_in_dso(dsos, dsos_at(dsos, part.items->dso), part);
 	}
 	if (rest.count)
 		kernel_lookup(dsos, rest);
+	progress_end(&progress);
 }

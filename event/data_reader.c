@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "event/features.h"
 #include "event/order.h"
 
@@ -28,6 +29,7 @@ struct data_reader {
 	struct record_sink sink;
 	struct error *error;
 	struct order order;
+	struct progress progress;
 	uint64_t offset, end; /* of the records still to be scanned */
 	uint64_t latest, safe_until; /* the latest time seen, now and a round ago */
 	uint64_t damaged; /* records passed over */
@@ -169,6 +171,7 @@ static bool deliver_until(struct data_reader *data, uint64_t time)
 	struct record round = { .type = RECORD_ROUND };
 	struct run *run;
 
+	progress_update(&data->progress, data->offset, data->input->mapping.size);
 	if (!order_settle(&data->order))
 		return fail_memory(data->error);
 	while (!data->stopped && (run = order_first(&data->order)) && run->time <= time) {
@@ -309,6 +312,7 @@ static bool read_records(struct data_reader *data)
 		return bad_header(data);
 	if (!deliver_until(data, UINT64_MAX))
 		return false;
+	progress_end(&data->progress);
 	if (!data->stopped && !data->recording->quiet)
 		warn_of_damage(data);
 	return true;
@@ -327,6 +331,10 @@ bool data_read(struct input *input, struct recording *recording, struct record_s
 	struct data_reader data = { .input = input,
 				    .recording = recording,
 				    .sink = sink,
+				    .progress.step =
+					    recording->shows_progress && input->mapping.size
+						    ? "reading"
+						    : NULL,
 				    .error = error,
 				    .offset = PIPE_HEADER_SIZE,
 				    .end = UINT64_MAX };

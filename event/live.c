@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "event/boot.h"
 #include "event/procfs.h"
@@ -75,6 +76,7 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 
 	*live = (struct live){ .request = *request, .own_pid = (uint32_t)getpid() };
 	recording_init(&live->recording);
+	live->recording.shows_progress = request->shows_progress;
 	if (target->command &&
 	    !workload_prepare(&live->workload, target->command, request->divert_output, error))
 		return false;
@@ -301,6 +303,11 @@ static void warn_of_silence(const struct live *live)
 
 void live_run(struct live *live)
 {
+	/* A command may have its own use for the terminal. */
+	struct progress progress = { .step = live->request.shows_progress &&
+							     !live->request.target->command
+						     ? "sampling; Ctrl-C ends it"
+						     : NULL };
 	uint64_t wait, checked = 0;
 
 	while (!live->stopped && !signals_stop_request() && !workload_ended(&live->workload) &&
@@ -319,6 +326,7 @@ void live_run(struct live *live)
 		if (!check)
 			continue;
 		checked = now;
+		progress_update(&progress, 0, 0);
 		/* No ring saw what was started or mapped on a CPU before we noticed it. */
 		if (sampler_follow_hotplug(&live->sampler))
 			for_each_process(live, describe_process);
@@ -326,6 +334,7 @@ void live_run(struct live *live)
 			break;
 	}
 	sampler_disable(&live->sampler);
+	progress_end(&progress);
 	live->ended = clock_ns(CLOCK_MONOTONIC);
 	describe_modules(live);
 	drain(live, true);

@@ -11,6 +11,7 @@ struct live_request {
 	const struct target *target;
 	const struct sampling *sampling;
 	uint64_t ring_budget; /* for all rings together, unless the user chose a size */
+	bool shows_progress;
 	bool divert_output; /* of the command, to stderr */
 	open_call *open; /* NULL for the running kernel's */
 };

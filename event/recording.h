@@ -44,6 +44,7 @@ struct recording {
 	bool live; /* the records come from the running kernel, as they happen */
 	bool stores_chains; /* samples are written with call chains in place of their stacks */
 	bool quiet; /* about damage, as it is going to be read again */
+	bool shows_progress;
 	bool cut_short; /* the file's end is missing */
 };
 

@@ -211,6 +211,7 @@ bool collector_finish(struct collector *collector)
 
 	if (!collector->imported && !take_totals(collector))
 		return false;
+	dsos->shows_progress = collector->session.recording->shows_progress;
 	profile_settle(profile);
 	detail = view_detail(collector->view, profile->has_stacks);
 	if (collector->imported ? !import_names(profile, dsos, detail)

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "base/progress.h"
 #include "base/source.h"
 #include "base/text.h"
 #include "elf/demangle.h"
@@ -9,9 +10,15 @@
 #include "elf/locate.h"
 #include "report/prune.h"
 
+enum {
+	PROGRESS_STEP = 16 /* answers */
+};
+
 struct naming {
 	struct profile *profile;
 	struct dsos *dsos;
+	struct progress progress;
+	uint32_t answered;
 };
 
 _Static_assert((int)DSO_KERNEL_CODE == (int)OBJECT_IS_KERNEL_CODE, "the kinds are numbered alike");
@@ -119,11 +126,13 @@ static struct function outermost_function(struct profile *profile, const struct 
 static void attach_lines(void *context, const struct query *query,
 			 const struct dwarf_answer *answer)
 {
-	const struct naming *naming = context;
+	struct naming *naming = context;
 	struct profile *profile = naming->profile;
 	struct function function = outermost_function(profile, query, answer);
 	struct location located = { 0 };
 
+	if (naming->answered++ % PROGRESS_STEP == 0)
+		progress_update(&naming->progress, naming->answered, profile->locations.count);
 	if ((profile->detail & DETAIL_SYMBOLS_FOR_LINES) && answer->count == 1 &&
 	    !answer->frames->line)
 		return;
@@ -166,13 +175,16 @@ static void look_up_lines(struct naming *naming, struct array *queries, uint32_t
 		if (profile_location(profile, i)->grain == GRAIN_ADDRESS)
 			ask(queries, profile, i);
 	lookup_lines(naming->dsos, queries->items, queries->count, &sink);
+	progress_end(&naming->progress);
 	for (uint32_t i = 0; i < profile->objects.count; i++)
 		profile_object(profile, i)->has_dwarf |= dsos_at(naming->dsos, i)->has_dwarf;
 }
 
 bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, uint32_t detail)
 {
-	struct naming naming = { profile, dsos };
+	struct naming naming = {
+		profile, dsos, { .step = dsos->shows_progress ? "finding lines" : NULL }, 0
+	};
 	struct array queries = { 0 };
 	bool ok = describe_objects(profile, dsos, detail) &&
 		  array_reserve(&queries, profile->locations.count - first, sizeof(struct query));

@@ -14,7 +14,7 @@ enum {
 	BATCH_LIMIT = 32 << 10
 };
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof addr2line -e FILE [OPTIONS] [ADDRESS...]\n"
 	"Gives the source line of each address, as binutils' addr2line does. Without\n"
 	"addresses it answers those on stdin. A link named addr2line works too.\n"
@@ -23,7 +23,9 @@ static const char help[] =
 	"  -C demangle   -p one line each   -s file names without folders\n"
 	"  -j SECTION addresses count from its start   --symfs DIR   --debug-dir DIR\n"
 	"\n"
-	"  prof addr2line -e vmlinux -fip 0xffffffff8123abcd tcp_sendmsg+0x1c\n";
+	"  prof addr2line -e vmlinux -fip 0xffffffff8123abcd tcp_sendmsg+0x1c\n",
+	NULL,
+};
 
 struct addr2line {
 	const char *file, *section;
@@ -38,7 +40,7 @@ static const char *flag_version(const char *text, void *field)
 {
 	(void)text;
 	(void)field;
-	print_and_exit("prof " PROF_VERSION "\n");
+	print_version();
 }
 
 #define STYLE(letter, name, value, member) \

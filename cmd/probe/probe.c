@@ -2,7 +2,7 @@
 #include "cmd/probe/show.h"
 #include "cmd/resources.h"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof probe [-k VMLINUX | -m MODULE | -x FILE] ACTION\n"
 	"Shows where probes can go and what they can fetch, as `perf probe` does.\n"
 	"\n"
@@ -14,7 +14,9 @@ static const char help[] =
 	"  -s, --source-dir DIR   --symfs DIR   --debug-dir DIR\n"
 	"\n"
 	"  prof probe -k vmlinux -s ~/linux --line tcp_sendmsg\n"
-	"  prof probe -x ./app --vars parse@config.c:12\n";
+	"  prof probe -x ./app --vars parse@config.c:12\n",
+	NULL,
+};
 
 struct probe {
 	const char *file, *module, *source_dir;

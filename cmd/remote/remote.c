@@ -12,16 +12,21 @@
 #define DEFAULT_TIMEOUT (300 * NS_PER_SECOND)
 #define SENT_PATH "/tmp/prof"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof remote DEVICE [OPTIONS] -- ARGS\n"
 	"Runs `prof ARGS` in the shell that is logged in on a serial port, and reports\n"
 	"the profile here. Ctrl-C ends the capture and still gives the result.\n"
 	"\n"
 	"Board:     --baud N   --send BINARY (copy it there first)   --timeout SECONDS\n"
-	"           --prof PATH (there; " SENT_PATH " with --send, else prof)\n" VIEW_HELP
-	"           -o FILE alone saves the profile as pprof\n" PATH_HELP "\n"
+	"           --prof PATH (there; " SENT_PATH " with --send, else prof)\n",
+	VIEW_HELP,
+	"           -o FILE alone saves the profile as pprof\n",
+	PATH_HELP,
+	"\n"
 	"  prof remote /dev/ttyUSB0 --send build/armv7/prof -- -a -g --duration 5\n"
-	"  prof remote /dev/ttyUSB0 --symfs ~/sysroot -- run -p dnsmasq --duration 10\n";
+	"  prof remote /dev/ttyUSB0 --symfs ~/sysroot -- run -p dnsmasq --duration 10\n",
+	NULL,
+};
 
 struct remote {
 	const char *binary, *board_path;
@@ -84,7 +89,8 @@ static bool follow_capture(struct remote *remote, struct error *error)
 
 			seen = shell->frames.lines.count;
 			end = MAX(end, clock_ns(CLOCK_MONOTONIC) + SHELL_PATIENCE);
-			show_progress("receiving", seen, frame->data_lines);
+			shell->progress.step = "receiving";
+			progress_update(&shell->progress, seen, frame->data_lines);
 		}
 		if (clock_ns(CLOCK_MONOTONIC) > end) {
 			shell_interrupt(shell);

@@ -101,7 +101,8 @@ static bool send_pieces(struct transfer *transfer, struct span contents, struct 
 				  MIN(contents.size - done,
 				      MAX(transfer->window * WINDOWS_PER_PIECE, SMALLEST_PIECE)));
 
-		show_progress("sending", done, contents.size);
+		transfer->shell->progress.step = "sending";
+		progress_update(&transfer->shell->progress, done, contents.size);
 		if (signals_stop_request())
 			return fail(error, "interrupted while sending");
 		if (!send_piece(transfer, piece, error))
@@ -119,7 +120,7 @@ static bool send_pieces(struct transfer *transfer, struct span contents, struct 
 				    "room for it, or lower --baud");
 		transfer->window = MAX(transfer->window / 4, 2);
 	}
-	show_progress("sending", 1, 1);
+	progress_end(&transfer->shell->progress);
 	return true;
 }
 

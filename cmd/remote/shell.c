@@ -70,6 +70,9 @@ static void take_char(struct shell *shell, char c)
 		take_line(shell);
 		shell->length = 0;
 	}
+	if (shell->overwrites && c != '\r' && !strchr(shell->line, '@'))
+		shell->length = 0;
+	shell->overwrites = c == '\r';
 	if (c && c != '\n' && c != '\r')
 		shell->line[shell->length++] = (char)(c == '\t' ? ' ' : c);
 	shell->line[shell->length] = '\0';
@@ -209,6 +212,7 @@ void shell_close(struct shell *shell)
 	/* The rest of the announcements, and the prompt, are not for the next user of the port. */
 	if (shell->port.changed)
 		settle(shell, ECHO_PATIENCE / 4);
+	progress_end(&shell->progress);
 	port_close(&shell->port);
 }
 
@@ -227,18 +231,4 @@ bool shell_quote(char command[COMMAND_LIMIT], const char *word)
 		command[length++] = *word;
 	}
 	return length + 8 <= COMMAND_LIMIT && text_format(command + length, 3, "' ");
-}
-
-void show_progress(const char *step, uint64_t done, uint64_t total)
-{
-	struct out out;
-
-	if (!isatty(STDERR_FILENO))
-		return;
-	out_init(&out, STDERR_FILENO);
-	if (done < total)
-		out_printf(&out, "\r%s: %u%%\r", step, (uint32_t)(100 * done / total));
-	else
-		out_printf(&out, "\r%*s\r", (int)strlen(step) + 6, "");
-	out_flush(&out);
 }

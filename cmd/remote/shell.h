@@ -5,6 +5,7 @@
 #ifndef CMD_REMOTE_SHELL_H
 #define CMD_REMOTE_SHELL_H
 
+#include "base/progress.h"
 #include "cmd/remote/port.h"
 #include "report/format/serial.h"
 
@@ -17,6 +18,7 @@ enum {
 
 struct shell {
 	struct port port;
+	struct progress progress;
 	uint32_t serial; /* of the command, which its announcements carry */
 	bool started;
 	int32_t status; /* of the command, or NO_STATUS */
@@ -25,6 +27,7 @@ struct shell {
 	struct serial_reader frames;
 	char line[256];
 	uint32_t length;
+	bool overwrites; /* after a lone CR, as in a line of progress */
 	const char *unechoed, *typed_end; /* what has been typed and has not come back yet */
 	const char *unechoed_at_bracket;
 };
@@ -62,8 +65,5 @@ void shell_interrupt(struct shell *shell);
 
 /* Says why the board did not do as it should. Returns false. */
 bool shell_silent(const struct shell *shell, struct error *error);
-
-/* Shows how far a long step has got, if stderr is a terminal. */
-void show_progress(const char *step, uint64_t done, uint64_t total);
 
 #endif

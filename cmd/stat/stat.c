@@ -14,15 +14,19 @@
 	",context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 #define TICK (100 * NS_PER_MS)
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof stat [OPTIONS] [--] [COMMAND ARGS...]\n"
 	"Counts events, and prints the counts to stderr.\n"
-	"\n" TARGET_HELP "Counting:  -e EVENTS (`prof check --events` lists them)\n"
+	"\n",
+	TARGET_HELP,
+	"Counting:  -e EVENTS (`prof check --events` lists them)\n"
 	"           -r N runs, with the spread   -I MS print at intervals\n"
 	"Output:    -x SEPARATOR   -o FILE\n"
 	"\n"
 	"  prof stat -r 10 -- ./app\n"
-	"  prof stat -a -I 1000 -e context-switches,irq:softirq_entry\n";
+	"  prof stat -a -I 1000 -e context-switches,irq:softirq_entry\n",
+	NULL,
+};
 
 struct stat_run {
 	struct target target;

@@ -7,14 +7,20 @@
 #include "report/advice.h"
 #include "report/format/format.h"
 
-static const char help[] =
+static const char *const help[] = {
 	"usage: prof top [OPTIONS] [[--] COMMAND ARGS...]\n"
 	"Shows the hottest functions as they change, of all CPUs unless told otherwise.\n"
 	"q quits. If stdout is no terminal, a table is printed for each interval.\n"
-	"\n" TARGET_HELP SAMPLING_HELP
-	"View:      -d SECONDS (2)   -s KEYS   -n   --inline   --percent-limit N\n" PATH_HELP "\n"
+	"\n",
+	TARGET_HELP,
+	SAMPLING_HELP,
+	"View:      -d SECONDS (2)   -s KEYS   -n   --inline   --percent-limit N\n",
+	PATH_HELP,
+	"\n"
 	"  prof top -s comm,context\n"
-	"  prof top -p dnsmasq -d 5\n";
+	"  prof top -p dnsmasq -d 5\n",
+	NULL,
+};
 
 enum {
 	HEADER_LINES = 3,

@@ -110,6 +110,7 @@ class BuiltOffline(unittest.TestCase):
         installed = self.folder / "stage/opt/tools/bin/prof"
         make(self.source, "install", *where)
         self.assertIn("prof", run(installed, "--version"))
+        self.assertTrue((self.folder / "stage/opt/tools/share/man/man1/prof.1").is_file())
         make(self.source, "uninstall", *where)
         self.assertFalse(installed.exists())
 

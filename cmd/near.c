@@ -1,4 +1,4 @@
-#include "cmd/probe/near.h"
+#include "cmd/near.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ static size_t likeness(const char *a, const char *b)
 	while (start + end < shorter && same_letter(a[a_length - 1 - end], b[b_length - 1 - end]))
 		end++;
 	left = MAX(a_length, b_length) - start - end;
-	return left <= start + end ? SIZE_MAX - left : 0;
+	return left <= start + end || (left == 2 && start + end) ? SIZE_MAX - left : 0;
 }
 
 void near_offer(struct near_names *near, const char *name)
