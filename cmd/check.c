@@ -11,7 +11,8 @@
 static const char *const help[] = {
 	"usage: prof check\n"
 	"Tries what prof needs of this kernel, and says what is missing.\n"
-	"The exit status is 0 if sampling works, and 1 if not.\n",
+	"The exit status is 0 if sampling works, and 1 if not.\n"
+	"\n  prof check && prof run -a --duration 5\n",
 	NULL,
 };
 
