@@ -68,6 +68,7 @@ static bool add_capture(struct collector *collector, const void *context, struct
 {
 	struct comparison *comparison = *(struct comparison *const *)context;
 	const struct profile *profile = &collector->profile;
+	const struct recording *recording = collector->session.recording;
 	const struct totals *totals;
 	const char *flaw = NULL;
 	uint64_t samples;
@@ -83,8 +84,8 @@ static bool add_capture(struct collector *collector, const void *context, struct
 	advise(profile, &collector->session.dsos);
 	if (samples < LEAST_SAMPLES)
 		flaw = "has too few samples to compare; check the filters, or sample for longer";
-	if (profile->lost || profile->throttles || totals->unplaced ||
-	    collector->session.recording->cut_short)
+	if (profile->lost || profile->throttles || totals->unplaced || recording->cut_short ||
+	    recording->damaged)
 		flaw = "has lost samples; capture it again, with a lower -F or a larger -m";
 	if (flaw)
 		warn("%s: %s", comparison->path, flaw);

@@ -172,7 +172,7 @@ static int run_main(int argc, char **argv)
 		usage_error(&command_run,
 			    "--above picks among windows; give their length with --interval");
 	if (options.interval &&
-	    (boot_is_profiler() || (view->format >= FORMAT_PPROF && !view->serial)))
+	    (boot_is_profiler() || (view->format >= FORMAT_FLAME && !view->serial)))
 		usage_error(
 			&command_run,
 			"--interval gives one result after another, which this format or a boot cannot");

@@ -293,6 +293,7 @@ static void warn_of_damage(struct data_reader *data)
 		     input->name, (unsigned long long)data->offset,
 		     input->error ? strerror(input->error)
 				  : "was the recording killed, or the disk full?");
+	data->recording->damaged = data->damaged;
 	if (data->damaged)
 		warn("%s: passed over %llu damaged records", input->name,
 		     (unsigned long long)data->damaged);

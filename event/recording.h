@@ -46,6 +46,7 @@ struct recording {
 	bool quiet; /* about damage, as it is going to be read again */
 	bool shows_progress;
 	bool cut_short; /* the file's end is missing */
+	bool damaged; /* some of its records could not be read */
 };
 
 void recording_init(struct recording *recording);

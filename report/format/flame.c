@@ -246,9 +246,9 @@ static void write_page(const struct flame *flame)
 
 	out_printf(
 		out,
-		"<svg xmlns='http://www.w3.org/2000/svg' width='100%%' height='%u' "
+		"<svg xmlns='http://www.w3.org/2000/svg' width='1200' height='%u' "
 		"font-family='sans-serif' font-size='12'>"
-		"<style>text{fill:#000}g,#search{cursor:pointer}rect{stroke:#fff;stroke-width:.6}</style>"
+		"<style>:root{width:100%%}text{fill:#000}g,#search{cursor:pointer}rect{stroke:#fff;stroke-width:.6}</style>"
 		"<rect width='100%%' height='100%%' fill='#fff'/>"
 		"<text x='3' y='16'>%llu samples of ",
 		bottom + ROW_HEIGHT, (unsigned long long)totals->samples);

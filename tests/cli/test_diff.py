@@ -4,7 +4,7 @@ import random
 import re
 from pathlib import Path
 
-from perf_data import KERNEL, PerfData
+from perf_data import KERNEL, SAMPLE, PerfData
 from support import Case, build, needs_root, prof, recording, run
 
 MS = 10**6
@@ -138,6 +138,7 @@ class Gate(Case):
             (capture("tiny", {"ten": 3}), "too few"),
             (capture("lossy", USUAL, extra=lambda data: data.lost(1)), "lost"),
             (capture("throttled", USUAL, extra=PerfData.throttle), "lost"),
+            (capture("damaged", USUAL, extra=lambda data: data.record(SAMPLE, 0, b"")), "lost"),
             ("cut", "lost"),
         ):
             for words in ((good, bad), (bad, good), (good, "vs", bad, good)):

@@ -82,7 +82,8 @@ class Flame(Case):
         samples = counts(perf("report", "-i", split_program(), *FLAT, "-g", "none").stdout, -1)
         share = 100 * samples["[.] sixty"] / samples.total()
         line = (PROGRAMS / "split.c").read_text().splitlines().index("BURNER(sixty)") + 1
-        frame = max((f for f in flame("-i", split_program()) if f.text == "sixty"), key=lambda f: f.width)
+        frames = [frame for frame in flame("-i", split_program()) if frame.text == "sixty"]
+        frame = max(frames, key=lambda frame: frame.width)
         self.assertAlmostEqual(float(frame.tooltip[1].partition("%")[0]), share, delta=1)
         self.assertEqual(frame.tooltip[2:], ["user, split", f"split.c:{line}"])
 
@@ -116,6 +117,10 @@ class Flame(Case):
         page = prof("report", "-i", split_program(), "--format", "flame").stdout
         self.assertEqual(re.findall(r"\w+://[^']*|href|src=|url\(|@import", page), [SVG[1:-1]])
 
+    def test_windows_cannot_share_a_page(self):
+        result = prof("run", "--interval", 1, "--format", "flame", "true", status=2)
+        self.assert_error(result, "format")
+
     def test_an_empty_profile_is_a_valid_page(self):
         self.assertEqual(flame("-i", PerfData().save()), [])
 
@@ -139,14 +144,19 @@ class Json(Case):
                 "version": 1, "lost": 7, "throttled": 1,
                 "events": [{
                     "name": "cpu-clock", "unit": "ns", "samples": 3, "total": 10000,
-                    "kernel": 2000, "idle": 0, "off_cpu": 0, "cut": 3000, "pruned": 0, "left_out": 0,
-                    "rows": [{"percent": 100, "samples": 3, "self": 10000, "comm": "app", "pid": 1, "cpu": 0}],
+                    "kernel": 2000, "idle": 0, "off_cpu": 0, "cut": 3000,
+                    "pruned": 0, "left_out": 0,
+                    "rows": [{
+                        "percent": 100, "samples": 3, "self": 10000,
+                        "comm": "app", "pid": 1, "cpu": 0,
+                    }],
                 }],
             },
         )  # fmt: skip
 
     def test_lines_are_numbers_and_missing_ones_are_null(self):
-        top = document("-i", split_program(), "-s", "srcline", "--no-children")["events"][0]["rows"][0]
+        (event,) = document("-i", split_program(), "-s", "srcline", "--no-children")["events"]
+        top = event["rows"][0]
         lines = (PROGRAMS / top["file"]).read_text().splitlines()
         self.assertEqual(lines[top["line"] - 1], "BURNER(sixty)")
         top = document("-i", with_losses(), "-s", "srcline")["events"][0]["rows"][0]
@@ -197,4 +207,4 @@ class HostileNames(Case):
         for words in (("report", path), ("script", "-i", "perf.data"), ("diff", path, path)):
             result = prof(*words)
             self.assertIn(shown, result.stdout)
-            self.assertTrue((result.stdout + result.stderr).replace("\n", "").replace("\t", "").isprintable())
+            self.assertTrue(re.sub("[\n\t]", "", result.stdout + result.stderr).isprintable())
