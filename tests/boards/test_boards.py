@@ -28,8 +28,8 @@ class Profile(SharedBoot):
         # MD5 is built into these kernels.
         steps = {
             "split": f"{RUN} -s sym,srcline -- ./split 5",
-            "kernel": f"{LOAD}{RUN} -s dso,sym -- ./hash md5-generic 1",
-            "module": f"{RUN} -s dso,sym -- ./hash md4-generic 1",
+            "kernel": f"{LOAD}{RUN} -s dso,sym -- ./hash md5-generic 2",
+            "module": f"{RUN} -s dso,sym -- ./hash md4-generic 2",
             "unload": f"rmmod {' '.join(reversed(MODULES))}",
         }
         return Job(steps, files, modules=MODULES)
@@ -44,12 +44,14 @@ class Profile(SharedBoot):
             place = (f"[.] {name}", f"split.c:{source.index(f'BURNER({name})') + 1}")
             self.assertAlmostEqual(100 * shares.get(place, 0) / user, expected, None, report, 5)
 
-    def assert_hottest(self, step, *keys):
+    def assert_hottest(self, step, dso, algorithm):
+        """QEMU takes an interrupt after a straight run of code, so a caller may get its time."""
         report = self.output_of(step)
-        self.assertEqual(rows_of(report)[0][1:], keys, report)
+        places = [(dso, f"[k] {algorithm}_{part}") for part in ("transform", "update")]
+        self.assertIn(rows_of(report)[0][1:], places, report)
 
     def test_a_hot_kernel_function_is_named(self):
-        self.assert_hottest("kernel", "[kernel.kallsyms]", "[k] md5_transform")
+        self.assert_hottest("kernel", "[kernel.kallsyms]", "md5")
 
     def test_a_hot_function_in_a_module_is_named(self):
-        self.assert_hottest("module", "[md4]", "[k] md4_transform")
+        self.assert_hottest("module", "[md4]", "md4")
