@@ -1,5 +1,7 @@
 #include "arch/arch.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 static const struct arch unknown = { 0 };
@@ -29,4 +31,19 @@ const struct arch *arch_of_name(const char *name)
 		if (starts_with(name, families[i].prefix))
 			return families[i].arch;
 	return &unknown;
+}
+
+bool arch_register(const struct arch *arch, uint64_t number, char name[REGISTER_NAME_LIMIT])
+{
+	for (const char *list = arch->registers;
+	     list && list_next(&list, name, REGISTER_NAME_LIMIT);) {
+		char *digits = name + strcspn(name, "0123456789");
+		uint64_t first = 0, last = 0;
+
+		ranges_next(&(const char *){ digits }, &first, &last);
+		if (number <= last - first)
+			return !*digits || text_format(digits, 3, "%u", (uint32_t)(first + number));
+		number -= last - first + 1;
+	}
+	return false;
 }

@@ -37,6 +37,8 @@ struct arch {
 	bool little_endian_code; /* whatever the order of the data */
 	bool fixed_kernel; /* its kernels have no way to move at boot */
 	uint8_t plt_alignment;
+	uint8_t argument_home; /* bytes of its caller's frame in which a function saves arguments */
+	const char *registers; /* as probes name them, in DWARF's order; "%r0-3" stands for four */
 	const struct frames *frames; /* NULL if we cannot unwind it */
 	const struct relocation_kind *relocations; /* up to one of type 0; or NULL */
 
@@ -52,5 +54,12 @@ const struct arch *arch_of_machine(uint16_t machine);
 
 /* The same by uname's name for it, such as "armv7l". NAME may be NULL. */
 const struct arch *arch_of_name(const char *name);
+
+enum {
+	REGISTER_NAME_LIMIT = 16
+};
+
+/* Writes a probe's name for the register that DWARF calls NUMBER. False if it has none. */
+bool arch_register(const struct arch *arch, uint64_t number, char name[REGISTER_NAME_LIMIT]);
 
 #endif

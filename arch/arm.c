@@ -38,6 +38,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_arm = {
 	.machine = EM_ARM,
+	.registers = "%r0-10,%fp,%ip,%sp,%lr",
 	.frames = &frames_arm,
 	.address_size = 4,
 	.mode_bit = true,

@@ -35,6 +35,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_arm64 = {
 	.machine = EM_AARCH64,
+	.registers = "%x0-30,%sp",
 	.frames = &frames_arm64,
 	.address_size = 8,
 	.mapping_symbols = true,

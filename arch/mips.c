@@ -46,6 +46,8 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_mips = {
 	.machine = EM_MIPS,
+	.registers = "%r0-31",
+	.argument_home = 16,
 	.frames = &frames_mips,
 	.address_size = 4,
 	.mode_bit = true,

@@ -12,6 +12,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_powerpc = {
 	.machine = EM_PPC,
+	.registers = "%gpr0-31",
 	.frames = &frames_powerpc,
 	.address_size = 4,
 	.relocations = relocations,

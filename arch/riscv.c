@@ -45,6 +45,7 @@ static const struct relocation_kind relocations[] = {
 
 const struct arch arch_riscv64 = {
 	.machine = EM_RISCV,
+	.registers = "\\0,%ra,%sp,%gp,%tp,%t0-2,%s0-1,%a0-7,%s2-11,%t3-6",
 	.frames = &frames_riscv64,
 	.address_size = 8,
 	.mapping_symbols = true,

@@ -54,6 +54,7 @@ static const struct relocation_kind relocations_64[] = {
 
 const struct arch arch_x86_64 = {
 	.machine = EM_X86_64,
+	.registers = "%ax,%dx,%cx,%bx,%si,%di,%bp,%sp,%r8-15",
 	.frames = &frames_x86_64,
 	.address_size = 8,
 	.plt_alignment = 8,
@@ -69,6 +70,7 @@ static const struct relocation_kind relocations_32[] = {
 
 const struct arch arch_i386 = {
 	.machine = EM_386,
+	.registers = "%ax,%cx,%dx,%bx,$stack,%bp,%si,%di",
 	.frames = &frames_i386,
 	.address_size = 4,
 	.plt_alignment = 8,

@@ -1,5 +1,7 @@
 #include "base/bytes.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 void bytes_add(struct bytes *bytes, const void *data, size_t size)
@@ -42,10 +44,36 @@ void bytes_string(struct bytes *bytes, const char *text, size_t unit)
 	bytes_zeros(bytes, ALIGN_UP(length + 1, unit) - length);
 }
 
+void bytes_printf(struct bytes *bytes, const char *format, ...)
+{
+	struct array *array = &bytes->array;
+	va_list arguments;
+	size_t size;
+
+	va_start(arguments, format);
+	size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+	va_end(arguments);
+	bytes->failed |= !size || !array_reserve(array, size, 1);
+	if (bytes->failed)
+		return;
+	va_start(arguments, format);
+	array->count +=
+		(uint32_t)vsnprintf((char *)array->items + array->count, size, format, arguments);
+	va_end(arguments);
+}
+
 void bytes_patch(struct bytes *bytes, size_t offset, const void *data, size_t size)
 {
 	if (!bytes->failed)
 		memcpy((char *)bytes->array.items + offset, data, size);
+}
+
+const char *bytes_next_string(const struct bytes *bytes, size_t *offset)
+{
+	const char *text = span_string(bytes_span(bytes), *offset);
+
+	*offset += text ? strlen(text) + 1 : 0;
+	return text;
 }
 
 struct span bytes_span(const struct bytes *bytes)

@@ -108,6 +108,14 @@ bool list_next(const char **list, char *item, size_t size)
 	return length > 0;
 }
 
+bool word_next(const char **text, char *word, size_t size)
+{
+	size_t length = strcspn(*text, " \t");
+
+	*text += length;
+	return text_format(word, size, "%.*s", (int)length, *text - length);
+}
+
 bool list_has(const char *list, const char *name)
 {
 	for (;;) {

@@ -7,6 +7,8 @@
 
 #include "base/macros.h"
 
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
 bool starts_with(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 
@@ -38,6 +40,9 @@ bool parse_decimal(const char *text, uint64_t *value);
 
 /* Copies the next item of a comma-separated list to ITEM, trimmed. False at the list's end. */
 bool list_next(const char **list, char *item, size_t size);
+
+/* Copies what *TEXT starts with, up to a blank, and moves past it. False if it does not fit. */
+bool word_next(const char **text, char *word, size_t size);
 
 /* True if NAME is in a comma-separated list. NAME may hold commas, as C++ names do. */
 bool list_has(const char *list, const char *name);

@@ -28,6 +28,15 @@ bool die_visit(struct die die, struct walk *walk)
 	return walk_find(walk, TRAIT_ANY);
 }
 
+bool die_enter(struct die die, struct walk *walk)
+{
+	if (!die_visit(die, walk) || !walk->abbrev->has_children)
+		return false;
+	/* Counted from here, the walk ends with the last child. */
+	walk->depth = -1;
+	return true;
+}
+
 const struct unit *die_attribute(struct die die, uint32_t name, struct value *value)
 {
 	struct walk walk;

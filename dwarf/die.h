@@ -28,6 +28,9 @@ struct die die_referred(const struct unit *unit, struct value value);
 /* Makes WALK stop at the entry. False if there is none. */
 bool die_visit(struct die die, struct walk *walk);
 
+/* Starts WALK on the entry's children, which have depth 0. False if it has none. */
+bool die_enter(struct die die, struct walk *walk);
+
 /*
  * Finds the attribute NAME of an entry, or else of the entries that it takes its attributes from.
  * Gives the unit that VALUE is from, or NULL if there is no such attribute.

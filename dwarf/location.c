@@ -9,6 +9,7 @@ enum operation {
 	OP_REGX = 0x90,
 	OP_FBREG,
 	OP_BREGX,
+	OP_PIECE,
 	OP_CALL_FRAME_CFA = 0x9c,
 	OP_ADDRX = 0xa1,
 	OP_GNU_ADDR_INDEX = 0xfb,
@@ -26,7 +27,7 @@ enum {
 static struct location decode(const struct unit *unit, struct span expression)
 {
 	struct reader in = reader_of(expression, unit->dwarf->file->big_endian);
-	struct location location = { LOCATION_UNREACHABLE, 0, 0, false };
+	struct location location = { .kind = LOCATION_UNREACHABLE };
 	uint32_t op = read_u8(&in);
 
 	if (op >= OP_REG0 && op <= OP_BREGX) {
@@ -51,6 +52,8 @@ static struct location decode(const struct unit *unit, struct span expression)
 		location.kind = LOCATION_CFA;
 	}
 	location.is_computed = reader_left(&in);
+	if (reader_left(&in) == 2 && read_u8(&in) == OP_PIECE)
+		location.piece = read_u8(&in);
 	return reader_ok(&in) ? location : (struct location){ 0 };
 }
 

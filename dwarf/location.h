@@ -22,6 +22,7 @@ struct location {
 	uint64_t number;
 	/* That is only the first step: the value is computed from it, or lies in several pieces. */
 	bool is_computed;
+	uint8_t piece; /* if that step gives the only piece as it stands: its bytes */
 };
 
 /*

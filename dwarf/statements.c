@@ -18,7 +18,7 @@ static void add_rows(struct scopes *scopes, const struct line_span *span, struct
 {
 	struct line_table *table = &scopes->other_lines;
 	const struct line_row *row = &table->row;
-	uint64_t previous = NO_OFFSET;
+	struct line_row previous = { .address = NO_OFFSET };
 
 	line_open(table, scopes->skeleton);
 	while (line_advance(table, 0)) {
@@ -26,9 +26,11 @@ static void add_rows(struct scopes *scopes, const struct line_span *span, struct
 			continue;
 		add(scopes, span, row->file,
 		    (struct statement){ row->address, .line = row->line,
-					.is_first = row->address != previous },
+					.is_first = row->address != previous.address,
+					.starts_line = row->line != previous.line ||
+						       row->file != previous.file },
 		    statements);
-		previous = row->address;
+		previous = *row;
 	}
 }
 
@@ -60,4 +62,16 @@ void statements_find(struct scopes *scopes, struct line_span span, struct array 
 	for (const struct code_scope *scope = scopes->first; scope && statements->count;
 	     scope = scope->next)
 		claim(scope, statements);
+}
+
+uint64_t statement_after(struct scopes *scopes, uint64_t address)
+{
+	struct line_table *table = &scopes->other_lines;
+
+	line_open(table, scopes->skeleton);
+	while (line_advance(table, address))
+		if (table->has_before && table->before.address <= address &&
+		    table->row.address > address && !table->at_sequence_end)
+			return table->row.address;
+	return address;
 }

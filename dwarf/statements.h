@@ -10,6 +10,7 @@ struct statement {
 	const struct code_scope *scope; /* the innermost that holds the address, or NULL */
 	uint32_t line;
 	bool is_first; /* of the statements at its address */
+	bool starts_line; /* the statement before it is of another line */
 };
 
 struct line_span {
@@ -19,5 +20,9 @@ struct line_span {
 
 /* Replaces STATEMENTS, in order of address. The start of an inlined call counts for its line. */
 void statements_find(struct scopes *scopes, struct line_span span, struct array *statements);
+
+/* The address of the next row of the line table. After a function's entry, its prologue ends there.
+ */
+uint64_t statement_after(struct scopes *scopes, uint64_t address);
 
 #endif

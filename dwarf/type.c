@@ -48,6 +48,11 @@ static const char *suffix_of(uint16_t tag)
 	return tag == TAG_RVALUE_REFERENCE_TYPE ? "&&" : NULL;
 }
 
+bool type_is_pointer(struct type type)
+{
+	return type.tag != TAG_ARRAY_TYPE && suffix_of(type.tag);
+}
+
 static const char *prefix_of(struct type type)
 {
 	switch (type.tag) {

@@ -13,6 +13,9 @@ struct type {
 /* The type of a variable or member, or what a type is made from; without const and the like. */
 struct type type_of(struct die die);
 
+/* A reference counts as one. */
+bool type_is_pointer(struct type type);
+
 /* Adds the name as perf writes it, such as "struct sock*", with no NUL. An array is a pointer. */
 void type_write(struct type type, struct bytes *text);
 

@@ -10,11 +10,14 @@ struct variable {
 	struct location location;
 	int32_t depth; /* 0 for the scope's own; more in its blocks and inlined calls */
 	bool is_parameter;
+	bool in_call; /* it belongs to a call that is inlined in the scope */
+	bool moves; /* its location is from a list, as only in optimised code */
 };
 
 struct variables {
 	struct walk walk;
 	uint64_t address;
+	int32_t call_depth; /* of the outermost inlined call that the walk is in */
 	bool at_entry; /* of a function that is not inlined */
 };
 

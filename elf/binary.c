@@ -10,8 +10,7 @@
 #include "elf/module.h"
 #include "elf/symbols.h"
 
-/* A file inside the --symfs tree has the rest of its path on the board. */
-static const char *own_path(const struct binary *binary)
+const char *binary_own_path(const struct binary *binary)
 {
 	char *root = binary->paths->symfs ? realpath(binary->paths->symfs, NULL) : NULL;
 	const char *path = binary->path;
@@ -33,7 +32,8 @@ static void open_module_dwarf(struct binary *binary)
 
 	binary->sought_symbols = search.id.size && !module_find(&search, &binary->symbols);
 	if (binary->sought_symbols)
-		binary->debug = debug_open(binary->paths, own_path(binary), &binary->symbols);
+		binary->debug =
+			debug_open(binary->paths, binary_own_path(binary), &binary->symbols);
 }
 
 bool binary_open(struct binary *binary, const char *name, const struct search_paths *paths,
@@ -48,7 +48,7 @@ bool binary_open(struct binary *binary, const char *name, const struct search_pa
 		return fail(error, "%s: %s; name a program, library, vmlinux or module", name,
 			    errno && errno != ENODEV && errno != EINVAL ? strerror(errno)
 									: "not an ELF file");
-	binary->debug = debug_open(paths, own_path(binary), &binary->image);
+	binary->debug = debug_open(paths, binary_own_path(binary), &binary->image);
 	if (!binary->debug && binary->image.type == ET_REL)
 		open_module_dwarf(binary);
 	return true;
@@ -98,19 +98,26 @@ void binary_close(struct binary *binary)
 const struct image *binary_extra_symbols(struct binary *binary)
 {
 	if (!binary->sought_symbols)
-		locate_symbols(binary->paths, own_path(binary), &binary->image, &binary->symbols);
+		locate_symbols(binary->paths, binary_own_path(binary), &binary->image,
+			       &binary->symbols);
 	binary->sought_symbols = true;
 	return binary->symbols.elf ? &binary->symbols : NULL;
 }
 
-bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address)
+bool binary_symbols(struct binary *binary, struct symtab *table)
 {
 	const struct image *extra = binary_extra_symbols(binary);
+
+	return symtab_open(table, extra ? extra : &binary->image, SHT_SYMTAB) ||
+	       symtab_open(table, &binary->image, SHT_DYNSYM);
+}
+
+bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address)
+{
 	struct elf_symbol symbol;
 	struct symtab table;
 
-	if (!(symtab_open(&table, extra ? extra : &binary->image, SHT_SYMTAB) &&
-	      symtab_find(&table, name, &symbol)) &&
+	if (!(binary_symbols(binary, &table) && symtab_find(&table, name, &symbol)) &&
 	    !(symtab_open(&table, &binary->image, SHT_DYNSYM) &&
 	      symtab_find(&table, name, &symbol)))
 		return false;

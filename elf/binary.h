@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "elf/debug.h"
 #include "elf/nearest.h"
+#include "elf/symtab.h"
 
 struct binary {
 	const char *name; /* as the user gave it */
@@ -32,6 +33,12 @@ void binary_close(struct binary *binary);
 
 /* The file that has the symbols which stripping took away, or NULL. */
 const struct image *binary_extra_symbols(struct binary *binary);
+
+/* Opens the fullest table that there is. */
+bool binary_symbols(struct binary *binary, struct symtab *table);
+
+/* A file inside the --symfs tree has the rest of its path on the board. */
+const char *binary_own_path(const struct binary *binary);
 
 /* The address of the symbol NAME. */
 bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address);

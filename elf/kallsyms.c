@@ -210,3 +210,20 @@ enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, st
 	}
 	return status_of(pass.text_symbols, pass.nonzero);
 }
+
+bool kallsyms_list(const char *path, void (*take)(void *context, const char *name), void *context)
+{
+	char name[SYMBOL_LIMIT];
+	struct lines lines;
+	struct entry entry;
+
+	if (!open_lines(&lines, path))
+		return false;
+	for (const char *line; (line = lines_next(&lines));)
+		if (parse_line(line, &entry) && is_text(entry.type)) {
+			split_name(entry.rest, name);
+			take(context, name);
+		}
+	close(lines.fd);
+	return true;
+}

@@ -128,8 +128,10 @@ bool symtab_get(const struct symtab *table, uint32_t index, struct elf_symbol *s
 	    symbol->section < MIN(table->image->section_count, SHN_LORESERVE))
 		symbol->address += table->image->section_addresses[symbol->section];
 	if (table->image->arch->mode_bit &&
-	    (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC))
+	    (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC)) {
+		symbol->is_compact = (symbol->address & 1) || (entry.st_other & 0x80);
 		symbol->address &= ~1ULL;
+	}
 	return true;
 }
 

@@ -18,6 +18,7 @@ struct elf_symbol {
 	uint64_t address, size;
 	uint32_t section;
 	uint8_t type, binding;
+	bool is_compact; /* Thumb, MIPS16 or microMIPS code */
 };
 
 /* TYPE is SHT_SYMTAB or SHT_DYNSYM. False if the image has no such table. */

@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-
 enum {
 	FIELD_LIMIT = 160,
 	STRING_LIMIT = 4096,
@@ -15,7 +13,7 @@ enum {
 /* From a line such as "field:char comm[16]; offset:8; size:16; signed:0;". */
 struct field {
 	const char *name;
-	uint16_t offset, size;
+	uint16_t offset, size, length; /* the last is of an array, in elements */
 	uint8_t name_length;
 	bool is_signed, is_array, is_text, is_address;
 	bool is_indirect, is_relative; /* it holds where the data is, and how long */
@@ -53,10 +51,12 @@ static struct field parse_field(const char *start, const char *end)
 	field = (struct field){ name,
 				number_after(line, "offset:"),
 				number_after(line, "size:"),
+				number_after(line, "["),
 				(uint8_t)MIN(end - name, UINT8_MAX),
 				number_after(line, "signed:"),
 				strchr(line, '['),
-				strstr(line, "char") && !strstr(line, "unsigned"),
+				(strstr(line, "char ") || strstr(line, "char[")) &&
+					!strstr(line, "unsigned") && !strchr(line, '*'),
 				strchr(line, '*'),
 				strstr(line, "_loc "),
 				strstr(line, "__rel_loc") };
@@ -144,28 +144,49 @@ static void write_fields(const struct trace *trace)
 	}
 }
 
-/* Reads an argument that is only a field, perhaps cast or in brackets. NULL for any other. */
-static const struct field *next_argument(const struct trace *trace, const char **text)
+/* Passes over brackets and casts, but not over a call or a product. */
+static const char *skip_casts(const char *text)
 {
-	size_t length = skip_prefix(text, ", ") ? strcspn(*text, ",\n") : 0;
-	const char *end = *text + length, *name;
-	char argument[256];
+	while (skip_prefix(&text, "(")) {
+		const char *end = text + strspn(text, NAME_CHARACTERS " *");
 
-	text_format(argument, sizeof(argument), "%.*s", (int)length, *text);
-	*text = end;
-	name = strstr(argument, "REC->")   ? strrchr(argument, '>')
-	       : strstr(argument, "_str(") ? strrchr(argument, '(')
-					   : NULL;
-	if (!name ||
-	    argument[strspn(argument, NAME_CHARACTERS "() *")] != (*name == '>' ? '-' : '\0') ||
-	    (*name == '>' && !strchr("(R", *argument)))
-		return NULL;
-	length = strspn(++name, NAME_CHARACTERS);
-	for (uint32_t i = 0; !name[length + strspn(name + length, ")")] && i < trace->count; i++)
-		if (trace->fields[i].name_length == length &&
-		    !strncmp(trace->fields[i].name, name, length))
-			return &trace->fields[i];
-	return NULL;
+		if (*end == ')')
+			text = skip_blanks(end + 1);
+	}
+	return text;
+}
+
+/* Reads an argument that is only a field or one of its elements. False for any other. */
+static bool next_argument(const struct trace *trace, const char **text, struct field *field)
+{
+	const struct field *found = trace->fields, *end = found + trace->count;
+	uint64_t index;
+	size_t length;
+
+	if (!skip_prefix(text, ", "))
+		return false;
+	*text = skip_casts(*text);
+	if (!skip_prefix(text, "REC->") && !skip_prefix(text, "__get_str(") &&
+	    !skip_prefix(text, "__get_rel_str("))
+		return false;
+	length = strspn(*text, NAME_CHARACTERS);
+	while (found < end &&
+	       (found->name_length != length || strncmp(found->name, *text, length) != 0))
+		found++;
+	if (found == end)
+		return false;
+	*field = *found;
+	*text += length;
+	if (skip_prefix(text, "[")) {
+		if (!scan_decimal(text, &index) || !skip_prefix(text, "]") ||
+		    index >= field->length || field->is_indirect)
+			return false;
+		field->size /= field->length;
+		field->offset += (uint16_t)(index * field->size);
+		field->is_array = field->is_text = false;
+	}
+	*text += strspn(*text, ")");
+	return strchr(",\n", **text);
 }
 
 /* Follows the conversion after a % at *TEXT. */
@@ -180,17 +201,14 @@ static bool convert(const struct trace *trace, const char **text, const struct f
 	scan_decimal(text, &width);
 	sizes = strspn(*text, "hlLz");
 	kind = (*text)[sizes];
-	if (!field || !kind ||
-	    !strchr(field->is_text    ? "s"
-		    : field->is_array ? ""
-				      : "diuoxp",
-		    kind))
+	if (!kind || !strchr(field->is_text ? "s" : field->is_array ? "" : "diuoxp", kind))
 		return false;
 	if (writing && kind == 's')
 		write_data(trace, field, (int32_t)MIN(width, WIDTH_LIMIT));
 	else if (writing)
 		write_number(trace, field, alternate && kind == 'x' ? 'p' : kind,
-			     kind == 'p' || (sizes && **text != 'h') ? bits_of(field) : 32,
+			     kind == 'p' || (sizes && **text != 'h') ? bits_of(field)
+								     : 32U >> MIN(sizes, 2),
 			     (int32_t)MIN(width, WIDTH_LIMIT), fill);
 	*text += sizes + 1;
 	/* The kernel's own kinds of pointer, such as %pS, are shown as plain ones. */
@@ -212,7 +230,10 @@ static bool follow_wording(const struct trace *trace, const char *text, bool wri
 		char c = *text++;
 
 		if (c == '%' && !skip_prefix(&text, "%")) {
-			if (!convert(trace, &text, next_argument(trace, &arguments), writing))
+			struct field field;
+
+			if (!next_argument(trace, &arguments, &field) ||
+			    !convert(trace, &text, &field, writing))
 				return false;
 			continue;
 		}

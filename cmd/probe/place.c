@@ -75,6 +75,7 @@ bool place_parse(struct place *place, const char *text)
 	file = strchr(name, '@');
 	if (file)
 		*file++ = '\0';
+	place->symbol_length = (int32_t)strlen(name);
 	if (!strchr(name, '/') && !place->offset)
 		drop_clone_suffix(name);
 	if (!file && name[strcspn(name, "./")])

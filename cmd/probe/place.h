@@ -10,6 +10,7 @@
 struct place {
 	const char *text; /* as the user gave it */
 	const char *function, *file; /* either may be NULL */
+	int32_t symbol_length; /* of the function with any clone's suffix, at the start of `text` */
 	uint32_t first, last; /* lines, counted from the function's if there is one; or NO_LINE */
 	bool has_lines;
 	uint64_t offset; /* from the function's entry */
@@ -28,6 +29,8 @@ struct point {
 	uint32_t line;
 	uint32_t function_line; /* where the function that was named is defined, or 0 */
 	bool is_own; /* the address stands for this line before any other */
+	bool is_repeat; /* the line has begun at an earlier address */
+	struct scopes *scopes; /* of its unit */
 };
 
 typedef void point_taker(void *context, const struct point *point);

@@ -49,7 +49,7 @@ static void take_entry(struct finder *finder, struct scopes *scopes, const struc
 {
 	const struct place *place = finder->place;
 	struct point point = { scope->entry + place->offset, scope, .line = line_of(scope),
-			       .is_own = !scope->parent };
+			       .is_own = !scope->parent, .scopes = scopes };
 
 	if (is_own_part(scope) || (place->offset && !holds(scope_function(scope), point.address)))
 		return;
@@ -101,9 +101,10 @@ static void take_statements(struct finder *finder, struct scopes *scopes, struct
 		const struct statement *statement =
 			(struct statement *)finder->statements.items + i;
 		const struct code_scope *owner = owner_of(scopes, statement);
-		struct point point = { statement->address, owner ? owner : statement->scope,
-				       statement->path,	   statement->line,
-				       function_line,	   statement->is_first };
+		struct point point = { statement->address,	owner ? owner : statement->scope,
+				       statement->path,		statement->line,
+				       function_line,		statement->is_first,
+				       !statement->starts_line, scopes };
 
 		if (point.scope && (!function_line || (owner && owner->is_wanted &&
 						       line_of(owner) == function_line))) {

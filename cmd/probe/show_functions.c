@@ -36,15 +36,13 @@ static bool collect(const struct symtab *table, const char *glob, struct array *
 
 bool show_functions(struct binary *binary, const char *glob, struct out *out, struct error *error)
 {
-	const struct image *extra = binary_extra_symbols(binary);
 	struct array names = { 0 };
 	struct arena arena = { 0 };
 	struct symtab table;
 	const char **list;
 	bool ok;
 
-	if (!symtab_open(&table, extra ? extra : &binary->image, SHT_SYMTAB) &&
-	    !symtab_open(&table, &binary->image, SHT_DYNSYM))
+	if (!binary_symbols(binary, &table))
 		return fail(error,
 			    "%s: has no symbols; give its debug file's folder with --debug-dir DIR",
 			    binary->name);
