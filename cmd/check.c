@@ -1,3 +1,4 @@
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -5,18 +6,26 @@
 #include "base/out.h"
 #include "cmd/options.h"
 #include "elf/kallsyms.h"
+#include "event/names.h"
 #include "event/sampling.h"
+#include "event/tracefs.h"
 #include "event/trial.h"
 
 static const char *const help[] = {
-	"usage: prof check\n"
+	"usage: prof check [--events]\n"
 	"Tries what prof needs of this kernel, and says what is missing.\n"
 	"The exit status is 0 if sampling works, and 1 if not.\n"
+	"--events lists the events that -e can take here.\n"
 	"\n  prof check && prof run -a --duration 5\n",
 	NULL,
 };
 
+enum {
+	COUNTERS_OF_A_TYPE = 7 * 3 * 2 /* at most: caches, operations, results */
+};
+
 struct check {
+	bool lists_events;
 	struct out out;
 	struct abilities abilities;
 	struct event_attr clock; /* samples user code, and the kernel if we may */
@@ -138,13 +147,62 @@ static void check_tracing(struct check *check)
 	    refusal ? refusal : "needs CONFIG_UPROBE_EVENTS; on arm64, also a 64-bit prof");
 }
 
+static void list_counters(struct check *check, uint32_t type, const char *kind)
+{
+	struct event_attr attr = { .type = type };
+	char name[EVENT_NAME_LIMIT];
+
+	for (uint32_t i = 0; i < COUNTERS_OF_A_TYPE; i++) {
+		attr.config = type == TYPE_CACHE ? i / 6 | i / 2 % 3 << 8 | i % 2 << 16 : i;
+		attr.flags = check->abilities.kernel_code ? 0 : ATTR_EXCLUDE_KERNEL;
+		if (!abilities_try(&check->abilities, &attr))
+			continue;
+		attr.flags = 0;
+		if (!strchr(event_describe(&attr, name), '/'))
+			out_printf(&check->out, "%-40s [%s event]\n", name, kind);
+	}
+}
+
+static int list_events(struct check *check)
+{
+	struct bytes text = { 0 };
+	struct error error;
+	int top;
+
+	if (!abilities_probe(&check->abilities, event_open, &error))
+		return command_failed(&error);
+	list_counters(check, TYPE_HARDWARE, "Hardware");
+	list_counters(check, TYPE_SOFTWARE, "Software");
+	list_counters(check, TYPE_CACHE, "Hardware cache");
+	top = tracefs_open(&error);
+	if (top < 0)
+		warn("%s", error.text);
+	tracefs_read(top, "available_events", &text);
+	bytes_u8(&text, 0);
+	for (char *rest = text.failed ? NULL : text.array.items, *name;
+	     (name = strsep(&rest, "\n")) && *name;)
+		out_printf(&check->out, "%-40s [%s event]\n", name, "Tracepoint");
+	bytes_free(&text);
+	close(top);
+	out_flush(&check->out);
+	return STATUS_DONE;
+}
+
+static const struct flag flags[] = {
+	FLAG(0, "events", NO_VALUE, flag_true, struct check, lists_events),
+	{ 0 },
+};
+
 static int check_main(int argc, char **argv)
 {
-	struct check check;
+	struct check check = { 0 };
+	const struct flag_group groups[] = { { flags, &check }, { 0 } };
 
-	if (*options_parse(&command_check, argc, argv, &(struct flag_group){ 0 }, ANY_ORDER))
+	if (*options_parse(&command_check, argc, argv, groups, ANY_ORDER))
 		usage_error(&command_check, "check takes no arguments");
 	out_init(&check.out, STDOUT_FILENO);
+	if (check.lists_events)
+		return list_events(&check);
 	check_files(&check);
 	if (!check_sampling(&check))
 		return STATUS_FAILED;

@@ -12,10 +12,6 @@
 #include "base/file.h"
 #include "event/recording.h"
 
-enum {
-	KERNEL_ENOTSUPP = 524
-};
-
 /* Newest first. */
 static const uint64_t optional_flags[] = {
 	ATTR_KSYMBOL,	ATTR_CONTEXT_SWITCH, ATTR_USE_CLOCKID,

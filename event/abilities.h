@@ -10,6 +10,11 @@
 #include "base/error.h"
 #include "event/abi.h"
 
+/* An errno of the kernel's own, which some drivers let out. */
+enum {
+	KERNEL_ENOTSUPP = 524
+};
+
 /* Returns a descriptor, or a negative errno. Tests put an old kernel's answers here. */
 typedef int open_call(const struct event_attr *attr, int32_t pid, int32_t cpu);
 

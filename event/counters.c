@@ -25,7 +25,7 @@ struct opening {
 static bool is_unsupported(int cause)
 {
 	return cause == ENOENT || cause == ENODEV || cause == ENXIO || cause == EINVAL ||
-	       cause == EOPNOTSUPP;
+	       cause == EOPNOTSUPP || cause == KERNEL_ENOTSUPP;
 }
 
 /* Gives the errno of a failure that must end the run, or 0. */

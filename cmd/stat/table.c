@@ -16,6 +16,7 @@ enum hardware_event {
 
 enum {
 	CACHE_MISS = 1 << 16,
+	NAME_WIDTH = 33,
 	METRIC_WIDTH = 35
 };
 
@@ -162,7 +163,7 @@ static void write_aligned(const struct stat_table *table, const struct row *row,
 	out_printf(out, "%18s %-4s ", row->count, row->unit);
 	out_name(out, row->name, "");
 	if (metric->unit || has_spread || scaled)
-		out_repeat(out, ' ', MAX(26 - (int64_t)name_width(row->name), 1));
+		out_repeat(out, ' ', MAX(NAME_WIDTH - (int64_t)name_width(row->name), 1));
 	start = out->total;
 	if (metric->unit)
 		out_printf(out, "# %*.*f%s %s", 5 + metric->decimals, metric->decimals,

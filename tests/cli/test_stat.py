@@ -1,0 +1,148 @@
+"""prof stat, and what else prof says of events."""
+
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+from support import CPUS, PROF, Case, let_run, needs_root, perf, prof, recording, run, spinner
+from support import wait_until
+
+EXITS = ("sh", "-c", "/bin/true; /bin/true; /bin/true; :")
+
+
+def table(text):
+    return [line.split(",") for line in text.splitlines() if line.count(",") > 4]
+
+
+def stat(*words, **options):
+    return table(prof("stat", "-x,", *words, **options).stderr)
+
+
+def shape(text):
+    """The words and the columns that they end in, without the numbers."""
+    text = re.sub(r"[ \d.]*\d\.?\d*", lambda number: "0" * len(number[0]), text)
+    return [re.sub(r" *(#.*)?$", "", line) for line in text.strip().splitlines() if line]
+
+
+def counters_of(process):
+    return sum("perf_event" in os.path.realpath(fd) for fd in Path(f"/proc/{process.pid}/fd").iterdir())
+
+
+class Layout(Case):
+    def test_the_default_table_is_that_of_perf(self):
+        words = ("stat", "-e", "task-clock,cs,faults", "true")
+        self.assertEqual(shape(prof(*words).stderr)[-7:], shape(perf(*words).stderr)[-7:])
+        theirs = {row[2]: row[0] for row in table(perf("stat", "-x,", "true").stderr)}
+        for count, _, name, *_ in stat("true"):
+            if name in theirs:
+                self.assertEqual(count == "<not supported>", theirs[name] == "<not supported>")
+
+    def test_separated_fields_are_those_of_perf(self):
+        for words in ([], ["-r", 2], ["-I", 1000]):
+            words = ("-e", "task-clock", *words, "true")
+            rows = stat(*words)[0], table(perf("stat", "-x,", *words).stderr)[0]
+            self.assertEqual(*([re.sub(r"[\d.]+", "0", field) for field in row] for row in rows))
+
+    def test_repeats_give_a_spread_and_leave_the_commands_output_alone(self):
+        result = prof("stat", "-r", 10, "--", "echo", "word")
+        self.assertEqual(result.stdout, "word\n" * 10)
+        self.assertRegex(result.stderr, r"(?s)\(10 runs\).*task-clock.*\+- .* seconds time elapsed")
+
+    def test_intervals_add_up_to_the_commands_time(self):
+        rows = stat("-I", 50, "-e", "task-clock", spinner("spin"), 0.3)
+        self.assertGreater(len(rows), 2)
+        self.assertGreater(sum(float(row[1]) for row in rows if row[1][0] != "<"), 290)
+
+    def test_a_file_takes_the_table(self):
+        self.assertEqual(stat("-o", "counts", "-e", "faults", "true"), [])
+        self.assertGreater(int(table(Path("counts").read_text())[0][0]), 0)
+
+
+class Targets(Case):
+    def test_counts_agree_with_perfs_on_the_same_run(self):
+        os.mkfifo("go")
+        script = f"read x <go; {spinner('spin')} 0.3; for i in $(seq 50); do /bin/true; done"
+        shell = self.start("sh", "-c", script)
+        words = ("stat", "-x,", "-e", "task-clock,page-faults", "-p", shell.pid)
+        tools = [self.start(tool, *words, "-I", 100) for tool in (PROF, "perf")]
+        for tool in tools:
+            while "page-faults" not in tool.stderr.readline():
+                self.assertIsNone(tool.poll())
+        Path("go").write_text("\n")
+        shell.wait()
+        ours, theirs = (table(tool.communicate()[1]) for tool in tools)
+        for event in ("task-clock", "page-faults"):
+            a, b = (
+                sum(float(row[1]) for row in rows if event in row[3] and row[1][0] != "<")
+                for rows in (ours, theirs)
+            )
+            self.assertAlmostEqual(a / b, 1, delta=0.02)
+
+    def test_a_process_or_thread_is_counted_and_left_running(self):
+        process = self.start(spinner("spin"), 100)
+        for target in (["-p", process.pid], ["-t", process.pid]):
+            (row,) = stat("-e", "task-clock", *target, "--duration", 0.3)
+            self.assertGreater(float(row[0]), 0)
+        self.assertIsNone(process.poll())
+
+    @needs_root
+    def test_whole_cpus_count_all_their_time(self):
+        for target, cpus in ((["-a"], os.cpu_count()), (["-C", CPUS[0]], 1)):
+            row = stat(*target, "sleep", 0.5)[0]
+            self.assertEqual(row[2], "cpu-clock")
+            self.assertAlmostEqual(float(row[5]), cpus, delta=0.25 * cpus)
+
+    @needs_root
+    def test_children_are_counted_exactly(self):
+        self.assertEqual(stat("-e", "sched:sched_process_exec", *EXITS)[0][0], "4")
+
+    @needs_root
+    def test_a_delay_leaves_out_the_start(self):
+        rows = stat("-D", 100, "-e", "sched:sched_process_exec", "sleep", 0.3)
+        self.assertIn(rows[0][0], ("0", "<not counted>"))
+
+    @needs_root
+    def test_another_user_counts_user_code(self):
+        shutil.copy(PROF, "prof")
+        result = run("./prof", "stat", "-x,", "-e", "faults", "true", user=65534, status=None)
+        if result.returncode:
+            self.assert_error(result, "perf_event_paranoid")
+        else:
+            self.assertGreater(int(table(result.stderr)[0][0]), 0)
+
+
+class Endings(Case):
+    def test_the_commands_status_is_passed_on_with_the_counts(self):
+        for script, status in (("exit 3", 3), ("kill -9 $$", 137)):
+            self.assertEqual(len(stat("-e", "faults", "sh", "-c", script, status=status)), 1)
+        self.assert_error(prof("stat", "./nothing", status=127), "nothing")
+        self.assert_error(prof("stat", "-e", "nothing", "true", status=125), "nothing")
+        self.assert_error(prof("stat", "-r", 2, "-I", 10, "true", status=2), "-r")
+
+    def test_a_signal_ends_the_count_and_prints_it(self):
+        target = self.start(spinner("spin"), 100)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            tool = self.start(PROF, "stat", "-x,", "-e", "task-clock", "-p", target.pid)
+            wait_until(lambda: counters_of(tool))
+            let_run(target.pid, 0.1)
+            tool.send_signal(number)
+            self.assertGreater(float(table(tool.communicate()[1])[0][0]), 0)
+            self.assertEqual(tool.returncode, 0)
+
+
+@needs_root
+class Events(Case):
+    def test_every_listed_counter_can_be_counted(self):
+        lines = prof("check", "--events").stdout.splitlines()
+        names = [line.split()[0] for line in lines if "Tracepoint" not in line]
+        self.assertIn("task-clock", names)
+        self.assertIn(["sched:sched_switch", "[Tracepoint", "event]"], map(str.split, lines))
+        self.assertNotIn("<not supported>", [row[0] for row in stat("-e", ",".join(names), "true")])
+
+    def test_tracepoint_fields_are_those_of_perf(self):
+        path = recording("-e", "sched:sched_process_exec,sched:sched_process_fork,raw_syscalls:*", *EXITS)
+        ours, theirs = (tool("script", "-i", path, "-F", "event,trace").stdout for tool in (prof, perf))
+        self.assertIn("filename=/bin/true", ours)
+        self.assertEqual(ours.split(), theirs.split())
