@@ -73,5 +73,6 @@ char *lines_next(struct lines *lines)
 	if (lines->first && starts_with(line, "\xef\xbb\xbf"))
 		line += 3;
 	lines->first = false;
+	lines->length = (size_t)(end - line);
 	return line;
 }

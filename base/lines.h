@@ -12,6 +12,7 @@ enum {
 struct lines {
 	int fd;
 	size_t start, end; /* the unread part of the buffer */
+	size_t length; /* of the line last returned */
 	bool first; /* no line has been returned yet */
 	bool at_end;
 	bool unterminated; /* the line last returned ended with the file, not a newline */

@@ -60,13 +60,15 @@ bool scan_hex(const char **text, uint64_t *value)
 	if (at[0] == '0' && (at[1] | 0x20) == 'x')
 		at += 2;
 	for (start = at;; at++) {
-		uint32_t digit = (uint32_t)(*at - '0'), letter = (uint32_t)((*at | 0x20) - 'a');
+		/* Without a branch on the kind of digit, which no CPU could predict. */
+		uint32_t c = (uint8_t)*at, is_letter = c >> 6;
 
-		if (digit > 9 && letter > 5)
+		if ((c | is_letter << 5) - '0' - is_letter * ('a' - '0') > 9 - is_letter * 4 ||
+		    c >= 0x80)
 			break;
 		if (number >> 60)
 			return false;
-		number = number << 4 | (digit <= 9 ? digit : letter + 10);
+		number = number << 4 | ((c & 15) + 9 * is_letter);
 	}
 	*text = at;
 	*value = number;

@@ -24,6 +24,7 @@ struct pass {
 	/* Sorted symbols outdo each other until one passes an address. Only then is one copied. */
 	struct candidate pending;
 	uint32_t pending_slot;
+	bool pending_rated; /* its spelling counts only against an alias, so is looked at late */
 	char texts[2][SYMBOL_LIMIT];
 	uint64_t text_symbols, nonzero;
 	uint64_t last_untagged; /* the highest text symbol, or end of text, of the kernel itself */
@@ -107,12 +108,20 @@ const char *kallsyms_tag(const struct candidate *candidate)
 	return candidate->name + strlen(candidate->name) + 1;
 }
 
+static void rate_pending(struct pass *pass)
+{
+	if (pass->pending.name && !pass->pending_rated)
+		pass->pending.demerits += name_demerits(pass->pending.name);
+	pass->pending_rated = true;
+}
+
 static void commit_pending(struct pass *pass)
 {
 	struct candidate *pending = &pass->pending;
 
 	if (!pending->name)
 		return;
+	rate_pending(pass);
 	if (*pending->name) {
 		const char *tag = kallsyms_tag(pending);
 
@@ -148,6 +157,8 @@ static void consider(struct pass *pass, const struct entry *entry, uint32_t slot
 {
 	struct candidate candidate = { .start = entry->address, .end = UINT64_MAX, .name = "" };
 	char *text = pass->texts[pass->pending.name == pass->texts[0]];
+	bool is_alias = entry->address == pass->pending.start ||
+			entry->address == pass->nearest->last[slot].start;
 
 	if (slot != pass->pending_slot)
 		commit_pending(pass);
@@ -159,13 +170,18 @@ static void consider(struct pass *pass, const struct entry *entry, uint32_t slot
 	} else if (is_text(entry->type)) {
 		split_name(entry->rest, text);
 		candidate.name = text;
-		candidate.demerits = name_demerits(text) +
-				     (entry->type == 't' ? DEMERIT_LOCAL : 0) +
+		candidate.demerits = (entry->type == 't' ? DEMERIT_LOCAL : 0) +
 				     ((entry->type | 0x20) == 'w' ? DEMERIT_WEAK : 0);
 	}
+	if (is_alias) {
+		rate_pending(pass);
+		candidate.demerits += name_demerits(candidate.name);
+	}
 	if (candidate_beats(&candidate, &pass->nearest->last[slot]) &&
-	    candidate_beats(&candidate, &pass->pending))
+	    candidate_beats(&candidate, &pass->pending)) {
 		pass->pending = candidate;
+		pass->pending_rated = is_alias;
+	}
 }
 
 static void take_entry(struct pass *pass, const struct entry *entry, bool tagged)
@@ -196,7 +212,7 @@ enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, st
 		return KALLSYMS_UNREADABLE;
 	for (const char *line; (line = lines_next(&lines));)
 		if (parse_line(line, &entry))
-			take_entry(&pass, &entry, ends_with(entry.rest, "]"));
+			take_entry(&pass, &entry, line[lines.length - 1] == ']');
 	close(lines.fd);
 	commit_pending(&pass);
 	nearest_finish(nearest);

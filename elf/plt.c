@@ -22,7 +22,7 @@ struct hits {
 	const struct image *image;
 	struct arena *arena;
 	struct hit *items;
-	uint32_t count;
+	uint32_t count, matched;
 };
 
 static bool decode_stub_at(const struct image *image, uint64_t address, struct plt_stub *stub)
@@ -81,7 +81,7 @@ static void match_relocations(struct hits *hits, struct span table, bool has_add
 
 	if (!symtab_open(&symbols, hits->image, SHT_DYNSYM))
 		symbols.count = 0;
-	while (relocation_read(&in, has_addend, &relocation))
+	while (hits->matched < hits->count && relocation_read(&in, has_addend, &relocation))
 		for (size_t i = search_u64(hits->items, hits->count, sizeof(struct hit),
 					   relocation.offset);
 		     i < hits->count && hits->items[i].key == relocation.offset &&
@@ -90,6 +90,7 @@ static void match_relocations(struct hits *hits, struct span table, bool has_add
 			struct reader slot = image_reader(
 				hits->image, image_bytes_at(hits->image, relocation.offset));
 
+			hits->matched++;
 			if (!relocation.symbol)
 				hits->items[i].resolver = has_addend ? (uint64_t)relocation.addend
 								     : read_address(&slot);
@@ -145,7 +146,8 @@ void plt_name_stubs(const struct image *image, struct nearest *nearest, plt_reso
 				  span_part(image_bytes_at(image, image_dynamic(image, DT_JMPREL)),
 					    0, image_dynamic(image, DT_PLTRELSZ)),
 				  image_dynamic(image, DT_PLTREL) == DT_RELA);
-	for (uint32_t i = 1; image_section(image, i, &section); i++)
+	/* The PLT's own table comes last, and often spares reading the much larger one. */
+	for (uint32_t i = image->section_count; i-- && image_section(image, i, &section);)
 		if ((section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
 		    (section.header.sh_flags & SHF_ALLOC))
 			match_relocations(&hits, section.bytes, section.header.sh_type == SHT_RELA);
