@@ -44,6 +44,9 @@ $(TARGET_UNIT_TESTS): $(OUT)/%: $(OUT)/obj/tests/%.o $(UNIT_SHARED:$(ASAN)/%=$(O
 
 unit-programs: $(TARGET_UNIT_TESTS)
 
+$(OUT)/bench/kallsyms: $(OUT)/obj/tests/bench/kallsyms.o $(filter-out %/prof.o,$(OBJECTS))
+	$(call step,LINK) $(CC) $(SYSROOT_LDFLAGS) -Wl,--gc-sections $^ $(LIBS) -o $@
+
 $(BUILD)/demo/split: tests/programs/split.c
 	$(call step,CC) $(CC) -O2 -g -fno-omit-frame-pointer $< -o $@
 
@@ -77,7 +80,7 @@ test-targets: ## unit tests and file commands of all nine targets under qemu-use
 
 bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some by name
 	@$(PACKAGES) install bench
-	@$(MAKE) $(SUBMAKE_JOBS) -s all
+	@$(MAKE) $(SUBMAKE_JOBS) -s all $(OUT)/bench/kallsyms
 	@PROF_CACHE='$(CACHE)' python3 tests/bench/run.py --prof $(OUT)/prof $(ONLY)
 
 BUDGET_KIB_x86_64 := 512

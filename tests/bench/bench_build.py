@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from statistics import median
 
 from measure import PERF_RECORD, ROOT, Bench, Failure, Row, header_figure
 
@@ -76,12 +77,19 @@ def bench_memory(bench: Bench) -> Iterator[Row]:
 
 
 def bench_report(bench: Bench) -> Iterator[Row]:
-    rate = 4000
-    seconds = SAMPLES / rate / CPUS
+    """Both files cover the same length of the build, at different rates."""
+    seconds = SAMPLES / 4000 / CPUS
     with building(bench):
-        bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F {rate} -- sleep {seconds}")
-    yield Row("samples in perf's file", "", header_figure(bench.run("prof report"), "Samples"))
-    yield from bench.compare("report", "prof report", "perf report --stdio", runs=3)
+        bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F 40000 -o large -- sleep {seconds}")
+        bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F 4000 -- sleep {seconds}")
+    limited = "ulimit -d 16384 && prof report"
+    small, large = (header_figure(bench.run(f"{limited} {name}"), "Samples") for name in ("", "large"))
+    yield Row("samples in perf's file", "", small)
+    yield from bench.compare("report", limited, "perf report --stdio", runs=5, speedup=10)
+    yield Row("samples in the large file", "", large, small)
+    rounds = [[bench.cost(f"{limited} {name}").cpu_ms for name in ("large", "")] for _ in range(3)]
+    slow, quick = (median(times) for times in zip(*rounds))
+    yield Row("report of the large file: CPU time", "ms", slow, quick, 1.1 * quick * large / small)
 
 
 def samples_by_function(bench: Bench, path: str) -> Counter[str]:

@@ -38,6 +38,7 @@ class Cost(NamedTuple):
     wall_ms: float
     cpu_ms: float  # user and system, with children
     peak_mib: float  # RSS of the largest process
+    faults: float
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Bench:
         process.returncode = os.waitstatus_to_exitcode(status)
         self.finish(process, output)
         peak = int(self.read(f"{output}.rss")) / 1024
-        return Cost(1000 * wall, 1000 * (usage.ru_utime + usage.ru_stime), peak)
+        return Cost(1000 * wall, 1000 * (usage.ru_utime + usage.ru_stime), peak, usage.ru_minflt)
 
     def own_cpu_ms(self, command: str) -> float:
         """The CPU time of one program, without that of the children that it starts."""
@@ -92,10 +93,15 @@ class Bench:
         self.finish(process)
         return 1000 * spent
 
-    def compare(self, label: str, ours: str, peer: str, runs: int = 5) -> Iterator[Row]:
+    def compare(
+        self, label: str, ours: str, peer: str, runs: int = 5, speedup: float | None = None
+    ) -> Iterator[Row]:
         """Runs two commands in turn, and yields the medians of their costs."""
         pairs = [(self.cost(ours), self.cost(peer, "peer")) for _ in range(runs)]
-        yield from cost_rows(label, *(median_cost(costs) for costs in zip(*pairs)))
+        mine, theirs = (median_cost(costs) for costs in zip(*pairs))
+        wall, *rest = cost_rows(label, mine, theirs)
+        yield wall._replace(at_most=theirs.wall_ms / speedup if speedup else None)
+        yield from rest
 
 
 def median_cost(costs: Sequence[Cost]) -> Cost:
