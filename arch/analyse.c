@@ -19,114 +19,39 @@ enum {
 	SEEN_BITS = 9,
 	PROLOGUE_REACH = 16384, /* bytes before the point */
 	PROLOGUE_GAP = 64, /* bytes between two steps that build one frame */
-	PROLOGUE_TRIES = 3,
+	PROLOGUE_TRIES = 4,
 };
 
 struct search {
 	struct frame_rule *rule;
 	uint32_t point, steps_left;
+	uint32_t latest; /* the position of the latest step */
+	uint32_t table_jump; /* of one that the point leads to with its frame unchanged, or 0 */
 	uint32_t first, count; /* of `waiting`, which is a ring */
 	bool is_return, from_prologue;
 	bool is_found;
 	bool is_before_save; /* the link register is yet to be saved */
 	bool may_be_leaf; /* nothing has shown that there is a frame */
-	bool sp_varies, met_table;
+	bool sp_varies, met_table, saved_link, lost_link; /* on the paths from one prologue */
 	struct trace trace;
 	struct path at_point;
 	uint32_t seen[1 << SEEN_BITS];
 	struct path waiting[WAITING_LIMIT];
 };
 
-static bool is_first_value(struct value value, uint32_t number)
-{
-	return same_value(value, (struct value){ .base = (uint16_t)number });
-}
-
-static void begin_rule(struct search *search, uint32_t base, uint32_t offset)
-{
-	*search->rule = (struct frame_rule){ .base = (uint8_t)base,
-					     .offset = (int32_t)offset,
-					     .return_register = search->trace.set->link,
-					     .is_guess = true };
-}
-
-/* The path has left the function, for the address in register THROUGH. */
-static bool rule_from_return(struct search *search, uint32_t through)
-{
-	const struct instruction_set *set = search->trace.set;
-	const struct value *values = search->trace.path.values, sp = values[set->sp];
-
-	if (sp.is_loaded || sp.base >= TRACE_SCRATCH ||
-	    (sp.base == set->sp && (int32_t)sp.offset < 0))
-		return false;
-	begin_rule(search, sp.base, sp.offset);
-	for (uint32_t i = 0; i < TRACE_SCRATCH; i++) {
-		struct value value = values[i == set->link ? through : i];
-		int32_t offset = (int32_t)(value.offset - sp.offset);
-		bool in_frame = value.is_loaded && value.base == sp.base && offset < 0 &&
-				(sp.base != set->sp || (int32_t)value.offset >= 0);
-		bool in_register = !value.is_loaded && !value.offset && value.base < TRACE_SCRATCH;
-
-		if (!(set->kept >> i & 1) || is_first_value(value, i))
-			continue;
-		if (i == set->link && !in_frame && !in_register)
-			return false;
-		if (!frame_rule_save(search->rule, i,
-				     in_frame ? SAVED_AT_OFFSET : SAVED_IN_REGISTER,
-				     in_frame	   ? offset
-				     : in_register ? value.base
-						   : NO_REGISTER))
-			return false;
-	}
-	return true;
-}
-
-/* Says where the caller's value of a register is at the end of a path from the prologue. */
-static bool locate(struct search *search, const struct path *path, uint32_t number)
-{
-	struct value sp = path->values[search->trace.set->sp];
-
-	for (const struct slot *slot = path->slots; slot < path->slots + path->slot_count; slot++)
-		if (is_first_value(slot->value, number) && (int32_t)slot->address.offset < 0 &&
-		    (sp.base == TRACE_UNKNOWN || slot->address.offset >= sp.offset) &&
-		    (sp.base == TRACE_UNKNOWN || sp.offset))
-			return frame_rule_save(search->rule, number, SAVED_AT_OFFSET,
-					       (int32_t)slot->address.offset) &&
-			       !search->is_before_save;
-	for (uint32_t i = 0; i < TRACE_SCRATCH; i++)
-		if (is_first_value(path->values[i ^ number], number))
-			return !i ||
-			       frame_rule_save(search->rule, number, SAVED_IN_REGISTER, i ^ number);
-	frame_rule_save(search->rule, number, SAVED_IN_REGISTER, NO_REGISTER);
-	return false;
-}
-
-static bool rule_from_prologue(struct search *search)
-{
-	const struct instruction_set *set = search->trace.set;
-	const struct path *path = &search->at_point;
-	uint32_t base =
-		search->sp_varies && path->values[set->fp].base == set->sp ? set->fp : set->sp;
-	struct value value = path->values[base];
-
-	if (value.base != set->sp || value.is_loaded || (int32_t)value.offset > 0)
-		return false;
-	begin_rule(search, base, -value.offset);
-	for (uint32_t i = 0; i < TRACE_SCRATCH; i++)
-		if ((set->kept >> i & 1) && !locate(search, path, i) && i == set->link)
-			return false;
-	return true;
-}
-
 /* Paths that cross a call wait until last, as the call might not return. */
-static void postpone(struct search *search, const struct path *path, bool until_last)
+static struct path *postpone(struct search *search, bool until_last)
 {
+	struct path *copy;
+
 	if (search->count == WAITING_LIMIT)
 		search->count--;
 	if (!until_last)
 		search->first--;
-	search->waiting[(search->first + (until_last ? search->count : 0)) % WAITING_LIMIT] = *path;
+	copy = &search->waiting[(search->first + (until_last ? search->count : 0)) % WAITING_LIMIT];
 	search->count++;
+	*copy = search->trace.path;
+	return copy;
 }
 
 /* Whether a path has been here with the same stack. It may forget; the step limit is the bound. */
@@ -148,104 +73,152 @@ static bool was_seen(struct search *search)
 static void step(struct search *search)
 {
 	struct trace *trace = &search->trace;
-	struct path *path = &trace->path, skipped = *path;
+	struct path *path = &trace->path, *other;
+	struct value before[TRACE_REGISTERS];
 	uint32_t sp = trace->set->sp;
+	bool forks = false;
 
+	memcpy(before, path->values, sizeof(before));
 	trace_step(trace);
-	skipped.position = path->position;
-	skipped.if_then = path->if_then;
+	search->may_be_leaf &= trace->flow != FLOW_STOP;
 	if (trace->condition == ALWAYS) {
 		path->holds = ALWAYS;
 	} else if (trace->condition == (path->holds ^ 1U)) {
-		*path = skipped;
+		memcpy(path->values, before, sizeof(before));
 		trace->flow = FLOW_NEXT;
 	} else if (trace->condition != path->holds) {
-		if (!same_value(path->values[sp], skipped.values[sp])) {
-			path->holds = (uint8_t)trace->condition;
-			skipped.holds = path->holds ^ 1;
-		} else if (trace->flow == FLOW_NEXT) {
-			return;
-		}
-		if (was_seen(search))
-			trace->flow = FLOW_STOP;
-		else
-			postpone(search, &skipped, false);
-		return;
+		forks = trace->flow != FLOW_NEXT || !same_value(path->values[sp], before[sp]);
 	}
-	if (trace->flow != FLOW_NEXT && trace->flow < FLOW_RETURN && was_seen(search))
+	if ((forks || (trace->flow != FLOW_NEXT && trace->flow < FLOW_RETURN)) &&
+	    was_seen(search)) {
 		trace->flow = FLOW_STOP;
+	} else if (forks) {
+		other = postpone(search, false);
+		memcpy(other->values, before, sizeof(before));
+		if (trace->flow == FLOW_NEXT) {
+			path->holds = (uint8_t)trace->condition;
+			other->holds = path->holds ^ 1;
+		}
+	}
 }
 
-/* Follows a jump through a register, which may leave the function. False if the path ends. */
+/* Whether all that a function must preserve is as it was, so that it may have no frame. */
+static bool is_untouched(const struct trace *trace)
+{
+	uint32_t kept = trace->set->kept | 1U << trace->set->sp;
+
+	for (uint32_t i = 0; i < TRACE_SCRATCH; i++)
+		if ((kept >> i & 1) && !is_first_value(trace->path.values[i], i))
+			return false;
+	return true;
+}
+
+static bool may_be_tail_call(const struct trace *trace)
+{
+	const struct value *values = trace->path.values;
+
+	return trace->flow == FLOW_INDIRECT && values[trace->through].base != TRACE_SUM &&
+	       values[trace->set->link].base == trace->set->link &&
+	       ((int32_t)values[trace->set->sp].offset > 0 || is_untouched(trace));
+}
+
+/* Whether an indirect jump leaves the function: the caller's address has come off the stack. */
+static bool leaves(struct trace *trace)
+{
+	const struct value *values = trace->path.values;
+	struct value to = values[trace->through], sp = values[trace->set->sp];
+
+	if (values[trace->set->link].is_loaded) {
+		trace->through = trace->set->link;
+		return true;
+	}
+	return is_first_value(to, trace->set->link) ||
+	       (to.is_loaded && to.base == sp.base && (int32_t)(to.offset - sp.offset) < 0);
+}
+
+/* Follows a jump through a register. False if the path ends. */
 static bool follow_register(struct search *search)
 {
 	struct trace *trace = &search->trace;
-	uint32_t link = trace->set->link;
-	struct value caller = trace->path.values[link], to = trace->path.values[trace->through];
+	struct path *path = &trace->path;
 
-	if (trace->flow == FLOW_INDIRECT) {
-		if (caller.is_loaded)
-			trace->through = link;
-		if (caller.is_loaded || is_first_value(to, link) ||
-		    (to.is_loaded && to.base == trace->path.values[trace->set->sp].base &&
-		     (int32_t)(to.offset - trace->path.values[trace->set->sp].offset) < 0))
-			trace->flow = FLOW_RETURN;
-		else if (caller.base == link && !search->from_prologue)
-			return false;
-	}
-	if (trace->flow == FLOW_RETURN) {
+	if (trace->flow == FLOW_RETURN || (trace->flow == FLOW_INDIRECT && leaves(trace))) {
 		if (!search->from_prologue) {
-			search->is_found = rule_from_return(search, trace->through);
+			search->is_found = trace_rule_from_return(trace, search->rule);
 			search->may_be_leaf = false;
 		}
 		return false;
 	}
-	if (search->from_prologue && !search->is_found && trace->path.position < search->point &&
-	    trace->path.values[trace->set->sp].offset) {
-		search->at_point = trace->path;
+	if (!search->from_prologue) {
+		if (may_be_tail_call(trace))
+			return false;
+		if (!search->saved_link &&
+		    is_first_value(path->values[trace->set->sp], trace->set->sp))
+			search->table_jump = search->latest;
+	} else if (!search->is_found && path->position <= search->point &&
+		   path->values[trace->set->sp].offset) {
+		search->at_point = *path;
 		search->met_table = true;
 	}
-	trace->path.position = trace->target;
+	path->position = trace->target;
 	return trace->target && !was_seen(search);
+}
+
+static void look_for_point(struct search *search, bool is_return)
+{
+	if (search->from_prologue && !search->is_found && search->is_return == is_return &&
+	    search->trace.path.position == search->point) {
+		search->at_point = search->trace.path;
+		search->is_found = true;
+	}
+}
+
+static bool is_data(const struct trace *trace, uint32_t position)
+{
+	return trace->set->is_data && trace->set->is_data(trace->code, position);
 }
 
 /* False if the path ends, for now or for good. */
 static bool advance(struct search *search)
 {
 	struct trace *trace = &search->trace;
+	const struct instruction_set *set = trace->set;
 	struct path *path = &trace->path;
-	const struct value *sp = &path->values[trace->set->sp];
-	const struct value *link = &path->values[trace->set->link];
-	bool is_call;
+	const struct value *sp = &path->values[set->sp], *link = &path->values[set->link];
 
-	if (search->from_prologue && !search->is_return && !search->is_found &&
-	    path->position == search->point) {
-		search->at_point = *path;
-		search->is_found = true;
-	}
+	look_for_point(search, false);
+	search->latest = path->position;
 	step(search);
-	is_call = trace->flow == FLOW_CALL || trace->flow == FLOW_LAST_CALL;
-	search->sp_varies |= sp->base != trace->set->sp;
+	search->saved_link |= trace->stored_link;
+	search->sp_varies |= sp->base != set->sp;
 	if (trace->stored_link && link->base == TRACE_CALLED)
 		return false;
 	if (!search->from_prologue) {
-		search->is_before_save |= trace->stored_link && (int32_t)sp->offset < 0 &&
-					  sp->base == trace->set->sp &&
-					  link->base == trace->set->link;
-		search->may_be_leaf &= !is_call && link->base == trace->set->link &&
-				       is_first_value(*sp, trace->set->sp);
-	} else if (is_call && search->is_return && !search->is_found &&
-		   path->position == search->point) {
-		search->at_point = *path;
-		search->is_found = true;
+		search->is_before_save |= trace->stored_link && link->base == set->link &&
+					  (sp->base != set->sp || (int32_t)sp->offset < 0);
+		if (search->may_be_leaf && trace->flow != FLOW_NEXT)
+			search->may_be_leaf = is_untouched(trace);
 	}
-	if (trace->flow == FLOW_BRANCH || trace->flow == FLOW_CALL)
-		postpone(search, path, is_call);
-	if (trace->flow == FLOW_BRANCH || trace->flow == FLOW_JUMP)
+	switch (trace->flow) {
+	case FLOW_NEXT:
+		return true;
+	case FLOW_BRANCH:
+		postpone(search, false);
+		/* fall through */
+	case FLOW_JUMP:
 		path->position = trace->target;
-	if (trace->flow >= FLOW_RETURN && trace->flow != FLOW_STOP)
+		return true;
+	case FLOW_CALL:
+		search->lost_link |= !search->saved_link;
+		look_for_point(search, true);
+		if (!is_data(trace, path->position))
+			postpone(search, true);
+		return false;
+	case FLOW_STOP:
+		return false;
+	default:
 		return follow_register(search);
-	return trace->flow < FLOW_CALL;
+	}
 }
 
 /* From a prologue, the search goes on past the point, to see whether the frame's size varies. */
@@ -256,9 +229,13 @@ static void explore(struct search *search, uint32_t start)
 	memset(search->seen, 0, sizeof(search->seen));
 	search->count = 0;
 	search->is_found = search->sp_varies = search->met_table = false;
+	search->saved_link = search->lost_link = false;
 	trace_begin(trace, start);
-	if (search->is_return && !search->from_prologue)
+	if (search->is_return && !search->from_prologue) {
 		trace->path.values[trace->set->link].base = TRACE_CALLED;
+		if (is_data(trace, start))
+			return;
+	}
 	for (; search->steps_left; search->steps_left--) {
 		if (advance(search))
 			continue;
@@ -273,17 +250,25 @@ static void explore(struct search *search, uint32_t start)
 static uint32_t find_prologue(struct search *search, uint32_t end)
 {
 	struct trace *trace = &search->trace;
-	const struct value *sp = &trace->path.values[trace->set->sp];
-	uint32_t found = end, size = trace->set->alignment;
+	const struct instruction_set *set = trace->set;
+	const struct value *sp = &trace->path.values[set->sp];
+	uint32_t found = end, saves = 0;
 
-	for (uint32_t at = end - size; at < end && search->point - at < PROLOGUE_REACH;
-	     at -= size) {
+	for (uint32_t at = end - set->alignment; at < end && search->point - at < PROLOGUE_REACH;
+	     at -= set->alignment) {
 		trace_begin(trace, at);
 		trace_step(trace);
-		if (sp->base == trace->set->sp && (int32_t)sp->offset < 0)
+		/* A prologue saves the link register once. */
+		saves = (found != end ? saves : 0) + trace->stored_link;
+		if (saves > 1)
+			break;
+		if (sp->base == set->sp && (int32_t)sp->offset < 0 &&
+		    !(sp->offset & (set->stack_alignment - 1U)) && !is_data(trace, at))
 			found = at;
+		else if (sp->base >= TRACE_UNKNOWN && found == end && set->alignment == 4)
+			found = at - 4; /* a large size is put in a register first */
 		else if (found != end &&
-			 (found - at > PROLOGUE_GAP ||
+			 (found > at + PROLOGUE_GAP ||
 			  (trace->flow > FLOW_BRANCH && trace->condition == ALWAYS)))
 			break;
 	}
@@ -292,6 +277,7 @@ static uint32_t find_prologue(struct search *search, uint32_t end)
 
 static bool by_prologue(struct search *search)
 {
+	const struct instruction_set *set = search->trace.set;
 	uint32_t end = search->point;
 
 	search->from_prologue = true;
@@ -299,14 +285,16 @@ static bool by_prologue(struct search *search)
 	for (uint32_t i = 0; i < PROLOGUE_TRIES; i++) {
 		uint32_t start = find_prologue(search, end);
 
-		if (start == end)
+		if (start >= end)
 			break;
 		explore(search, start);
 		/* A call that only a table leads to has the frame of the jump through that table.
 		 */
-		search->met_table &= i == 0;
-		if ((search->is_found || (search->met_table && search->is_return)) &&
-		    rule_from_prologue(search))
+		search->is_found |= search->met_table && search->is_return && i == 0;
+		if (search->is_found && !search->lost_link &&
+		    !(search->is_before_save &&
+		      !is_first_value(search->at_point.values[set->link], set->link)) &&
+		    trace_rule_from_entry(set, &search->at_point, search->sp_varies, search->rule))
 			return true;
 		search->may_be_leaf &= !search->met_table && search->steps_left;
 		end = start;
@@ -331,8 +319,16 @@ bool analyse_code(const struct instruction_set *set, const struct code *code,
 		return false;
 	explore(&search, search.point);
 	search.may_be_leaf &= search.steps_left != 0;
-	if (search.is_found || by_prologue(&search))
+	/* What is about to be stored through sp may be loaded through fp, and seem to be there. */
+	if (search.is_found && (rule->base == set->sp || !search.saved_link))
 		return true;
-	begin_rule(&search, set->sp, 0);
+	/* In a loop around a switch, the prologue leads to the jump but not to the cases. */
+	if (search.table_jump) {
+		search.point = search.table_jump;
+		search.is_return = false;
+	}
+	if (by_prologue(&search))
+		return true;
+	trace_begin_rule(set, set->sp, 0, rule);
 	return search.may_be_leaf || search.is_before_save;
 }

@@ -42,6 +42,8 @@ static void apply(struct trace *trace, uint32_t word)
 		trace_add(trace, to, from, size & 1 ? -number : number);
 	} else if ((word & 0xbfe0fc00) == 0x8b206000) {
 		trace_sum(trace, to, from, other, size & 1);
+	} else if (word >> 24 == 0x8b) { /* any other add */
+		trace->path.values[general(to)] = (struct value){ .base = TRACE_SUM };
 	} else if ((word & 0xffe0ffe0) == 0xaa0003e0 && other != SP) {
 		trace_add(trace, general(to), other, 0);
 	} else if ((word & 0x5fc00000) == 0x52800000) { /* movz, and movk after it */
@@ -91,6 +93,7 @@ static void decode(struct trace *trace)
 	} else if (word >> 16 == 0xd61f) {
 		/* Stubs and tail calls use x16 and x17. */
 		trace->flow = from >> 1 == 8 ? FLOW_RETURN : FLOW_INDIRECT;
+		trace->through = from >> 1 == 8 ? LR : from;
 		trace->target = here + 4;
 	} else if (word >> 16 == 0 || word >> 21 == 0x6a1) { /* udf, brk */
 		trace->flow = FLOW_STOP;
@@ -101,7 +104,7 @@ static void decode(struct trace *trace)
 
 bool arm64_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, 0x7ff80000, SP, FP, LR, 4 };
+	static const struct instruction_set set = { decode, NULL, 0x7ff80000, SP, FP, LR, 4, 16 };
 
 	return analyse_code(&set, code, point, rule);
 }

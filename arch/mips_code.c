@@ -104,7 +104,7 @@ static void decode(struct trace *trace)
 
 bool mips_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, 0xc0ff0000, SP, FP, RA, 4 };
+	static const struct instruction_set set = { decode, NULL, 0xc0ff0000, SP, FP, RA, 4, 4 };
 
 	return analyse_code(&set, code, point, rule);
 }

@@ -43,13 +43,14 @@ static uint32_t source(uint32_t word, uint32_t low)
 
 static void jump_through(struct trace *trace, uint32_t from, uint32_t link)
 {
-	/* t1 is for far tail calls, and stubs jump through t3. */
-	if (from == T3 || !link)
-		trace->flow = from == RA || from == T1 || from == T3 ? FLOW_RETURN : FLOW_INDIRECT;
-	if (link == RA)
+	if (link == RA) {
 		trace->flow = FLOW_CALL;
-	else if (!trace->flow)
-		trace->flow = FLOW_STOP;
+	} else if (from == RA || from == T1 || from == T3) { /* far tail calls, and stubs */
+		trace->flow = FLOW_RETURN;
+	} else {
+		trace->flow = link ? FLOW_STOP : FLOW_INDIRECT;
+		trace->through = from;
+	}
 	trace->target = trace->path.position;
 }
 
@@ -63,6 +64,8 @@ static void decode_compressed(struct trace *trace, uint32_t half)
 		trace->flow = FLOW_STOP;
 	} else if (kind == 000) {
 		trace_add(trace, 8 + (other & 7), SP, gather(half, 12, "fejihgcd", false));
+	} else if (kind == 002 || kind == 003) {
+		trace_forget(trace, 8 + (other & 7));
 	} else if (kind >= 010 && kind <= 012) {
 		trace_add(trace, to, kind == 012 ? TRACE_ZERO : to, number);
 	} else if (kind == 013 && to == SP) {
@@ -125,7 +128,7 @@ static void decode(struct trace *trace)
 
 bool riscv_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, 0x0ffc0302, SP, FP, RA, 2 };
+	static const struct instruction_set set = { decode, NULL, 0x0ffc0302, SP, FP, RA, 2, 16 };
 
 	return analyse_code(&set, code, point, rule);
 }

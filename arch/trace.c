@@ -46,7 +46,10 @@ void trace_sum(struct trace *trace, uint32_t to, uint32_t from, uint32_t other, 
 	else if (values[from].base == TRACE_ZERO && !subtract)
 		trace_add(trace, to, other, values[from].offset);
 	else
-		trace_forget(trace, to);
+		trace->path.values[to] =
+			(struct value){ .base = MAX(from, other) < TRACE_SCRATCH && !subtract
+							? TRACE_SUM
+							: TRACE_UNKNOWN };
 }
 
 void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t base,
@@ -69,6 +72,8 @@ void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t b
 		*value = slot < end ? slot->value : address;
 		return;
 	}
+	if (data == TRACE_SCRATCH)
+		return;
 	trace->stored_link |= data == set->link && base == set->sp;
 	if (slot == end) {
 		if (base != set->sp || path->slot_count == ARRAY_SIZE(path->slots) ||
@@ -103,7 +108,7 @@ void trace_step(struct trace *trace)
 	set->decode(trace);
 	if (trace->path.position > trace->code->bytes.size)
 		trace->flow = FLOW_STOP;
-	if (trace->flow != FLOW_CALL && trace->flow != FLOW_LAST_CALL)
+	if (trace->flow != FLOW_CALL)
 		return;
 	for (uint32_t i = 0; i < TRACE_SCRATCH; i++)
 		if (!(set->kept >> i & 1) && i != set->sp)

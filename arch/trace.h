@@ -15,6 +15,7 @@ enum {
 	TRACE_UNKNOWN,
 	TRACE_REGISTERS,
 	TRACE_CALLED = TRACE_REGISTERS, /* what a call leaves in the link register */
+	TRACE_SUM, /* of two unknowns, as is the address of a case of a switch */
 };
 
 /* What register `base` held when the trace began, plus `offset`; or the word stored there. */
@@ -40,7 +41,6 @@ enum flow {
 	FLOW_BRANCH, /* to `target`, or on */
 	FLOW_JUMP, /* to `target` */
 	FLOW_CALL,
-	FLOW_LAST_CALL, /* no code follows it */
 	FLOW_RETURN, /* the caller's address is in register `through`; or a call that passes it on
 		      */
 	FLOW_TABLE, /* within the function; `target` is one of the cases, or 0 */
@@ -67,9 +67,11 @@ struct trace {
 struct instruction_set {
 	/* Applies the instruction at the path's position, and moves past it. */
 	void (*decode)(struct trace *trace);
+	/* Whether what seems a prologue, or to follow a call, is data. May be NULL. */
+	bool (*is_data)(const struct code *code, uint32_t position);
 	uint32_t kept; /* the registers that a function must preserve */
 	uint8_t sp, fp, link;
-	uint8_t alignment;
+	uint8_t alignment, stack_alignment;
 };
 
 /* WIDTH bits of WORD, from bit LOW up. */
@@ -88,6 +90,11 @@ HOT_INLINE bool same_value(struct value a, struct value b)
 	return !__builtin_memcmp(&a, &b, sizeof(a));
 }
 
+HOT_INLINE bool is_first_value(struct value value, uint32_t number)
+{
+	return same_value(value, (struct value){ .base = (uint16_t)number });
+}
+
 /* The SIZE bytes at a position; 0 outside the code. */
 uint32_t code_at(const struct code *code, uint32_t position, uint32_t size);
 
@@ -103,6 +110,17 @@ void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t b
 /* Begins a path on which every register has its first value. */
 void trace_begin(struct trace *trace, uint32_t position);
 void trace_step(struct trace *trace);
+
+/* A rule by which nothing has been saved. */
+void trace_begin_rule(const struct instruction_set *set, uint32_t base, uint32_t offset,
+		      struct frame_rule *rule);
+
+/* The rule at the start of a path whose latest step has left the function. */
+bool trace_rule_from_return(const struct trace *trace, struct frame_rule *rule);
+
+/* The rule at the end of a path that began before the function had a frame. */
+bool trace_rule_from_entry(const struct instruction_set *set, const struct path *path,
+			   bool sp_varies, struct frame_rule *rule);
 
 /* A rule_finder for code of the given set. */
 bool analyse_code(const struct instruction_set *set, const struct code *code,

@@ -54,11 +54,11 @@ needs() {
 		cross_tools arm-linux-gnueabihf armhf
 		cross_tools mipsel-linux-gnu mipsel
 		cross_tools mips-linux-gnu mips
+		cross_tools riscv64-linux-gnu riscv64
 		;;
 	all-targets)
 		needs test
 		cross_tools arm-linux-gnueabi armel
-		cross_tools riscv64-linux-gnu riscv64
 		cross_tools powerpc-linux-gnu powerpc
 		;;
 	lint)

@@ -1,0 +1,66 @@
+#include "tests/unit/unit.h"
+
+#include "arch/frames.h"
+
+enum {
+	CODE_SIZE = 32768,
+	START = 0x10000
+};
+
+static const struct frames *const families[] = { &frames_arm, &frames_arm64, &frames_mips,
+						 &frames_riscv64 };
+
+static void check_point(const struct frames *frames, const struct code *code,
+			struct code_point point)
+{
+	struct frame_rule rule = { 0 };
+
+	frames->follows_call(code, point.address);
+	if (!frames->analyse(code, point, &rule))
+		return;
+	assert_true(rule.is_guess);
+	assert_in_range(rule.base, 0, 31);
+	assert_in_range(rule.saved_count, 0, SAVED_LIMIT);
+}
+
+TEST(random_bytes_give_a_guess_or_nothing)
+{
+	random_seed(5);
+	for (uint32_t round = 0; round < 200; round++) {
+		uint32_t size = 1 + random_below(round % 2 ? CODE_SIZE : 16);
+		uint8_t *bytes = malloc(size);
+		struct code code = { { bytes, size }, START, random_below(2) };
+
+		require(bytes);
+		for (uint32_t i = 0; i < size; i++)
+			bytes[i] = (uint8_t)random_u64();
+		for (uint32_t i = 0; i < 40; i++)
+			check_point(families[i % ARRAY_SIZE(families)], &code,
+				    (struct code_point){ START - 4 + random_below(size + 8),
+							 random_below(2) });
+		free(bytes);
+	}
+}
+
+/* Each round of the loop has another stack pointer, so only the limit on steps can end it. */
+TEST(a_stack_that_grows_for_ever_gets_no_rule)
+{
+	/* 1: sub sp, sp, #16; bl 1b; b 1b */
+	static const uint8_t bytes[] = "\xff\x43\0\xd1\xff\xff\xff\x97\xfe\xff\xff\x17";
+	struct code code = { { bytes, sizeof(bytes) - 1 }, START, false };
+	struct frame_rule rule = { 0 };
+
+	assert_true(frames_arm64.follows_call(&code, START + 8));
+	assert_false(frames_arm64.follows_call(&code, START + 4));
+	assert_false(frames_arm64.analyse(&code, (struct code_point){ START + 8, true }, &rule));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(random_bytes_give_a_guess_or_nothing),
+		cmocka_unit_test(a_stack_that_grows_for_ever_gets_no_rule),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
