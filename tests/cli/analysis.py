@@ -58,8 +58,8 @@ def output(*words: object, stdin: str = "") -> str:
 
 
 def build_driver(folder: Path) -> Path:
-    sources = "tests/programs/rules.c arch/analyse.c arch/trace.c arch/trace_rule.c base/reader.c base/frame_rule.c"
-    paths = [*(ROOT / source for source in sources.split()), *ROOT.glob("arch/*_code.c")]
+    names = "tests/programs/rules arch/analyse arch/trace* arch/*_code base/reader base/frame_rule"
+    paths = [path for name in names.split() for path in ROOT.glob(f"{name}.c")]
     output("gcc", "-O1", "-D_GNU_SOURCE", "-I", ROOT, *paths, "-o", folder / "rules")
     return folder / "rules"
 
