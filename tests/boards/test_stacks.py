@@ -21,7 +21,7 @@ OPTIMIZED = ("-O2", "-fomit-frame-pointer")
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions")
 MODES = {"armv7": {"arm": ["-marm"], "thumb": ["-mthumb"]}}
 # The ring is large, as an emulated CPU can be held up for long.
-PROFILE = "prof run -g -m 2M --format folded -- ./chain 1"
+PROFILE = "prof run -g -m 8M --format folded -- ./chain 1"
 
 
 def library_object(tools: Toolchain, *flags: str) -> Path:
@@ -114,7 +114,7 @@ class RawStacks(SharedBoot):
         hot = [line for line in lines if re.search(r";(sixty|thirty|ten) \d+$", line)]
         self.assertTrue(hot, lines)
         for line in hot:
-            self.assertRegex(line, r"^split;_start;(__libc_start\w+;){1,2}main;\w+ \d+$")
+            self.assertRegex(line, r"^split;_+start;(__libc_start\w+;){1,2}main;\w+ \d+$")
 
 
 class PointerAuthentication(Judged):

@@ -22,7 +22,7 @@ def paths(sort: str) -> list[list[str]]:
     starts = [main, [f"{OTHER}{{2}}", "in_thread;"]]
     starts += [[*signal, "on_signal;"], [*signal, "on_signal_with_info;"]]
     down = ["tour;", *["descend;"] * 4, "library_enter;", "outer;", "inner;", "sort_some;"]
-    stub = r"(?:\S+@plt|(?:chain|libchain\.so)\+0x\w+);"
+    stub = r"(?:[^;]+@plt|\.pic\.\w+|(?:chain|libchain\.so)\+0x\w+);"
     ends = [
         ["tour;", f"{OTHER}+"],
         [*down[:5], stub],
