@@ -5,6 +5,14 @@ from shared import Job, SharedBoot, on_boards
 
 RUN = "ulimit -d 8192 && prof run --field-separator '|'"
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
+# A guest on a busy host misses most of its timer's ticks, and then needs longer for 2,000 samples.
+SPLIT = f"""
+for seconds in 3 30; do
+	{RUN} -s sym,srcline -o report -- ./split $seconds || exit
+	[ "$(awk '/^# Samples:/ {{ print $3 }}' report)" -lt 2000 ] || break
+done
+cat report
+"""
 MODULES = ["af_alg", "algif_hash", "md4"]
 LOAD = "".join(f"insmod /lib/modules/{name}.ko && " for name in MODULES)
 
@@ -27,7 +35,7 @@ class Profile(SharedBoot):
         }
         # MD5 is built into these kernels.
         steps = {
-            "split": f"{RUN} -s sym,srcline -- ./split 5",
+            "split": SPLIT,
             "kernel": f"{LOAD}{RUN} -s dso,sym -- ./hash md5-generic 2",
             "module": f"{RUN} -s dso,sym -- ./hash md4-generic 2",
             "unload": f"rmmod {' '.join(reversed(MODULES))}",
