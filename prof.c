@@ -1,5 +1,4 @@
 /* The table of commands, and the choice among them. */
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -7,8 +6,7 @@
 #include "base/text.h"
 #include "cmd/near.h"
 #include "cmd/options.h"
-#include "event/boot.h"
-#include "event/mounts.h"
+#include "cmd/start.h"
 
 static int refuse(int argc, char **argv)
 {
@@ -73,24 +71,6 @@ static const struct command *find_command(const char *name)
 		    name, is_partial ? " in this build" : "", name);
 }
 
-/* Otherwise a file that we open could take the number of stderr, and get our messages. */
-static void occupy_standard_descriptors(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			(void)!open("/", O_RDONLY | O_CLOEXEC);
-}
-
-/* The kernel passes the words of its command line that it does not know, ahead of ours. */
-static int count_strays(char **argv)
-{
-	for (int i = 1; argv[i]; i++)
-		for (size_t j = 0; j < ARRAY_SIZE(commands); j++)
-			if (commands[j]->summary && !strcmp(commands[j]->name, argv[i]))
-				return i - 1;
-	return 0;
-}
-
 static int dispatch(int argc, char **argv)
 {
 	const char *word = argc > 1 ? argv[1] : NULL;
@@ -112,14 +92,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int strays = 0;
+	int strays = start_process(argv, commands, ARRAY_SIZE(commands));
 
-	occupy_standard_descriptors();
-	if (boot_is_first_process()) {
-		strays = count_strays(argv);
-		boot_split(argv, strays);
-		argv[strays] = argv[0];
-	}
-	mounts_provide();
 	return dispatch(argc - strays, argv + strays);
 }

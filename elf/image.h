@@ -21,6 +21,7 @@ struct image {
 	uint64_t *section_addresses; /* of a relocatable file, from elf/layout.h; else NULL */
 	bool is_64, big_endian;
 	uint16_t type; /* e_type */
+	uint64_t entry; /* e_entry */
 	uint32_t section_count, segment_count;
 	struct span section_names;
 	const struct arch *arch;

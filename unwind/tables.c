@@ -33,7 +33,6 @@ void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso
 {
 	const struct image *image = &tables->image;
 	GElf_Phdr segment;
-	GElf_Ehdr header;
 
 	*tables = (struct tables){ .dsos = dsos, .dso = dso };
 	if ((dso->identity.kind != DSO_FILE && dso->identity.kind != DSO_VDSO) ||
@@ -45,9 +44,9 @@ void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso
 		tables->exidx = span_part(image->file, segment.p_offset, segment.p_filesz);
 	}
 	/* Older linkers give a library an entry too, at whatever function comes first. */
-	if (dso->identity.kind == DSO_FILE && gelf_getehdr(image->elf, &header) &&
+	if (dso->identity.kind == DSO_FILE &&
 	    (image_find_segment(image, PT_INTERP, &segment) || !image_dynamic(image, DT_NEEDED)))
-		tables->entry = header.e_entry & ~(uint64_t)image->arch->mode_bit;
+		tables->entry = image->entry & ~(uint64_t)image->arch->mode_bit;
 }
 
 void tables_close(struct tables *tables)
