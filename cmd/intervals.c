@@ -12,41 +12,32 @@ static uint64_t remembered_size(const struct collector *collector)
 	       collector->session.tasks.arena.size;
 }
 
-/* The only way to forget the files and names of processes that are gone is to start again. */
-static bool begin_anew(struct intervals *intervals)
-{
-	struct collector *collector = intervals->collector;
-	struct array pids = { 0 };
-	bool ok;
-
-	tasks_list_processes(&collector->session.tasks, &pids);
-	ok = collector_renew(collector);
-	intervals->describing = true;
-	if (ok)
-		live_describe_again(intervals->live, &pids);
-	intervals->describing = false;
-	array_free(&pids);
-	intervals->settled_size = 0;
-	return ok;
-}
-
 static bool show_window(struct intervals *intervals, uint64_t end)
 {
 	struct collector *collector = intervals->collector;
-	bool goes_on;
 
 	collector->latest = MAX(collector->latest, intervals->live->started + end);
 	collector->profile.window_from = intervals->window_start;
 	collector->profile.window_to = end;
-	goes_on = intervals->show(intervals->context, collector);
 	intervals->window_start = end;
-	if (!intervals->settled_size)
-		intervals->settled_size = remembered_size(collector);
-	if (remembered_size(collector) > 2 * intervals->settled_size + LEAST_GROWTH)
-		intervals->failed = !begin_anew(intervals);
-	else
-		intervals->failed = !collector_restart(collector);
-	return goes_on && !intervals->failed;
+	return intervals->show(intervals->context, collector);
+}
+
+/* The only way to forget the files and names of processes that are gone is to start again. */
+static bool open_window(struct intervals *intervals)
+{
+	struct collector *collector = intervals->collector;
+	uint64_t size = remembered_size(collector);
+	bool ok = collector_restart(collector);
+
+	if (!intervals->settled_size) {
+		intervals->settled_size = size;
+	} else if (size > 2 * intervals->settled_size + LEAST_GROWTH) {
+		intervals->settled_size = 0;
+		ok = collector_renew(collector);
+	}
+	intervals->failed = !ok;
+	return ok;
 }
 
 static bool take_record(void *context, const struct record *record)
@@ -57,12 +48,12 @@ static bool take_record(void *context, const struct record *record)
 	bool is_round = record->type == RECORD_ROUND;
 	uint64_t time = is_round ? clock_ns(CLOCK_MONOTONIC) : record->time;
 
-	/* An old kernel's timestamps are by another clock, so only rounds can end a window there.
-	 */
-	if (live->started && !intervals->describing &&
-	    (is_round || (live->abilities.flags & ATTR_USE_CLOCKID)) &&
+	/* An old kernel stamps by another clock, so only rounds can end a window there. */
+	if (live->started && (is_round || (live->abilities.flags & ATTR_USE_CLOCKID)) &&
 	    time >= live->started + intervals->window_start + intervals->length &&
-	    !show_window(intervals, (time - live->started) / intervals->length * intervals->length))
+	    !(show_window(intervals,
+			  (time - live->started) / intervals->length * intervals->length) &&
+	      open_window(intervals)))
 		return false;
 	return sink.take(sink.context, record) &&
 	       (!is_round || !intervals->tick || intervals->tick(intervals->context));

@@ -16,7 +16,6 @@ struct intervals {
 	void *context;
 	uint64_t window_start; /* since the capture began */
 	uint64_t settled_size; /* of what is remembered of files and names, when last begun anew */
-	bool describing; /* the records are our own, of what already runs */
 	bool failed; /* memory ran out */
 };
 

@@ -236,7 +236,7 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		sampled += profile_event(profile, i)->samples != 0;
 	if (!sampled || (!totals->unplaced && !view_admits_any(view, profile)))
-		advise_of_no_samples(sampled);
+		advise_of_no_samples(sampled, !sampled && view->time.kind);
 	if (view->format == FORMAT_TEXT && !view->quiet)
 		return;
 	if (sampled > 1 && (view->format == FORMAT_FOLDED || view->format == FORMAT_FLAME))

@@ -72,7 +72,7 @@ static void warn_of_gaps(const struct script *script)
 	const struct session *session = &script->session;
 
 	if (!script->printed)
-		advise_of_no_samples(script->sampled);
+		advise_of_no_samples(script->sampled, script->view->time.kind);
 	if (session_lost(session))
 		warn("%llu samples were lost while recording",
 		     (unsigned long long)session_lost(session));

@@ -157,16 +157,6 @@ static void describe_process(struct live *live, uint32_t pid)
 	snapshot_process(pid, (struct record_sink){ deliver, live });
 }
 
-void live_describe_again(struct live *live, const struct array *pids)
-{
-	module_list_free(&live->modules);
-	describe_modules(live);
-	for (uint32_t i = 0; i < pids->count; i++) {
-		describe_process(live, ((const uint32_t *)pids->items)[i]);
-		describe_sleepers_of(live, ((const uint32_t *)pids->items)[i]);
-	}
-}
-
 static void start_sampling(struct live *live)
 {
 	if (live->request.sampling->off_cpu)

@@ -43,9 +43,6 @@ bool live_start(struct live *live, struct record_sink sink, struct error *error)
 /* Delivers records in order of time, with a RECORD_ROUND after each batch, until the end. */
 void live_run(struct live *live);
 
-/* Describes the modules and these processes once more, to a sink that has forgotten them. */
-void live_describe_again(struct live *live, const struct array *pids);
-
 /* The memory that the rings take. */
 uint64_t live_ring_bytes(const struct live *live);
 

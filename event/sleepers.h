@@ -1,5 +1,4 @@
-/* A thread that is asleep when a capture begins may never be switched; /proc says where it waits.
- */
+/* A thread that sleeps when a capture begins may never be switched; /proc says where it is. */
 #ifndef EVENT_SLEEPERS_H
 #define EVENT_SLEEPERS_H
 

@@ -121,18 +121,6 @@ struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	return leader ? new_task(tasks, leader->process, tid) : NULL;
 }
 
-void tasks_list_processes(const struct tasks *tasks, struct array *pids)
-{
-	const struct task *task;
-
-	for (uint32_t tid = 1;
-	     tid && (task = (struct task *)tree_first_from(tasks->by_tid, &tid, compare_tid));
-	     tid = task->tid + 1)
-		if (task->tid == task->process->pid &&
-		    (!task->exit_slot || task->process->threads > 1))
-			array_append(pids, &task->tid, 1, sizeof(task->tid));
-}
-
 static void on_fork(struct tasks *tasks, const struct record *record)
 {
 	struct task *parent = tasks_get(tasks, record->parent.pid, record->parent.tid), *child;
@@ -208,6 +196,41 @@ static void add_map(struct tasks *tasks, struct maps *maps, struct map *map,
 		tree_insert(&tasks->files, &map->file->node, model, compare_file);
 	}
 	maps_add(maps, &tasks->pool, map);
+}
+
+static void inherit_maps(struct tasks *tasks, struct maps *maps, const struct tree_node *node)
+{
+	for (; node; node = node->child[1]) {
+		struct map map = *CONST_CONTAINER_OF(node, struct map, node);
+
+		map.object = 0;
+		add_map(tasks, maps, &map, map.file);
+		inherit_maps(tasks, maps, node->child[0]);
+	}
+}
+
+void tasks_inherit(struct tasks *tasks, struct tasks *old)
+{
+	const struct task *from;
+
+	inherit_maps(tasks, &tasks->kernel, old->kernel.root);
+	for (uint32_t tid = 1;
+	     tid && (from = (struct task *)tree_first_from(old->by_tid, &tid, compare_tid));
+	     tid = from->tid + 1) {
+		const struct process *process = from->process;
+		struct task *task, *leader = find_task(old, process->pid);
+
+		if (from->exit_slot || (leader && leader->process != process) ||
+		    !(task = tasks_get(tasks, process->pid, from->tid)))
+			continue;
+		task->comm = strings_add(tasks->names, strings_get(old->names, from->comm));
+		task->process->started = process->started;
+		if (!task->process->maps.root)
+			inherit_maps(tasks, &task->process->maps, process->maps.root);
+		/* The record of its exit is yet to come, or was lost. */
+		if (!procfs_is_running(from->tid))
+			mark_exit(tasks, task);
+	}
 }
 
 /*

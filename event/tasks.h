@@ -67,8 +67,9 @@ void tasks_free(struct tasks *tasks);
 /* Applies a fork, exit, comm, mapping or kernel code record; others are ignored. */
 void tasks_update(struct tasks *tasks, const struct record *record);
 
-/* Appends, as uint32_t, the processes that have not been seen to exit. */
-void tasks_list_processes(const struct tasks *tasks, struct array *pids);
+/* Fills empty TASKS with those of OLD that have not exited, and with only the files that they map.
+ */
+void tasks_inherit(struct tasks *tasks, struct tasks *old);
 
 /* The task that a record is about, added if it is new. NULL without memory. */
 struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid);

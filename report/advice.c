@@ -181,9 +181,11 @@ void advise_of_problems(const struct dsos *dsos)
 	warn_of_troubles(dsos);
 }
 
-void advise_of_no_samples(bool filtered)
+void advise_of_no_samples(bool filtered, bool by_time)
 {
-	if (filtered)
+	if (by_time)
+		warn("no sample to show in that --time; the whole capture is 0%%,100%%");
+	else if (filtered)
 		warn("the filters let no sample through; --comms, --dsos and --symbols take whole "
 		     "names, as a report without filters shows them");
 	else

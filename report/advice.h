@@ -12,6 +12,6 @@ void advise(const struct profile *profile, const struct dsos *dsos);
 void advise_of_problems(const struct dsos *dsos);
 
 /* Explains an empty result. FILTERED says that there were samples, but none was let through. */
-void advise_of_no_samples(bool filtered);
+void advise_of_no_samples(bool filtered, bool by_time);
 
 #endif

@@ -243,9 +243,21 @@ bool collector_renew(struct collector *collector)
 	bool ok;
 
 	collector->roles.ranges = (struct array){ 0 };
+	collector->session.tasks = (struct tasks){ 0 };
+	collector->profile.strings = (struct strings){ 0 };
+	collector->waits = (struct waits){ 0 };
 	collector_free(collector);
 	ok = collector_init(collector, old.session.recording, old.view, &old.session.dsos.paths,
 			    old.budget);
 	collector->roles = old.roles;
+	old.session.tasks.names = &old.profile.strings;
+	if (ok) {
+		tasks_inherit(&collector->session.tasks, &old.session.tasks);
+		off_cpu_resume(collector, &old.waits);
+	}
+	collector->latest = old.latest;
+	waits_free(&old.waits);
+	tasks_free(&old.session.tasks);
+	strings_free(&old.profile.strings);
 	return ok;
 }

@@ -35,7 +35,7 @@ bool collector_finish(struct collector *collector);
 /* Empties the profile for the next window of a live capture. False without memory. */
 bool collector_restart(struct collector *collector);
 
-/* The same, but it also forgets all tasks, files and names. */
+/* The same, but it also forgets the files and names that no running task has. */
 bool collector_renew(struct collector *collector);
 
 #endif

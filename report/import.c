@@ -41,12 +41,24 @@ static bool add_dso(const struct profile *profile, const struct object *object, 
 	return dsos_add(dsos, &identity) != NULL;
 }
 
+static void check_activity(const char *name, const struct view *view, const struct profile *profile)
+{
+	for (uint32_t i = 0;
+	     view->keys.count && view_has(view, KEY_CONTEXT) && i < profile->contexts.count; i++)
+		if (!profile_context(profile, i)->activity) {
+			warn("%s: does not say in which context its samples fell; capture with -s context",
+			     name);
+			return;
+		}
+}
+
 bool import_pprof(struct span data, const char *name, const struct view *view,
 		  struct profile *profile, struct dsos *dsos, struct error *error)
 {
 	profile->budget = UINT64_MAX;
 	if (!pprof_read(data, name, view, profile, error))
 		return false;
+	check_activity(name, view, profile);
 	describe_origin(profile, dsos);
 	for (uint32_t i = dsos->all.count; i < profile->objects.count; i++)
 		if (!add_dso(profile, profile_object(profile, i), dsos))

@@ -1,5 +1,7 @@
 #include "report/off_cpu.h"
 
+#include "event/sleepers.h"
+
 static uint64_t sampling_period(const struct recording *recording)
 {
 	const struct event_attr *attr = &recording_event(recording, 0)->attr;
@@ -15,10 +17,12 @@ static void count_until(struct collector *collector, struct wait *wait, uint64_t
 		 to = MIN(time, collector->window.to);
 	uint64_t period = sampling_period(collector->session.recording);
 	struct totals *totals = profile_event(&collector->profile, 0);
-	struct counted counted = { wait->context, wait->depth, 0, to - from };
+	uint64_t unseen = collector->waits.unseen - wait->unseen;
+	struct counted counted = { wait->context, wait->depth, 0, to - from - unseen };
 
 	wait->since = MAX(wait->since, time);
-	if (to <= from)
+	wait->unseen += unseen;
+	if (to <= from || to - from <= unseen)
 		return;
 	counted.samples = (totals->off_cpu + counted.weight) / period - totals->off_cpu / period;
 	totals->off_cpu += counted.weight;
@@ -51,10 +55,27 @@ void off_cpu_leave(struct collector *collector, const struct task *task,
 			 first_outside_scheduler(collector));
 	if (!wait)
 		return;
+	wait->pid = record->pid;
 	wait->since = record->time;
+	wait->unseen = collector->waits.unseen;
 	wait->context = context;
 	if (context.event != TABLE_NONE)
 		wait->context.event = 0;
+}
+
+/* While a ring was full, any thread may have run, so that time counts for no wait. */
+static void note_gap(struct collector *collector, const struct record *record)
+{
+	struct waits *waits = &collector->waits;
+	uint64_t *heard = &waits->last_heard[record->cpu % ARRAY_SIZE(waits->last_heard)];
+
+	if (record->type == RECORD_LOST && *heard) {
+		uint64_t from = MAX(MAX(*heard, waits->gap_end), collector->window.from);
+
+		waits->gap_end = MAX(from, MIN(record->time, collector->window.to));
+		waits->unseen += waits->gap_end - from;
+	}
+	*heard = MAX(*heard, record->time);
 }
 
 void off_cpu_update(struct collector *collector, const struct record *record)
@@ -63,6 +84,7 @@ void off_cpu_update(struct collector *collector, const struct record *record)
 	struct wait *wait =
 		collector->waits.by_tid ? waits_find(&collector->waits, record->tid) : NULL;
 
+	note_gap(collector, record);
 	if (!wait || !(is_switch || record->type == RECORD_SAMPLE || record->type == RECORD_EXIT))
 		return;
 	if (is_switch && (record->misc & MISC_SWITCH_OUT)) {
@@ -81,4 +103,15 @@ void off_cpu_settle(struct collector *collector, uint64_t time)
 	for (struct wait *wait = waits_from(&collector->waits, 0); wait;
 	     wait = waits_from(&collector->waits, wait->tid + 1ULL))
 		count_until(collector, wait, time);
+}
+
+void off_cpu_resume(struct collector *collector, const struct waits *old)
+{
+	for (struct wait *again, *wait = waits_from(old, 0); wait;
+	     wait = waits_from(old, wait->tid + 1ULL)) {
+		sleeper_describe(collector->session.recording, wait->pid, wait->tid,
+				 collector_sink(collector));
+		if ((again = waits_find(&collector->waits, wait->tid)))
+			again->since = wait->since;
+	}
 }

@@ -1,5 +1,4 @@
-/* Counts the time from each switch away from a thread to the switch back, at the stack it left at.
- */
+/* Counts the time from each switch away from a thread to the switch back, by its stack. */
 #ifndef REPORT_OFF_CPU_H
 #define REPORT_OFF_CPU_H
 
@@ -14,5 +13,8 @@ void off_cpu_update(struct collector *collector, const struct record *record);
 
 /* Counts the waits that are under way, up to TIME. They go on from there. */
 void off_cpu_settle(struct collector *collector, uint64_t time);
+
+/* Takes up the waits of OLD, whose stacks mean nothing any more, where /proc says they are. */
+void off_cpu_resume(struct collector *collector, const struct waits *old);
 
 #endif

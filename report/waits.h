@@ -6,8 +6,9 @@
 
 struct wait {
 	struct tree_node node;
-	uint32_t tid, depth;
+	uint32_t pid, tid, depth;
 	uint64_t since; /* the time up to which it has been counted */
+	uint64_t unseen; /* what `unseen` of all waits was then */
 	struct context context;
 	enum stack_end end;
 	struct location keys[]; /* as counter_add() takes them */
@@ -16,6 +17,10 @@ struct wait {
 /* A zeroed struct is empty. */
 struct waits {
 	struct tree_node *by_tid;
+	uint64_t unseen,
+		gap_end; /* the time in which records were lost, and when that last ended */
+	uint64_t
+		last_heard[64]; /* the time of each CPU's latest record; further CPUs share these */
 };
 
 /* Replaces any wait of that thread. NULL without memory. */

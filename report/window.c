@@ -2,19 +2,28 @@
 
 #include "event/data_reader.h"
 
+struct measuring {
+	struct recording recording;
+	struct window *window;
+};
+
+/* Waits go on after the last sample, until the last record. */
 static bool note_time(void *context, const struct record *record)
 {
-	struct window *window = context;
+	struct measuring *measuring = context;
+	const struct recording *recording = &measuring->recording;
 
-	if (record->type == RECORD_SAMPLE)
-		window->last = MAX(window->last, record->time);
+	if (record->type == RECORD_SAMPLE ||
+	    (recording->events.count == 2 && recording_is_switch(recording, 1)))
+		measuring->window->last = MAX(measuring->window->last, record->time);
 	return true;
 }
 
 bool window_measure(struct window *window, const struct time_range *range, struct input *input,
 		    struct error *error)
 {
-	struct recording recording;
+	struct measuring measuring = { .window = window };
+	struct recording *recording = &measuring.recording;
 	bool ok;
 
 	if (range->kind != RANGE_PERCENT)
@@ -22,10 +31,10 @@ bool window_measure(struct window *window, const struct time_range *range, struc
 	if (!input->mapping.data)
 		return fail(error, "%s: --time in percent needs a file; give it in seconds",
 			    input->name);
-	recording_init(&recording);
-	recording.quiet = true;
-	ok = data_read(input, &recording, (struct record_sink){ note_time, window }, error);
-	recording_free(&recording);
+	recording_init(recording);
+	recording->quiet = true;
+	ok = data_read(input, recording, (struct record_sink){ note_time, &measuring }, error);
+	recording_free(recording);
 	input->start = 0;
 	return ok;
 }
@@ -44,8 +53,7 @@ bool window_admits(struct window *window, const struct time_range *range, uint64
 	enum range_kind kind = range->kind;
 
 	if (!window->began) {
-		/* A timestamp that is printed in microseconds may lie just before the first sample.
-		 */
+		/* A printed timestamp is rounded, and may lie just before the first sample. */
 		uint64_t first = time - MIN(time, NS_PER_SECOND);
 
 		window->began = true;

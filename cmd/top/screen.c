@@ -1,5 +1,6 @@
 #include "cmd/top/screen.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -35,8 +36,11 @@ static void clear(struct screen *screen)
 
 void screen_open(struct screen *screen)
 {
+	struct sigaction ending;
 	struct termios keys;
 
+	sigaction(SIGTERM, NULL, &ending);
+	sigaction(SIGQUIT, &ending, NULL);
 	*screen = (struct screen){ 0 };
 	out_init(&screen->out, STDOUT_FILENO);
 	/* In the background, touching the terminal's settings would stop us. */
@@ -44,12 +48,14 @@ void screen_open(struct screen *screen)
 			     (tcgetpgrp(STDIN_FILENO) < 0 || tcgetpgrp(STDIN_FILENO) == getpgrp());
 	keys = screen->saved;
 	keys.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-	/* Either would take us away without the terminal being put back. */
-	keys.c_cc[VQUIT] = keys.c_cc[VSUSP] = _POSIX_VDISABLE;
+	/* That would take us away without the terminal being put back. */
+	keys.c_cc[VSUSP] = _POSIX_VDISABLE;
 	keys.c_cc[VMIN] = keys.c_cc[VTIME] = 0;
 	if (screen->reads_keys)
 		tcsetattr(STDIN_FILENO, TCSANOW, &keys);
 	take_size(screen);
+	/* What is there, such as a warning of ours, stays in the terminal's history. */
+	out_repeat(&screen->out, '\n', screen->rows);
 	clear(screen);
 }
 

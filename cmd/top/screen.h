@@ -15,7 +15,7 @@ struct screen {
 	bool reads_keys;
 };
 
-/* Takes over the terminal at stdout, and the keys if stdin is one too. */
+/* Takes over the terminal at stdout, and the keys if stdin is one too. SIGQUIT becomes SIGTERM. */
 void screen_open(struct screen *screen);
 
 /* Puts the terminal back as it was, with the cursor below the text. */

@@ -131,6 +131,9 @@ static int top_main(int argc, char **argv)
 			    "top shows only a table; for more, use `prof run --interval`");
 	if (view->percent_limit > 100 * PERCENT)
 		view->percent_limit = PERCENT / 4;
+	/* With both a context and a second share, 80 columns leave no room for the symbol. */
+	if (options->sampling.off_cpu && view->children == UNSAID)
+		view->children = NO;
 	view->tree.shape = TREE_NONE;
 	request = capture_settle(&command_top, options, words);
 	top.live.request = request;
