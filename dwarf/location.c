@@ -4,6 +4,10 @@
 
 enum operation {
 	OP_ADDR = 0x03,
+	OP_CONST1U = 0x08, /* then signed, and so on up to 8 bytes */
+	OP_CONSTU = 0x10,
+	OP_CONSTS,
+	OP_LIT0 = 0x30,
 	OP_REG0 = 0x50,
 	OP_BREG0 = 0x70,
 	OP_REGX = 0x90,
@@ -11,6 +15,7 @@ enum operation {
 	OP_BREGX,
 	OP_PIECE,
 	OP_CALL_FRAME_CFA = 0x9c,
+	OP_STACK_VALUE = 0x9f,
 	OP_ADDRX = 0xa1,
 	OP_GNU_ADDR_INDEX = 0xfb,
 };
@@ -23,6 +28,23 @@ enum {
 	USUAL_LIST = 1 << 10,
 	LIST_LIMIT = 4 << 20
 };
+
+/* True if the expression that starts with OP is only a constant value. */
+static bool read_constant(struct reader *in, uint32_t op, uint64_t *number)
+{
+	if (op >= OP_CONST1U && op < OP_CONSTU) {
+		uint32_t size = 1U << (op - OP_CONST1U) / 2;
+
+		*number = read_sized(in, size);
+		if (op & 1)
+			*number = (uint64_t)sign_extend(*number, 8 * size);
+	} else if (op == OP_CONSTU || op == OP_CONSTS) {
+		*number = op == OP_CONSTU ? read_uleb(in) : (uint64_t)read_sleb(in);
+	} else if ((*number = op - OP_LIT0) >= OP_REG0 - OP_LIT0) {
+		return false;
+	}
+	return reader_left(in) == 1 && read_u8(in) == OP_STACK_VALUE;
+}
 
 static struct location decode(const struct unit *unit, struct span expression)
 {
@@ -50,6 +72,8 @@ static struct location decode(const struct unit *unit, struct span expression)
 			location.kind = LOCATION_STATIC;
 	} else if (op == OP_CALL_FRAME_CFA) {
 		location.kind = LOCATION_CFA;
+	} else if (read_constant(&in, op, &location.number)) {
+		location.kind = LOCATION_CONSTANT;
 	}
 	location.is_computed = reader_left(&in);
 	if (reader_left(&in) == 2 && read_u8(&in) == OP_PIECE)

@@ -14,6 +14,13 @@ enum {
 	PROBE_NAME_LIMIT = 48 /* the kernel takes 63, which leaves room for suffixes */
 };
 
+enum worth {
+	WORTH_NOTHING, /* the code of a weak function whose name another has taken */
+	/* A line's later statement or a split-off part counts a pass twice; init code is gone. */
+	WORTH_LITTLE,
+	WORTH_MUCH
+};
+
 /* One line to be. Its texts are numbers in `strings`. */
 struct probe_point {
 	uint64_t address;
@@ -128,34 +135,45 @@ static bool find_points(struct definition *definition, struct error *error)
 	return definition->points.count;
 }
 
-/*
- * A line's later statements, and a part that gcc split off, would count one pass twice. A kernel's
- * init code is gone after boot, and a weak function that lost its symbol never runs. All those are
- * kept only if there is nothing else.
- */
-static uint32_t drop_minor_points(struct definition *definition)
+/* Finds the point's symbol, and says how much the point is wanted. */
+static enum worth judge(const struct definition *definition, struct probe_point *point)
 {
 	struct binary *binary = definition->target->binary;
+	struct section section;
+
+	point->symbol = anchor_find(binary, point->address,
+				    strings_get(&definition->strings, point->function));
+	if (definition->target->in_kernel && !*point->symbol.name)
+		return WORTH_NOTHING;
+	if (!definition->place.has_lines && strchr(definition->symbol, '.'))
+		return strcmp(point->symbol.name, definition->symbol) ? WORTH_LITTLE : WORTH_MUCH;
+	if (!point->is_start || (point->is_entry && strstr(point->symbol.name, ".part.")) ||
+	    (binary->image.type != ET_REL &&
+	     image_section_at(&binary->image, point->address, &section) &&
+	     list_has(".init.text,.exit.text", section.name)))
+		return WORTH_LITTLE;
+	return WORTH_MUCH;
+}
+
+/* Gives their number. */
+static uint32_t keep_best_points(struct definition *definition)
+{
 	struct probe_point *points = definition->points.items;
-	uint32_t count = definition->points.count, kept = 0;
+	enum worth best = WORTH_NOTHING;
+	uint32_t kept = 0;
 
-	for (struct probe_point *point = points; binary && point < points + count; point++) {
-		const char *function = strings_get(&definition->strings, point->function);
-		struct section section;
+	for (uint32_t i = 0; i < definition->points.count; i++) {
+		enum worth worth =
+			definition->target->binary ? judge(definition, &points[i]) : best;
 
-		point->symbol = anchor_find(binary, point->address, function);
-		if (!definition->place.has_lines && strchr(definition->symbol, '.')
-			    ? strcmp(point->symbol.name, definition->symbol) != 0
-			    : point->is_entry && strstr(point->symbol.name, ".part."))
-			continue;
-		if (!point->is_start || (definition->target->in_kernel && !*point->symbol.name))
-			continue;
-		if (binary->image.type == ET_REL ||
-		    !image_section_at(&binary->image, point->address, &section) ||
-		    !list_has(".init.text,.exit.text", section.name))
-			points[kept++] = *point;
+		if (worth > best)
+			kept = 0;
+		if (worth >= best) {
+			points[kept++] = points[i];
+			best = worth;
+		}
 	}
-	return kept ? kept : count;
+	return kept;
 }
 
 /* As much of TEXT as the kernel takes for a name. */
@@ -212,10 +230,13 @@ static bool write_lines(struct definition *definition, struct bytes *lines, stru
 	if (definition->has_inlined)
 		warn("%s: its inlined copies have no return, and are left out", text);
 	sort(points, count, sizeof(*points), sort_by_u64, NULL);
-	count = drop_minor_points(definition);
+	count = keep_best_points(definition);
 	for (struct probe_point *point = points; point < points + count; point++) {
 		size_t start = lines->array.count;
 
+		/* DWARF may put the entry after padding for ftrace, where no return probe can go. */
+		if (definition->place.is_return && point->symbol.size)
+			point->address = point->symbol.address;
 		write_name(definition, point, lines);
 		if (!target->binary)
 			bytes_printf(lines, "%s+%llu", definition->symbol,

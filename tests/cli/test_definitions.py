@@ -48,6 +48,9 @@ class Programs(Case):
         theirs = perf_probe(calls("-O0"), "-D", "halved:4 turn half").splitlines()
         self.assertEqual(define(calls("-O0"), "halved:4 turn half").stdout.splitlines(), theirs[:1])
 
+    def test_a_variable_that_became_a_constant_is_fetched_as_one(self):
+        self.assertIn(" step=\\-300:s32\n", define(calls("-O2"), "constants:4 step").stdout)
+
     def test_every_inlined_copy_gets_a_line(self):
         points = probe(probed(), "--vars", "everywhere").stdout.count("@<")
         lines = define(probed(), "everywhere").stdout.splitlines()

@@ -35,6 +35,15 @@ static inline __attribute__((always_inline)) void shadow(int number)
 	total ^= number;
 }
 
+KEEP void constants(void)
+{
+	int step = -300;
+
+	first.whole += openat(step, "", 0) + 1;
+	step = total;
+	total = step + openat(step, "", 0);
+}
+
 KEEP void shadowed(int number)
 {
 	int unused = total;

@@ -42,6 +42,15 @@ class Arguments(Definitions):
             )
 
 
+@on_targets("aarch64")
+class Padding(Definitions):
+    def test_a_return_probe_goes_on_the_symbol_whatever_padding_follows(self):
+        padding = "-fpatchable-function-entry=2"
+        symbols = self.tools.run("nm", self.tools.compile("calls.c", "-O2", "-g", padding))
+        address = int(symbols.partition(" T take\n")[0].split()[-1], 16)
+        self.assertIn(f":{address:#x}\n", self.define("take%return", padding).stdout)
+
+
 @on_targets("armv7")
 class Thumb(Definitions):
     def test_thumb_code_is_refused_as_a_uprobe_would_wreck_it(self):
