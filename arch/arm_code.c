@@ -170,6 +170,9 @@ static int32_t arm_likeness(uint32_t word, uint32_t previous)
 		return (uint8_t)(field(word, 16, 8) + 1) < 2 ? 6 : -2;
 	if (top >> 4 == ALWAYS)
 		return is_common ? 10 : top == 0xe7 ? 0 : 1;
+	/* NEON loads and stores have no condition; memcpy has long runs of them. */
+	if (top == 0xf4 && previous == top)
+		return 0;
 	/* Conditions come in runs. */
 	if (is_common && top >> 5 == previous >> 5 && top >> 5 != 7)
 		return 2;

@@ -37,7 +37,7 @@ enum {
  * what `return_register` then holds.
  */
 struct frame_rule {
-	const uint8_t *expressions;
+	const uint8_t *expressions; /* NULL without any, so that like rules are equal */
 	int32_t offset; /* if `base` is NO_REGISTER, it leads to an expression */
 	uint8_t base, return_register, saved_count;
 	bool is_root : 1; /* there is no caller, and the rest does not count */

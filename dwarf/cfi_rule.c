@@ -89,10 +89,12 @@ static int64_t read_scaled(struct run *run, bool is_signed)
 /* Passes over a block, and gives the way to it from the rule's `expressions`. */
 static int64_t pass_block(struct run *run)
 {
-	int64_t offset = run->in.data + run->in.position - run->rule->expressions;
+	const uint8_t *block = run->in.data + run->in.position;
 
+	if (!run->rule->expressions)
+		run->rule->expressions = block;
 	reader_skip(&run->in, read_uleb(&run->in));
-	return offset;
+	return block - run->rule->expressions;
 }
 
 static void change_register(struct run *run, uint32_t instruction)
@@ -197,7 +199,6 @@ bool cfi_rule(const struct cfi_entry *entry, uint64_t address, uint64_t tracked,
 	run.initial.saved_count = 0;
 	run.remembered_count = 0;
 	run.plain_offset = 0;
-	rule->expressions = entry->own.data + entry->own.position;
 	rule->base = REGISTER_COUNT;
 	rule->is_signal = entry->is_signal;
 	rule->return_register = (uint8_t)register_of(&run, entry->return_column);

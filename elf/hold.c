@@ -157,13 +157,29 @@ static struct dso *recall_file(struct dsos *dsos, const struct dso_identity *ide
 	return dso;
 }
 
+/* A file that we hold keeps its inode. If it is also unchanged, the slow ways to it are spared. */
+static bool is_held(const struct dso *dso, const struct dso_identity *identity,
+		    const struct sighting *sighting)
+{
+	struct stat status;
+
+	return dso && dso->held.data && !dso->problem && identity->inode &&
+	       dso->identity.device == identity->device && file_status(identity->path, &status) &&
+	       status.st_dev == dso->real_device && status.st_ino == identity->inode &&
+	       (timespec_ns(status.st_mtim) | 1) == dso->modified &&
+	       dso->identity.generation == identity->generation &&
+	       !written_since(dso->modified, sighting->mapped_at);
+}
+
 static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *identity,
 			     const struct sighting *sighting)
 {
+	struct dso *dso = dsos_find(dsos, identity);
 	struct stat status;
-	struct dso *dso;
 	int fd = -1;
 
+	if (is_held(dso, identity, sighting))
+		return dso;
 	/* Without an inode to check, the mapping may by now be of another program. */
 	for (enum route route = identity->inode ? BY_MAPPING : BY_PROCESS_ROOT;
 	     fd < 0 && route < ROUTE_COUNT; route++)

@@ -147,7 +147,8 @@ bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const st
 		return false;
 	for (uint32_t i = 0; i < rule->saved_count; i++) {
 		values[i] = frame;
-		found |= (uint64_t)recover(cursor, rule, tables, rule->saved[i], &values[i]) << i;
+		if (recover(cursor, rule, tables, rule->saved[i], &values[i]))
+			found |= BIT(i);
 	}
 	cursor->values[frames->sp] = frame;
 	cursor->known |= BIT(frames->sp);
@@ -158,7 +159,8 @@ bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const st
 		uint32_t number = rule->saved[i].number;
 
 		cursor->values[number] = values[i];
-		cursor->known = (cursor->known & ~BIT(number)) | (found >> i & 1) << number;
+		cursor->known =
+			found & BIT(i) ? cursor->known | BIT(number) : cursor->known & ~BIT(number);
 	}
 	if (!read_register(cursor, rule->return_register, &address) ||
 	    !read_register(cursor, frames->sp, &frame) ||

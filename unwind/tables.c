@@ -1,5 +1,7 @@
 #include "unwind/tables.h"
 
+#include <string.h>
+
 #include "arch/exidx.h"
 #include "base/file.h"
 #include "elf/locate.h"
@@ -87,17 +89,11 @@ static void find_debug_frame(struct tables *tables)
 	};
 }
 
-static bool by_cfi(struct tables *tables, uint64_t address, struct frame_rule *rule)
+static bool in_debug_frame(struct tables *tables, uint64_t address, struct cfi_entry *entry)
 {
-	struct cfi_entry entry;
-
-	if (!cfi_find(&tables->eh_frame, address, &entry)) {
-		if (!tables->sought_debug_frame)
-			find_debug_frame(tables);
-		if (!cfi_find(&tables->debug_frame, address, &entry))
-			return false;
-	}
-	return cfi_rule(&entry, address, tables->image.arch->frames->tracked, rule);
+	if (!tables->sought_debug_frame)
+		find_debug_frame(tables);
+	return cfi_find(&tables->debug_frame, address, entry);
 }
 
 static bool by_exidx(const struct tables *tables, uint64_t address, struct frame_rule *rule)
@@ -112,8 +108,7 @@ static bool by_exidx(const struct tables *tables, uint64_t address, struct frame
 
 static struct frame_rule *cleared(struct frame_rule *rule)
 {
-	*rule = (struct frame_rule){ 0 };
-	return rule;
+	return memset(rule, 0, sizeof(*rule));
 }
 
 /* ADDRESS lies inside the call, if the point is a return address. */
@@ -122,8 +117,15 @@ static bool find_rule(struct tables *tables, const struct code *code, struct cod
 {
 	const struct arch *arch = tables->image.arch;
 	rule_finder *analyse = arch->frames->analyse;
+	struct cfi_entry entry;
+	bool has_entry = cfi_find(&tables->eh_frame, address, &entry);
 
-	if (landmark_rule(arch, code, point, rule) || by_cfi(tables, address, rule))
+	/* Inside an ordinary function there is no landmark, and its code need not be paged in. */
+	if ((!has_entry || entry.is_signal || point.address - entry.start >= entry.size) &&
+	    landmark_rule(arch, code, point, rule))
+		return true;
+	if ((has_entry || in_debug_frame(tables, address, &entry)) &&
+	    cfi_rule(&entry, address, arch->frames->tracked, rule))
 		return true;
 	if (point.is_return && by_exidx(tables, address, cleared(rule)))
 		return true;
@@ -135,13 +137,13 @@ static bool find_rule(struct tables *tables, const struct code *code, struct cod
 }
 
 void tables_find(struct tables *tables, const struct arch *arch, struct code_point point,
-		 struct finding *finding)
+		 bool is_guess, struct finding *finding)
 {
 	const struct image *image = &tables->image;
 	uint64_t back = point.is_return + (arch->mode_bit && (point.address & 1)), address;
 	struct code code;
 
-	*finding = (struct finding){ 0 };
+	memset(finding, 0, sizeof(*finding));
 	if (!image->elf || image->arch != arch ||
 	    !image_address_of(image, point.address - back, &address) ||
 	    !image_code_segment(image, address, &code))
@@ -149,7 +151,7 @@ void tables_find(struct tables *tables, const struct arch *arch, struct code_poi
 	point.address = address + back;
 	finding->has_rule = find_rule(tables, &code, point, address, &finding->rule) &&
 			    !file_shrank(image->file);
-	finding->follows_call = arch->frames->follows_call && point.is_return &&
+	finding->follows_call = is_guess && arch->frames->follows_call && point.is_return &&
 				arch->frames->follows_call(&code, point.address);
 }
 

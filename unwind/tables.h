@@ -22,7 +22,7 @@ struct tables {
 struct finding {
 	struct frame_rule rule;
 	bool has_rule;
-	bool follows_call;
+	bool follows_call; /* only looked at for a guess */
 };
 
 void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso);
@@ -30,7 +30,7 @@ void tables_close(struct tables *tables);
 
 /* The point's address is an offset in the file. A rule's expressions last as long as TABLES. */
 void tables_find(struct tables *tables, const struct arch *arch, struct code_point point,
-		 struct finding *finding);
+		 bool is_guess, struct finding *finding);
 
 /* The expression at OFFSET from a rule of these tables. */
 struct reader tables_expression(const struct tables *tables, const struct frame_rule *rule,

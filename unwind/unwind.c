@@ -1,18 +1,20 @@
 #include "unwind/unwind.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "unwind/cursor.h"
 
 enum {
-	CACHE_BITS = 12,
+	CACHE_BITS = 15,
+	FINDING_LIMIT = 1024, /* different ones; most functions share theirs with many others */
 	OPEN_LIMIT = 96 /* files; at this many, all are closed and opened again as needed */
 };
 
 struct cached_rule {
 	uint64_t offset;
-	uint32_t key; /* the DSO's number, and whether it is a return address; 0 if empty */
-	struct finding finding;
+	uint32_t key; /* the DSO's number, and whether it is a guess and a return; 0 if empty */
+	uint32_t finding; /* its number */
 };
 
 void unwinder_free(struct unwinder *unwinder)
@@ -25,6 +27,7 @@ void unwinder_free(struct unwinder *unwinder)
 		free(all[i]);
 	}
 	array_free(&unwinder->tables);
+	table_free(&unwinder->findings);
 	free(unwinder->cache);
 	*unwinder = (struct unwinder){ 0 };
 }
@@ -38,8 +41,11 @@ static struct tables *tables_of(struct unwinder *unwinder, const struct dsos *ds
 		return slot[dso->number];
 	if (unwinder->open_count == OPEN_LIMIT)
 		unwinder_free(unwinder);
-	if (!unwinder->cache &&
-	    !(unwinder->cache = calloc(BIT(CACHE_BITS), sizeof(struct cached_rule))))
+	if (!unwinder->cache) {
+		unwinder->findings = TABLE_OF_KEYS(struct finding);
+		unwinder->cache = calloc(BIT(CACHE_BITS), sizeof(struct cached_rule));
+	}
+	if (!unwinder->cache)
 		return NULL;
 	while (unwinder->tables.count <= dso->number)
 		if (!array_push(&unwinder->tables, sizeof(struct tables *)))
@@ -52,21 +58,28 @@ static struct tables *tables_of(struct unwinder *unwinder, const struct dsos *ds
 	return *slot;
 }
 
+/* Valid until the next call. NULL without memory. */
 static const struct finding *find(struct unwinder *unwinder, struct tables *tables,
 				  const struct cursor *cursor, uint64_t offset)
 {
 	struct code_point point = { offset + cursor->point.address - unwind_address(cursor),
 				    cursor->point.is_return };
-	uint32_t key = tables->dso->number << 1 | point.is_return;
+	uint32_t key = tables->dso->number << 2 | cursor->is_guess << 1 | point.is_return;
 	uint32_t hash = ((uint32_t)point.address + key * 0x85ebca6b) * 0x9e3779b1;
 	struct cached_rule *cached = &unwinder->cache[hash >> (32 - CACHE_BITS)];
+	struct finding finding;
 
 	if (cached->key != key || cached->offset != point.address) {
-		cached->key = key;
-		cached->offset = point.address;
-		tables_find(tables, cursor->arch, point, &cached->finding);
+		if (unwinder->findings.count == FINDING_LIMIT) {
+			table_clear(&unwinder->findings);
+			memset(unwinder->cache, 0, sizeof(*cached) << CACHE_BITS);
+		}
+		tables_find(tables, cursor->arch, point, cursor->is_guess, &finding);
+		*cached = (struct cached_rule){ point.address, key,
+						table_intern(&unwinder->findings, &finding) };
 	}
-	return &cached->finding;
+	return cached->finding == TABLE_NONE ? NULL
+					     : table_at(&unwinder->findings, cached->finding);
 }
 
 enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor,

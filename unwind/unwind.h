@@ -4,6 +4,7 @@
 
 #include "arch/arch.h"
 #include "arch/frames.h"
+#include "base/table.h"
 #include "elf/dso.h"
 
 /* A task's state as the kernel sampled it. */
@@ -37,6 +38,7 @@ enum unwind_outcome {
 /* The rules that have been looked up, and the files that they are from. Zeroed, it is empty. */
 struct unwinder {
 	struct cached_rule *cache;
+	struct table findings; /* that the cache refers to */
 	struct array tables; /* of struct tables *, by DSO */
 	uint32_t open_count;
 };
