@@ -9,7 +9,8 @@ from pathlib import Path
 KERNEL, USER = 1, 2
 MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, ATTR, ROUND = 1, 2, 3, 4, 5, 7, 9, 64, 68
 FEATURE, FEATURE_ARCH = 80, 6
-COMM_EXEC = 1 << 13
+SWITCH, CONTEXT_SWITCH = 14, 1 << 26
+COMM_EXEC = SWITCH_OUT = 1 << 13
 SAMPLE_TYPE = 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100  # IP, TID, TIME, CALLCHAIN, CPU, PERIOD
 SAMPLE_ID_ALL = 1 << 18
 CHAIN_MARKS = {KERNEL: 2**64 - 128, USER: 2**64 - 512}
@@ -75,9 +76,34 @@ class PerfData:
         fields = (address, pid, pid, self.time, cpu, period, len(chain), *chain)
         self.record(SAMPLE, mode, struct.pack(f"=QiiQQQQ{len(chain)}Q", *fields))
 
+    def pass_time(self, milliseconds: int) -> None:
+        self.time += milliseconds * 10**6
+
     def end_round(self) -> None:
         self.record(ROUND, 0, b"")
 
     def save(self, path: Path = Path("perf.data")) -> Path:
         path.write_bytes(b"".join(self.parts))
         return path
+
+
+class Switches(PerfData):
+    """As --off-cpu records at 1000 Hz, but only the switches. They are event 2."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        del self.parts[1:]
+        fields = 0x1 | 0x2 | 0x4 | 0x80 | 0x10000  # IP, TID, TIME, CPU, IDENTIFIER
+        for number, config, period, flags in ((1, 0, 10**6, 0), (2, 3, 1, CONTEXT_SWITCH)):
+            attr = struct.pack("=IIQQQQQ", 1, 64, config, period, fields, 0, SAMPLE_ID_ALL | flags)
+            self.record(ATTR, 0, attr.ljust(64, b"\0") + struct.pack("=Q", number))
+
+    def event(self, kind: int, misc: int, pid: int, body: bytes) -> None:
+        self.record(kind, misc, body + struct.pack("=iiQQQ", pid, pid, self.time, 0, 2))
+
+    def leave(self, pid: int) -> None:
+        self.record(SAMPLE, USER, struct.pack("=QQiiQQ", 2, 0x1000, pid, pid, self.time, 0))
+        self.event(SWITCH, SWITCH_OUT, pid, b"")
+
+    def arrive(self, pid: int) -> None:
+        self.event(SWITCH, 0, pid, b"")

@@ -164,6 +164,11 @@ def wait_until(condition: Callable[[], Any]) -> None:
         time.sleep(0.005)
 
 
+def samples_under(stacks: dict[tuple[str, ...], int], *frames: str) -> int:
+    """The samples of the folded stacks that have all of FRAMES."""
+    return sum(count for stack, count in stacks.items() if set(frames) <= set(stack))
+
+
 def cpu_seconds(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
