@@ -193,6 +193,9 @@ static bool looks_like_arm(const struct code *code, uint32_t position)
 	uint32_t previous = 0;
 	int32_t score = 0;
 
+	/* A stub may start with Thumb's bx pc. */
+	if (code_at(code, position, 2) == 0x4778 && code_at(code, position + 4, 4) >> 12 == 0xe28fc)
+		return false;
 	for (int32_t i = -NEIGHBOURS; i <= NEIGHBOURS; i++) {
 		uint32_t word = code_at(code, position + (uint32_t)i * 4, 4);
 		int32_t end = ending(word);
