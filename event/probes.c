@@ -127,7 +127,8 @@ static bool add_one(int top, const char *given, const char *readme, struct bytes
 	char *line;
 	int cause;
 
-	parse(&probe, given);
+	if (!parse(&probe, given))
+		return false;
 	bytes_printf(done, "%.*s", (int)strcspn(given, " \t"), given);
 	/* Before Linux 5.4, a second point would replace the first. */
 	for (uint32_t n = 1, length = (uint32_t)strlen(probe.path);
@@ -175,7 +176,8 @@ bool probes_add(const struct bytes *lines, struct out *out, struct error *error)
 	for (size_t at = 0; (line = bytes_next_string(lines, &at));)
 		ok = ok && add_one(top, line, readme, &done, error);
 	for (size_t at = 0; (line = bytes_next_string(&done, &at));) {
-		parse(&probe, line);
+		if (!parse(&probe, line))
+			break;
 		if (ok)
 			write_probe(probe, out);
 		else

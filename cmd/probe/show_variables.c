@@ -53,7 +53,8 @@ static void take_point(void *context, const struct point *point)
 	first->function = strings_add(&rows->strings, die_string(function->origin, AT_NAME));
 	for (variables_start(&variables, point->scope, point->address);
 	     variables_read(&variables, &variable);)
-		if (variable.location.kind > LOCATION_UNREACHABLE)
+		if (variable.location.kind > LOCATION_UNREACHABLE &&
+		    !(variable.location.kind == LOCATION_CONSTANT && variable.moves))
 			add_variable(rows, point->address, variable.die);
 }
 

@@ -9,8 +9,8 @@ static bool find_cfa(struct cfi *cfi, struct site *site)
 {
 	struct frame_rule rule = { 0 };
 	struct cfi_entry entry;
-	bool found =
-		cfi_find(cfi, site->address, &entry) && cfi_rule(&entry, site->address, 0, &rule);
+	bool found = cfi_find(cfi, site->address, &entry) &&
+		     cfi_rule(&entry, site->address, BIT(REGISTER_POWERPC_LINK), &rule);
 
 	cfi_free(cfi);
 	if (found)
@@ -30,10 +30,11 @@ static void find_frame(struct site *site)
 		die_attribute(scope_function(site->scope)->die, AT_FRAME_BASE, &value);
 
 	site->frame = location_at(unit, value, site->address, 0);
-	site->frame_is_cfa = site->frame.kind == LOCATION_CFA;
+	/* DWARF 2 has no word for the CFA, so gcc spells it out as a register and offset. */
+	site->frame_is_cfa = site->frame.kind != LOCATION_REGISTER;
 	if (site->frame.kind == LOCATION_REGISTER)
 		site->frame.kind = LOCATION_RELATIVE;
-	if (!site->frame_is_cfa)
+	if (site->frame.kind != LOCATION_CFA)
 		return;
 	/* In a module, this section still lacks its relocations. */
 	if (image->type != ET_REL && image_find_section(image, ".eh_frame", &section)) {

@@ -99,7 +99,7 @@ class Probes(SharedBoot):
         self.assertIn(f"{caller}_[k];do_filp_open_[k] 25\n", self.output_of("callers"))
 
     def test_list_shows_what_was_added(self):
-        names = [[line.split()[0] for line in self.output_of(s).splitlines()] for s in ("add", "list")]
+        names = [re.findall(r"(?m)^ +(\S+)", self.output_of(step)) for step in ("add", "list")]
         self.assertEqual(len(names[0]), 6)
         self.assertCountEqual(*names)
 

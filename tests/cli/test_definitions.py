@@ -55,7 +55,8 @@ class Programs(Case):
         points = probe(probed(), "--vars", "everywhere").stdout.count("@<")
         lines = define(probed(), "everywhere").stdout.splitlines()
         self.assertGreater(points, 1)
-        self.assertEqual([line.split()[0] for line in lines], ["p:probe_probed/everywhere"] * points)
+        names = [line.split()[0] for line in lines]
+        self.assertEqual(names, ["p:probe_probed/everywhere"] * points)
 
     def test_symbols_alone_do_for_raw_arguments(self):
         run("objcopy", "--strip-debug", "-R", ".note.gnu.build-id", calls("-O2"), "calls")

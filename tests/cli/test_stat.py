@@ -27,7 +27,8 @@ def shape(text):
 
 
 def counters_of(process):
-    return sum("perf_event" in os.path.realpath(fd) for fd in Path(f"/proc/{process.pid}/fd").iterdir())
+    descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
+    return sum("perf_event" in os.path.realpath(fd) for fd in descriptors)
 
 
 class Layout(Case):
@@ -142,7 +143,8 @@ class Events(Case):
         self.assertNotIn("<not supported>", [row[0] for row in stat("-e", ",".join(names), "true")])
 
     def test_tracepoint_fields_are_those_of_perf(self):
-        path = recording("-e", "sched:sched_process_exec,sched:sched_process_fork,raw_syscalls:*", *EXITS)
-        ours, theirs = (tool("script", "-i", path, "-F", "event,trace").stdout for tool in (prof, perf))
+        events = "sched:sched_process_exec,sched:sched_process_fork,raw_syscalls:*"
+        words = ("script", "-i", recording("-e", events, *EXITS), "-F", "event,trace")
+        ours, theirs = prof(*words).stdout, perf(*words).stdout
         self.assertIn("filename=/bin/true", ours)
         self.assertEqual(ours.split(), theirs.split())
