@@ -27,6 +27,8 @@ $(UNIT_TESTS): $(ASAN)/%: $(ASAN)/obj/tests/%.o $(UNIT_SHARED) $(ASAN)/link.flag
 
 # The same unit tests, linked with the release objects and a cmocka that is built for the target.
 CMOCKA := $(OUT)/cmocka
+# Left to itself, cmocka.h defines a uintptr_t that suits only glibc.
+CMOCKA_FLAGS := -isystem $(CMOCKA)/include -D_UINTPTR_T_DEFINED
 CMOCKA_HAS := MALLOC_H INTTYPES_H SIGNAL_H STRINGS_H SIGLONGJMP STRSIGNAL
 TARGET_UNIT_TESTS := $(UNIT_TESTS:$(ASAN)/%=$(OUT)/%)
 TARGET_UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(OUT)/obj/%.o)
@@ -34,9 +36,9 @@ TARGET_UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(OUT)/obj/%.o)
 $(CMOCKA)/cmocka.o: $(SYSROOT_READY)
 	$(call step,CC) tarball=$$(CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' arch/sysroot/fetch.sh cmocka) && \
 		tar -xf "$$tarball" -C $(@D) --strip-components=1 --no-same-owner && \
-		$(CC) $(SYSROOT_CFLAGS) -w -I$(@D)/include $(CMOCKA_HAS:%=-DHAVE_%) -c $(@D)/src/cmocka.c -o $@
+		$(CC) $(SYSROOT_CFLAGS) -w $(CMOCKA_FLAGS) $(CMOCKA_HAS:%=-DHAVE_%) -c $(@D)/src/cmocka.c -o $@
 
-$(TARGET_UNIT_OBJECTS): private CHOICE := -O0 -isystem $(CMOCKA)/include
+$(TARGET_UNIT_OBJECTS): private CHOICE := -O0 $(CMOCKA_FLAGS)
 $(TARGET_UNIT_OBJECTS): $(CMOCKA)/cmocka.o
 
 $(TARGET_UNIT_TESTS): $(OUT)/%: $(OUT)/obj/tests/%.o $(UNIT_SHARED:$(ASAN)/%=$(OUT)/%) $(CMOCKA)/cmocka.o

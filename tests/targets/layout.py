@@ -32,9 +32,10 @@ class Layout:
         return [(name, range(start, start + size)) for start, size, name in starts]
 
     def labels(self) -> dict[int, str]:
-        """The heading that objdump lists each instruction under."""
+        """The heading that objdump lists each instruction under, less .L labels and versions."""
         found = {}
-        for label, body in re.findall(r"^\w+ <(.*)>:\n((?:.+\n)*)", self.listing, re.M):
+        listing = re.sub(r"\n\w+ <\.L.*>:\n", "", self.listing)
+        for label, body in re.findall(r"^\w+ <(.*?)(?:@@.*)?>:\n((?:.+\n)*)", listing, re.M):
             found.update({int(at, 16): label for at in re.findall(r"^ *(\w+):\t", body, re.M)})
         return found
 

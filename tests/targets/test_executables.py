@@ -64,7 +64,7 @@ class FileCommands(TargetCase):
                 capture = layout.capture(layout.path, layout.instructions).save(Path(folder, "in"))
                 for words in REPORTS:
                     self.assert_as_on_the_host(*words, "-i", capture)
-                for page in ("16384", "65536"):
+                for page in ("16384", "65536") if self.tools.target == "aarch64" else ():
                     self.assert_as_on_the_host(*REPORTS[1], "-i", capture, emulation=("-p", page))
 
     def test_addr2line_answers_as_on_the_host(self):
@@ -85,6 +85,8 @@ class Linking(TargetCase):
 
 def mnemonics(tools):
     listing = tools.run("objdump", "-d", tools.prof().with_suffix(".debug"))
+    # musl's setjmp and longjmp touch an FPU only if the kernel says that there is one.
+    listing = re.sub(r"<_*(set|long)jmp>:\n(.+\n)*", "", listing)
     return set(re.findall(r"^ *\w+:\t[\w ]+\t(\S+)", listing, re.M))
 
 

@@ -41,6 +41,9 @@ class Names(TargetCase):
         names = self.names(layout, **options)
         for address, name in names.items():
             right = {function for function, span in functions if address in span}
+            # objdump has no names for lld's ARM stubs.
+            if labels[address] == ".plt" and name and name.endswith("@plt"):
+                continue
             self.assertIn(name, right or {None, labels[address]}, hex(address))
         return names
 

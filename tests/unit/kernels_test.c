@@ -38,8 +38,8 @@ static struct error error;
 static char warnings[1024];
 
 /* Our events are plain files, which know no ioctl. This takes the place of libc's. */
-int ioctl(int fd, unsigned long request, ...);
-int ioctl(int fd, unsigned long request, ...)
+int accept_any_ioctl(int fd, unsigned long request, ...) __asm__("ioctl");
+int accept_any_ioctl(int fd, unsigned long request, ...)
 {
 	(void)fd;
 	(void)request;
