@@ -182,7 +182,8 @@ static int32_t arm_likeness(uint32_t word, uint32_t previous)
 /* 1 if a word ends a function or stub of ARM code, -1 if it ends one of Thumb code, else 0. */
 static int32_t ending(uint32_t word)
 {
-	if (word == 0xe12fff1e || word >> 15 == 0xe8bd8000 >> 15 || word >> 12 == 0xe5bcf)
+	/* A list with sp or ip in it is Thumb's `add sp` or the like, before its own long pop. */
+	if (word == 0xe12fff1e || word >> 12 == 0xe8bd8 || word >> 12 == 0xe5bcf)
 		return 1;
 	return -((word & 0xffff) == 0x4770 || word >> 16 == 0x4770 || word >> 24 == 0xbd);
 }
