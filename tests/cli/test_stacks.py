@@ -175,8 +175,8 @@ class Cuts(Stacks):
 class WithPerf(Stacks):
     def by_perf(self, path: Path) -> Verdict:
         words = ("script", "-i", path, "--no-inline", "-F", "comm,ip,sym")
-        # perf has no names for some stubs.
-        return judge(from_script(perf(*words).stdout).replace(";[unknown] ", ";stub@plt "))
+        # perf takes a stub for part of the function before it.
+        return judge(from_script(perf(*words).stdout).replace(";_init ", ";stub@plt "))
 
     def test_perf_reads_the_chains_of_record_g(self):
         self.assert_true_chains(self.by_perf(recording("-g", *SAMPLING, chain()[0], SECONDS)))
