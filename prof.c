@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/out.h"
 #include "base/text.h"
 #include "cmd/near.h"
@@ -93,6 +94,8 @@ static int dispatch(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	int strays = start_process(argv, commands, ARRAY_SIZE(commands));
+	int status = dispatch(argc - strays, argv + strays);
 
-	return dispatch(argc - strays, argv + strays);
+	shortage_tell();
+	return status;
 }

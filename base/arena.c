@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+
 enum {
 	MIN_CHUNK = 2048,
 	MAX_CHUNK = 64 << 10
@@ -16,7 +18,7 @@ struct arena_chunk {
 
 static char *add_chunk(struct arena *arena, size_t size)
 {
-	struct arena_chunk *chunk = calloc(1, sizeof(*chunk) + size);
+	struct arena_chunk *chunk = shortage_if_null(calloc(1, sizeof(*chunk) + size));
 
 	if (!chunk)
 		return NULL;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/macros.h"
 
 bool array_reserve(struct array *array, size_t more, size_t item_size)
@@ -17,7 +18,7 @@ bool array_reserve(struct array *array, size_t more, size_t item_size)
 		return false;
 	capacity = MAX(array->count + more, array->capacity + array->capacity / 2 + 8);
 	capacity = MIN(capacity, limit);
-	items = realloc(array->items, capacity * item_size);
+	items = shortage_if_null(realloc(array->items, capacity * item_size));
 	if (!items)
 		return false;
 	array->items = items;

@@ -22,4 +22,17 @@ void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Prints "prof: " and a line to stderr, with any control characters escaped. */
 void warn(const char *format, ...) PRINTF_LIKE(1);
 
+/*
+ * Code that carries on without the memory or descriptor that it asked for calls one of these with
+ * the result, which they pass on. If errno shows a shortage, shortage_tell() will name it.
+ */
+void *shortage_if_null(void *result);
+int shortage_if_negative(int result);
+
+/* Fails if there has been a shortage: for what must not be done on incomplete knowledge. */
+bool shortage_check(struct error *error);
+
+/* Warns of a shortage, unless a message has already given the limit to raise. */
+void shortage_tell(void);
+
 #endif

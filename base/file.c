@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 enum {
@@ -57,7 +58,7 @@ int file_open(const char *path, int flags)
 {
 	int start = start_of(&path);
 
-	return openat(start, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | flags);
+	return shortage_if_negative(openat(start, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | flags));
 }
 
 bool file_status(const char *path, struct stat *status)
@@ -104,11 +105,12 @@ struct span file_map(int fd, uint64_t size)
 	}
 	/* A zero after the end stops a string even if someone overwrites its NUL while we read. */
 	data = mmap(NULL, (size_t)size + page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (data == MAP_FAILED)
-		return (struct span){ 0 };
-	if (mmap(data, (size_t)size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) != MAP_FAILED)
+	if (data != MAP_FAILED &&
+	    mmap(data, (size_t)size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) != MAP_FAILED)
 		return (struct span){ data, (size_t)size };
-	munmap(data, (size_t)size + page_size);
+	shortage_if_negative(-1);
+	if (data != MAP_FAILED)
+		munmap(data, (size_t)size + page_size);
 	return (struct span){ 0 };
 }
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+
 HOT_INLINE uint32_t key_word(const void *key, uint32_t offset)
 {
 	uint32_t word;
@@ -55,11 +57,11 @@ bool table_reserve(struct table *table, uint32_t capacity)
 	capacity = MAX(capacity, table->capacity);
 	if (!capacity || capacity > INT32_MAX / (table->item_size + 8U))
 		return false;
-	items = realloc(table->items, (size_t)capacity * table->item_size);
+	items = shortage_if_null(realloc(table->items, (size_t)capacity * table->item_size));
 	if (!items)
 		return false;
 	table->items = items;
-	slots = realloc(table->slots, slots_for(capacity) * sizeof(*slots));
+	slots = shortage_if_null(realloc(table->slots, slots_for(capacity) * sizeof(*slots)));
 	if (!slots)
 		return false;
 	table->capacity = capacity;

@@ -131,8 +131,11 @@ static bool compare(struct comparison *comparison, char **words, struct error *e
 	diff_write(output_begin(&output), &comparison->diff, isatty(STDOUT_FILENO));
 	if (!output_close(&output, true, error))
 		return false;
-	return comparison->gate == NO_GATE || !comparison->is_unfit ||
-	       fail(error, "the gate needs complete captures; replace those named above");
+	if (comparison->gate == NO_GATE)
+		return true;
+	return comparison->is_unfit
+		       ? fail(error, "the gate needs complete captures; replace those named above")
+		       : shortage_check(error);
 }
 
 static int diff_main(int argc, char **argv)

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/sort.h"
 #include "dwarf/visit.h"
 
@@ -175,7 +176,8 @@ void dwarf_lookup(struct dwarf *dwarf, const struct dwarf_request *request)
 {
 	struct search search = { .dwarf = dwarf,
 				 .request = request,
-				 .progress = calloc((size_t)request->count + 1, 1) };
+				 .progress =
+					 shortage_if_null(calloc((size_t)request->count + 1, 1)) };
 	const struct known_range *known = dwarf->ranges.items;
 
 	if (!search.progress) {

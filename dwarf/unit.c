@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/sort.h"
 #include "dwarf/constants.h"
 #include "dwarf/walk.h"
@@ -17,7 +18,7 @@ enum {
 
 struct dwarf *dwarf_open(struct dwarf_file *file)
 {
-	struct dwarf *dwarf = calloc(1, sizeof(*dwarf));
+	struct dwarf *dwarf = shortage_if_null(calloc(1, sizeof(*dwarf)));
 
 	if (!dwarf) {
 		dwarf_file_note(file, TROUBLE_NO_MEMORY);

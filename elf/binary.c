@@ -87,6 +87,13 @@ bool binary_open_module(struct binary *binary, const char *name, const struct se
 	return ok;
 }
 
+bool binary_is_intact(const struct binary *binary, struct error *error)
+{
+	return !(image_changed(&binary->image) ||
+		 (binary->debug && image_changed(&binary->debug->image))) ||
+	       fail(error, "%s: was overwritten meanwhile; start again", binary->name);
+}
+
 void binary_close(struct binary *binary)
 {
 	debug_close(binary->debug);

@@ -31,6 +31,9 @@ bool binary_open_module(struct binary *binary, const char *name, const struct se
 
 void binary_close(struct binary *binary);
 
+/* Fails if the file or its debug file has been overwritten since it was opened. */
+bool binary_is_intact(const struct binary *binary, struct error *error);
+
 /* The file that has the symbols which stripping took away, or NULL. */
 const struct image *binary_extra_symbols(struct binary *binary);
 

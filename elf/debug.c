@@ -146,7 +146,7 @@ static void find_relocations(struct debug_file *debug)
 
 struct debug_file *debug_adopt(struct image *image, const char *suffix)
 {
-	struct debug_file *debug = calloc(1, sizeof(*debug));
+	struct debug_file *debug = shortage_if_null(calloc(1, sizeof(*debug)));
 	struct section section;
 
 	if (!debug) {

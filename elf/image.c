@@ -4,6 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "elf/layout.h"
 
@@ -14,7 +15,8 @@ enum {
 
 static bool get_segment(const struct image *image, uint32_t index, GElf_Phdr *segment)
 {
-	return index < image->segment_count && gelf_getphdr(image->elf, (int)index, segment);
+	return index < image->segment_count &&
+	       shortage_if_null(gelf_getphdr(image->elf, (int)index, segment));
 }
 
 static struct build_id find_build_id(const struct image *image)
@@ -45,7 +47,7 @@ bool image_open(struct image *image, struct span file)
 		return false;
 	elf_version(EV_CURRENT);
 	/* libelf does not write to an image that it is only asked to read. */
-	image->elf = elf_memory((char *)(uintptr_t)file.data, file.size);
+	image->elf = shortage_if_null(elf_memory((char *)(uintptr_t)file.data, file.size));
 	if (!image->elf || !gelf_getehdr(image->elf, &header)) {
 		image_close(image);
 		return false;
@@ -82,6 +84,7 @@ bool image_open_packed(struct image *image, struct span packed)
 	size_t size;
 	enum unpack_status status = unpack(packed, &data, &size);
 
+	shortage_if_negative(-(status == UNPACK_NO_MEMORY));
 	*image = (struct image){ .packing = status == UNPACK_NOT_PACKED ? UNPACK_OK : status };
 	if (status)
 		return false;
@@ -96,6 +99,7 @@ bool image_open_packed(struct image *image, struct span packed)
 bool image_open_path(struct image *image, const char *path)
 {
 	struct span mapping = file_map_path(path);
+	struct stat status;
 
 	if (span_starts_with(mapping, ELFMAG)) {
 		image_open_mapping(image, mapping);
@@ -104,15 +108,29 @@ bool image_open_path(struct image *image, const char *path)
 		file_unmap(mapping);
 	}
 	if (image->elf)
-		image->path = strdup(path);
+		image->path = shortage_if_null(strdup(path));
+	if (image->is_mapped && file_status(path, &status)) {
+		image->inode = (uint32_t)status.st_ino;
+		image->modified = (uint32_t)(status.st_mtim.tv_sec ^ status.st_mtim.tv_nsec);
+	}
 	return image->elf != NULL;
+}
+
+bool image_changed(const struct image *image)
+{
+	struct stat status;
+
+	return file_shrank(image->file) ||
+	       (image->path && file_status(image->path, &status) &&
+		image->inode == (uint32_t)status.st_ino &&
+		image->modified != (uint32_t)(status.st_mtim.tv_sec ^ status.st_mtim.tv_nsec));
 }
 
 bool image_share(struct image *image, const struct image *first)
 {
 	if (!image_open(image, first->file))
 		return false;
-	image->path = first->path ? strdup(first->path) : NULL;
+	image->path = first->path ? shortage_if_null(strdup(first->path)) : NULL;
 	image->is_mapped = first->is_mapped;
 	return true;
 }
@@ -146,7 +164,8 @@ bool image_section(const struct image *image, uint32_t index, struct section *se
 {
 	GElf_Shdr *header = &section->header;
 
-	if (index >= image->section_count || !gelf_getshdr(elf_getscn(image->elf, index), header))
+	if (index >= image->section_count ||
+	    !shortage_if_null(gelf_getshdr(elf_getscn(image->elf, index), header)))
 		return false;
 	section->index = index;
 	if (image->section_addresses)

@@ -14,6 +14,7 @@ struct image {
 	Elf *elf;
 	struct span file;
 	char *path; /* if it was opened by one */
+	uint32_t inode, modified; /* of that file then; the low bits are enough to see a change */
 	bool is_mapped; /* the pages of `file` can be released */
 	bool owns_mapping; /* `file` is unmapped on close */
 	uint8_t *unpacked; /* `file`, if it was decompressed; freed on close */
@@ -49,6 +50,9 @@ bool image_open_path(struct image *image, const char *path);
 
 /* Opens the same bytes again, which FIRST goes on owning. */
 bool image_share(struct image *image, const struct image *first);
+
+/* True if its file has been cut or overwritten since, so that what was read may be false. */
+bool image_changed(const struct image *image);
 
 void image_close(struct image *image);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 static bool is_code(const struct section *section)
@@ -17,7 +18,9 @@ static bool is_lasting_code(const struct section *section)
 
 bool layout_sections(struct image *image)
 {
-	uint64_t *addresses = calloc(image->section_count + 1, sizeof(*addresses)), offset = 0;
+	uint64_t *addresses =
+			 shortage_if_null(calloc(image->section_count + 1, sizeof(*addresses))),
+		 offset = 0;
 	struct section section;
 
 	for (uint32_t pass = 0; addresses && pass < 2; pass++)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "base/modules.h"
 #include "base/text.h"
 #include "elf/layout.h"
@@ -57,7 +58,7 @@ static bool has_its_name(const struct hunt *hunt, const char *file)
 static void walk(struct hunt *hunt, uint32_t depth)
 {
 	size_t length = strlen(hunt->path);
-	DIR *folder = depth < DEPTH_LIMIT ? opendir(hunt->path) : NULL;
+	DIR *folder = depth < DEPTH_LIMIT ? shortage_if_null(opendir(hunt->path)) : NULL;
 	struct stat status;
 
 	if (!folder)

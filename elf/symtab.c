@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 enum {
@@ -65,8 +66,9 @@ static bool use_entries(struct symtab *table, struct span bytes)
 
 	table->count = (uint32_t)MIN(bytes.size / entry_size(image), INT32_MAX);
 	if (table->count)
-		table->entries = elf_getdata_rawchunk(image->elf, bytes.data - image->file.data,
-						      table->count * entry_size(image), ELF_T_SYM);
+		table->entries = shortage_if_null(
+			elf_getdata_rawchunk(image->elf, bytes.data - image->file.data,
+					     table->count * entry_size(image), ELF_T_SYM));
 	return table->entries != NULL;
 }
 

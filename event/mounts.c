@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -58,13 +59,13 @@ static int open_in_child(const char *type, const char *path)
 /* Needs Linux 5.2, but unlike the other way works in a chroot. */
 static int open_unattached(const char *type, const char *path)
 {
-	int context = (int)syscall(SYS_fsopen, type, 0), top, fd;
+	int context = shortage_if_negative((int)syscall(SYS_fsopen, type, 0)), top, fd;
 
 	if (context < 0)
 		return -1;
 	syscall(SYS_fsconfig, context, CONFIGURE_CREATE, NULL, NULL, 0);
-	top = (int)syscall(SYS_fsmount, context, 0, 0);
-	fd = openat(top, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	top = shortage_if_negative((int)syscall(SYS_fsmount, context, 0, 0));
+	fd = shortage_if_negative(openat(top, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 	close(top);
 	close(context);
 	return fd;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
@@ -24,7 +25,7 @@ bool procfs_list(uint32_t pid, struct array *into)
 	bool ok = true;
 
 	text_format(path, sizeof(path), pid ? "/proc/%u/task" : "/proc/.", pid);
-	folder = fdopendir(file_open(path, O_DIRECTORY));
+	folder = shortage_if_null(fdopendir(file_open(path, O_DIRECTORY)));
 	if (!folder)
 		return false;
 	for (struct dirent *entry; ok && (entry = readdir(folder));) {

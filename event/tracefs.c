@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "event/mounts.h"
@@ -26,7 +27,7 @@ struct search {
 
 static int open_below(int directory, const char *path)
 {
-	return openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return shortage_if_negative(openat(directory, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
 /* Gives back FD if it is a folder with tracepoints, and closes it if not. */
@@ -58,7 +59,7 @@ int tracefs_open(struct error *error)
 
 bool tracefs_read(int directory, const char *path, struct bytes *into)
 {
-	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	int fd = shortage_if_negative(openat(directory, path, O_RDONLY | O_CLOEXEC));
 	bool ok = fd >= 0 && file_read_all(fd, into, into->array.count + FORMAT_LIMIT);
 
 	if (fd >= 0)
@@ -98,7 +99,7 @@ static bool add_tracepoint(struct search *search, int directory, const char *sys
 /* Visits what matches PATTERN in FD: systems if SYSTEM is NULL, else its tracepoints. */
 static bool search_folder(struct search *search, int fd, const char *system, const char *pattern)
 {
-	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	DIR *folder = fd < 0 ? NULL : shortage_if_null(fdopendir(fd));
 	bool ok = true;
 
 	for (struct dirent *entry; ok && folder && (entry = readdir(folder));) {

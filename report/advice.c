@@ -100,7 +100,7 @@ static void warn_of_worst(const struct profile *profile, const struct dsos *dsos
 			  bool (*lacks)(const struct profile *, const struct location *),
 			  const char *what, const char *(*explain)(const struct dso *))
 {
-	uint64_t *samples = calloc(dsos->all.count, sizeof(*samples)), total = 0;
+	uint64_t *samples = shortage_if_null(calloc(dsos->all.count, sizeof(*samples))), total = 0;
 
 	for (uint32_t i = 0; samples && i < profile->counts.count; i++) {
 		const struct count *count = profile_count_at(profile, i);

@@ -6,11 +6,13 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
+
 #define FOLDED 0x80000000U /* in a path's new number: it stands for this path and all below it */
 
 static uint32_t *numbers_for(const struct table *table)
 {
-	return calloc((size_t)table->count + 1, sizeof(uint32_t));
+	return shortage_if_null(calloc((size_t)table->count + 1, sizeof(uint32_t)));
 }
 
 static void add_capped(uint32_t *sum, uint64_t more)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
+
 static int compare_tid(const void *key, const struct tree_node *node)
 {
 	return COMPARE(*(const uint64_t *)key, CONST_CONTAINER_OF(node, struct wait, node)->tid);
@@ -26,7 +28,8 @@ void waits_remove(struct waits *waits, struct wait *wait)
 
 struct wait *waits_add(struct waits *waits, uint32_t tid, const struct stack *stack, uint32_t first)
 {
-	struct wait *wait = malloc(sizeof(*wait) + (stack->depth + 1) * sizeof(*wait->keys));
+	struct wait *wait =
+		shortage_if_null(malloc(sizeof(*wait) + (stack->depth + 1) * sizeof(*wait->keys)));
 
 	waits_remove(waits, waits_find(waits, tid));
 	if (!wait)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "unwind/cursor.h"
 
 enum {
@@ -43,7 +44,8 @@ static struct tables *tables_of(struct unwinder *unwinder, const struct dsos *ds
 		unwinder_free(unwinder);
 	if (!unwinder->cache) {
 		unwinder->findings = TABLE_OF_KEYS(struct finding);
-		unwinder->cache = calloc(BIT(CACHE_BITS), sizeof(struct cached_rule));
+		unwinder->cache =
+			shortage_if_null(calloc(BIT(CACHE_BITS), sizeof(struct cached_rule)));
 	}
 	if (!unwinder->cache)
 		return NULL;
@@ -51,7 +53,7 @@ static struct tables *tables_of(struct unwinder *unwinder, const struct dsos *ds
 		if (!array_push(&unwinder->tables, sizeof(struct tables *)))
 			return NULL;
 	slot = (struct tables **)unwinder->tables.items + dso->number;
-	*slot = malloc(sizeof(**slot));
+	*slot = shortage_if_null(malloc(sizeof(**slot)));
 	if (*slot)
 		tables_open(*slot, dsos, dso);
 	unwinder->open_count++;

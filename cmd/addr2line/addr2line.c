@@ -171,9 +171,12 @@ static bool answer_all(struct addr2line *state, char **words, struct error *erro
 	while (*words)
 		ask(state, *words++);
 	answers_print(&state->answers, out);
-	if (debug && debug->dwarf.trouble)
+	if (debug && debug->dwarf.trouble && !state->answers.failed)
 		warn("%s: %s", state->file, debug_explain(debug->dwarf.trouble));
-	return output_close(&output, !state->answers.failed || fail_memory(error), error);
+	return output_close(&output,
+			    !state->answers.failed ||
+				    (binary_is_intact(&state->binary, error) && fail_memory(error)),
+			    error);
 }
 
 static int addr2line_main(int argc, char **argv)

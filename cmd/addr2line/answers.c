@@ -164,9 +164,11 @@ void answers_print(struct answers *answers, struct out *out)
 {
 	struct question *questions = answers->questions.items;
 	uint32_t count = answers->questions.count;
+	struct error ignored;
 
 	sort(questions, count, sizeof(*questions), sort_by_u64, NULL);
 	look_up(answers);
+	answers->failed |= !binary_is_intact(answers->binary, &ignored);
 	sort(questions, count, sizeof(*questions), by_number, NULL);
 	for (uint32_t i = 0; i < count && !answers->failed; i++)
 		print_question(answers, out, &questions[i]);

@@ -16,7 +16,7 @@ struct answers {
 	struct answer_style style;
 	struct array questions, frames;
 	struct strings strings;
-	bool failed; /* memory ran out */
+	bool failed; /* memory ran out, or the file changed */
 };
 
 /* SHOWN is the address as -a prints it. One that is not VALID is answered as unknown. */

@@ -80,8 +80,9 @@ static void check_usage(struct probe *probe, char **words)
 		bytes_printf(probe->definition.array.count ? &probe->definition : &probe->add,
 			     " %s", *words);
 	if (!!probe->line + !!probe->vars + !!probe->funcs + !!probe->del + !!probe->list +
-		    !!probe->add.array.count + !!probe->definition.array.count !=
-	    1)
+			    !!probe->add.array.count + !!probe->definition.array.count !=
+		    1 &&
+	    !probe->add.failed && !probe->definition.failed)
 		usage_error(
 			&command_probe,
 			"give one of --add, --definition, --del, --list, --line, --vars and --funcs");
@@ -144,7 +145,8 @@ static bool define(struct probe *probe, struct out *out, struct error *error)
 			bytes_string(&lines, spec, 1);
 		else if (*spec)
 			ok = define_probe(&target, spec, &lines, error);
-	ok = ok && (!lines.failed || fail_memory(error)) &&
+	ok = ok && shortage_check(error) &&
+	     (!target.binary || binary_is_intact(target.binary, error)) &&
 	     (lines.array.count || fail(error, "the probe is empty; name a function"));
 	for (size_t at = 0; ok && !adds && (line = bytes_next_string(&lines, &at));) {
 		out_name(out, line, "");
@@ -189,7 +191,7 @@ static int probe_main(int argc, char **argv)
 	bool ok;
 
 	check_usage(&probe, options_parse(&command_probe, argc, argv, groups, ANY_ORDER));
-	ok = paths_check(&probe.paths, &error) &&
+	ok = shortage_check(&error) && paths_check(&probe.paths, &error) &&
 	     folder_check(probe.source_dir, "--source-dir", &error) &&
 	     open_target(&probe, &error) && output_open(&output, NULL, NULL, &error) &&
 	     output_close(&output, show(&probe, output_begin(&output), &error), &error);

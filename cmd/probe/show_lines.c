@@ -31,7 +31,7 @@ static void take_line(void *context, const struct point *point)
 				   point->function_line, .line = point->line };
 	struct listed_line *line = table_get(&listing->lines, &key);
 
-	listing->failed |= !line;
+	listing->failed |= !line || (point->path && !key.path);
 	if (line && !line->function)
 		line->function =
 			strings_add(&listing->strings, die_string(point->scope->origin, AT_NAME));

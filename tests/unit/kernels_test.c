@@ -29,6 +29,7 @@ static struct kernel {
 	struct release release;
 	uint64_t backported, max_rate;
 	uint32_t offline, without_pmu; /* masks of CPUs */
+	int pmu_refusal; /* an errno for every hardware event */
 	uint32_t sampled; /* the CPUs that a sampling event was opened on */
 	struct event_attr sampling; /* the last of those */
 } kernel;
@@ -61,7 +62,7 @@ static int refusal(const struct event_attr *attr, int32_t pid, int32_t cpu)
 		return ENODEV;
 	if (attr->type == TYPE_SOFTWARE)
 		return attr->config < kernel.release.software_event_count ? 0 : ENOENT;
-	return kernel.without_pmu & mask ? ENOENT : 0;
+	return kernel.without_pmu & mask ? ENOENT : kernel.pmu_refusal;
 }
 
 /* An event counts, but its ring stays empty. */
@@ -216,6 +217,19 @@ TEST(cores_that_lack_the_event_are_counted_in_a_warning)
 	assert_non_null(strstr(error.text, "use -e cpu-clock"));
 }
 
+TEST(a_pmu_that_refuses_to_interrupt_or_to_leave_out_the_kernel_is_explained)
+{
+	start_kernel(linux_4_1);
+	kernel.pmu_refusal = 524;
+	assert_false(capture("cycles", NULL));
+	assert_non_null(strstr(error.text, "the PMU cannot interrupt"));
+	kernel.pmu_refusal = EPERM;
+	scratch_text("sys/kernel/perf_event_paranoid", "-1\n");
+	assert_false(capture("cycles:u", NULL));
+	assert_non_null(strstr(error.text, "some PMUs refuse :u and :k"));
+	unlink(scratch_path("sys/kernel/perf_event_paranoid"));
+}
+
 TEST(a_pmu_that_never_fires_is_found_out)
 {
 	start_kernel(linux_3_7);
@@ -314,6 +328,8 @@ int main(void)
 		cmocka_unit_test(a_lowered_maximum_rate_is_used_and_told),
 		cmocka_unit_test(a_cpu_that_comes_online_after_the_rate_has_sunk_is_sampled),
 		cmocka_unit_test(cores_that_lack_the_event_are_counted_in_a_warning),
+		cmocka_unit_test(
+			a_pmu_that_refuses_to_interrupt_or_to_leave_out_the_kernel_is_explained),
 		cmocka_unit_test(a_pmu_that_never_fires_is_found_out),
 		cmocka_unit_test(an_unmarked_exec_drops_the_old_programs_maps),
 		cmocka_unit_test(a_process_that_renames_itself_and_loads_a_plugin_keeps_its_maps),
