@@ -107,14 +107,14 @@ static void read_roles(struct collector *collector)
 }
 
 static void count_sample(struct collector *collector, struct task *task,
-			 const struct record *record)
+			 const struct record *record, uint64_t ticks)
 {
 	struct totals *totals = profile_event(&collector->profile, record->event);
 	enum activity activity = activity_of(collector, record);
 	struct location keys[STACK_LIMIT + 1];
 	struct counted counted = { context_of(collector, task, record, activity),
-				   stack_keys(collector->stack, 0, keys), 1,
-				   MAX(record->sample.period, 1) };
+				   stack_keys(collector->stack, 0, keys), ticks,
+				   ticks * MAX(record->sample.period, 1) };
 
 	totals_add(totals, &counted, collector->stack->end);
 	if (activity != ACTIVITY_USER)
@@ -123,7 +123,7 @@ static void count_sample(struct collector *collector, struct task *task,
 		counter_add(&collector->counter, &counted, keys);
 }
 
-static void take_sample(struct collector *collector, const struct record *record)
+static void take_sample(struct collector *collector, const struct record *record, uint64_t ticks)
 {
 	struct task *task = tasks_get(&collector->session.tasks, record->pid, record->tid);
 	bool is_switch = recording_is_switch(collector->session.recording, record->event);
@@ -139,12 +139,13 @@ static void take_sample(struct collector *collector, const struct record *record
 		off_cpu_leave(collector, task, record,
 			      context_of(collector, task, record, ACTIVITY_OFF_CPU));
 	else
-		count_sample(collector, task, record);
+		count_sample(collector, task, record, ticks);
 }
 
 static bool take_record(void *context, const struct record *record)
 {
 	struct collector *collector = context;
+	uint64_t ticks;
 
 	if (!add_events(collector))
 		return false;
@@ -152,9 +153,9 @@ static bool take_record(void *context, const struct record *record)
 	if (collector->session.recording->live)
 		read_roles(collector);
 	collector->latest = MAX(collector->latest, record->time);
-	off_cpu_update(collector, record);
+	ticks = off_cpu_update(collector, record);
 	if (record->type == RECORD_SAMPLE)
-		take_sample(collector, record);
+		take_sample(collector, record, ticks);
 	else if (record->type == RECORD_ROUND)
 		counter_step(&collector->counter);
 	else

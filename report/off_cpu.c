@@ -64,28 +64,39 @@ void off_cpu_leave(struct collector *collector, const struct task *task,
 }
 
 /* While a ring was full, any thread may have run, so that time counts for no wait. */
-static void note_gap(struct collector *collector, const struct record *record)
+static void note_gap(struct collector *collector, uint64_t from, uint64_t to)
 {
 	struct waits *waits = &collector->waits;
-	uint64_t *heard = &waits->last_heard[record->cpu % ARRAY_SIZE(waits->last_heard)];
 
-	if (record->type == RECORD_LOST && *heard) {
-		uint64_t from = MAX(MAX(*heard, waits->gap_end), collector->window.from);
-
-		waits->gap_end = MAX(from, MIN(record->time, collector->window.to));
-		waits->unseen += waits->gap_end - from;
-	}
-	*heard = MAX(*heard, record->time);
+	from = MAX(MAX(from, waits->gap_end), collector->window.from);
+	waits->gap_end = MAX(from, MIN(to, collector->window.to));
+	waits->unseen += waits->gap_end - from;
 }
 
-void off_cpu_update(struct collector *collector, const struct record *record)
+/* Gives the ticks that have been due on RECORD's CPU, if it is known that its thread ran on. */
+static uint64_t follow_cpu(struct collector *collector, const struct record *record, bool runs)
 {
-	bool is_switch = record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
-	struct wait *wait =
-		collector->waits.by_tid ? waits_find(&collector->waits, record->tid) : NULL;
+	struct waits *waits = &collector->waits;
+	struct heard *heard = &waits->heard[record->cpu % ARRAY_SIZE(waits->heard)], last = *heard;
+	uint64_t period = sampling_period(collector->session.recording), ticks;
 
-	note_gap(collector, record);
-	if (!wait || !(is_switch || record->type == RECORD_SAMPLE || record->type == RECORD_EXIT))
+	if (record->time <= last.time)
+		return 1;
+	*heard = (struct heard){ record->time, runs ? record->time : 0, record->tid };
+	if (last.time && record->type == RECORD_LOST)
+		note_gap(collector, last.time, record->time);
+	if (!runs || record->type != RECORD_SAMPLE || !last.counted || last.tid != record->tid)
+		return 1;
+	ticks = MAX((record->time - MIN(last.counted, record->time)) / period, 1);
+	heard->counted = last.counted + ticks * period;
+	return ticks;
+}
+
+static void update_wait(struct collector *collector, const struct record *record, bool is_switch)
+{
+	struct wait *wait = waits_find(&collector->waits, record->tid);
+
+	if (!wait)
 		return;
 	if (is_switch && (record->misc & MISC_SWITCH_OUT)) {
 		if (record->misc & MISC_SWITCH_PREEMPTED)
@@ -96,6 +107,21 @@ void off_cpu_update(struct collector *collector, const struct record *record)
 	if (is_switch)
 		count_until(collector, wait, record->time);
 	waits_remove(&collector->waits, wait);
+}
+
+uint64_t off_cpu_update(struct collector *collector, const struct record *record)
+{
+	const struct recording *recording = collector->session.recording;
+	bool is_switch = record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
+	bool is_sample = record->type == RECORD_SAMPLE;
+	bool runs = is_switch ? !(record->misc & MISC_SWITCH_OUT) : is_sample && !record->event;
+
+	if (recording->events.count < 2 ||
+	    !recording_is_switch(recording, recording->events.count - 1))
+		return 1;
+	if (is_switch || is_sample || record->type == RECORD_EXIT)
+		update_wait(collector, record, is_switch);
+	return follow_cpu(collector, record, runs);
 }
 
 void off_cpu_settle(struct collector *collector, uint64_t time)

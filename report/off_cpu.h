@@ -8,8 +8,11 @@
 void off_cpu_leave(struct collector *collector, const struct task *task,
 		   const struct record *record, struct context context);
 
-/* Takes note of any other record. */
-void off_cpu_update(struct collector *collector, const struct record *record);
+/*
+ * Takes note of any record. Gives the ticks that a sample stands for: 1, unless the switches show
+ * that the thread ran on while the clock was late.
+ */
+uint64_t off_cpu_update(struct collector *collector, const struct record *record);
 
 /* Counts the waits that are under way, up to TIME. They go on from there. */
 void off_cpu_settle(struct collector *collector, uint64_t time);

@@ -17,10 +17,14 @@ struct wait {
 /* A zeroed struct is empty. */
 struct waits {
 	struct tree_node *by_tid;
-	uint64_t unseen,
-		gap_end; /* the time in which records were lost, and when that last ended */
-	uint64_t
-		last_heard[64]; /* the time of each CPU's latest record; further CPUs share these */
+	uint64_t unseen, gap_end; /* the time in which records were lost, and its latest end */
+	/* Each CPU's latest record. More CPUs share these. */
+	struct heard {
+		uint64_t time;
+		uint64_t
+			counted; /* up to when samples cover its thread; 0 unless that is running */
+		uint32_t tid;
+	} heard[64];
 };
 
 /* Replaces any wait of that thread. NULL without memory. */

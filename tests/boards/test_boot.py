@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 import unittest
+from collections import Counter
 from pathlib import Path
 
 from board import ROOT, Unavailable, host_board
@@ -39,6 +40,7 @@ STAGES = f"""{SHELL}
 mount -t devtmpfs dev /dev; mount -t proc proc /proc
 exec </dev/console >/dev/console 2>&1
 [ $1 = closed ] || [ $1 = file ] && early 0.3
+[ $1 = waits ] && sh -c "sleep 1; early 0.1"
 {AWAIT_PROF}
 echo "reached $1 as pid $$"
 umount /proc; umount -l /dev
@@ -47,7 +49,8 @@ usage) exec /prof run -e nonsense /stage event;;
 event) exec /prof run -a --bogus -k /bin/early /stage vmlinux;;
 vmlinux) exec /prof run -a --duration 2 --format folded /stage closed <&- >&- 2>&-;;
 closed) exec /prof run --duration 2 -o /absent/report /stage file;;
-file) exec /prof run -a --duration 0.1 /absent;;
+file) exec /prof run -a --off-cpu -F 100 --duration 4 --format folded /stage waits;;
+waits) exec /prof run -a --duration 0.1 /absent;;
 esac
 """
 BARE = "mkdir -p /bare && cp /bin/prof /bin/early /bare && "
@@ -170,6 +173,16 @@ class Mishaps(unittest.TestCase):
 
     def test_a_report_that_cannot_be_saved_goes_to_the_console(self):
         self.assert_before(r"cannot write /absent/report(.*\n)+.*\[\.\] early_work", "file")
+
+    def test_waits_at_boot_are_those_of_inits_descendants_not_of_kernel_threads(self):
+        waits = Counter()
+        pattern = r"^(.*);\[(?:off-cpu|preempted)\];.* (\d+)$"
+        for command, samples in re.findall(pattern, self.result.console, re.M):
+            waits[command] += int(samples)
+        self.assertGreater(waits["stage"], 300, waits)
+        self.assertGreater(waits["sleep"] + waits["sh"], 95, waits)
+        ours = {"prof", "stage", "exe", "busybox", "mount", "sh", "sleep", "early", "ps", "grep"}
+        self.assertLessEqual(set(waits), ours)
 
     def test_a_missing_init_gives_way_to_the_usual_one(self):
         self.assertRegex(self.result.console, r"(?s)cannot run /absent: No such file.*step 0")

@@ -76,8 +76,8 @@ class PerfData:
         fields = (address, pid, pid, self.time, cpu, period, len(chain), *chain)
         self.record(SAMPLE, mode, struct.pack(f"=QiiQQQQ{len(chain)}Q", *fields))
 
-    def pass_time(self, milliseconds: int) -> None:
-        self.time += milliseconds * 10**6
+    def pass_time(self, milliseconds: float) -> None:
+        self.time += int(milliseconds * 10**6)
 
     def end_round(self) -> None:
         self.record(ROUND, 0, b"")
@@ -88,7 +88,7 @@ class PerfData:
 
 
 class Switches(PerfData):
-    """As --off-cpu records at 1000 Hz, but only the switches. They are event 2."""
+    """As --off-cpu records at 1000 Hz: event 1 is the clock, and 2 the switches."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -101,8 +101,11 @@ class Switches(PerfData):
     def event(self, kind: int, misc: int, pid: int, body: bytes) -> None:
         self.record(kind, misc, body + struct.pack("=iiQQQ", pid, pid, self.time, 0, 2))
 
+    def tick(self, pid: int, event: int = 1) -> None:
+        self.record(SAMPLE, USER, struct.pack("=QQiiQQ", event, 0x1000, pid, pid, self.time, 0))
+
     def leave(self, pid: int) -> None:
-        self.record(SAMPLE, USER, struct.pack("=QQiiQQ", 2, 0x1000, pid, pid, self.time, 0))
+        self.tick(pid, 2)
         self.event(SWITCH, SWITCH_OUT, pid, b"")
 
     def arrive(self, pid: int) -> None:

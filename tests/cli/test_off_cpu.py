@@ -94,7 +94,9 @@ class OffCpu(Case):
         path, _ = recorded()
         events = perf("script", "-i", path, "-G", "-F", "event").stdout.split()
         on_cpu = counts(report(path, "-s", "comm"), 0)["on-cpu"]
-        self.assertEqual(events.count("cpu-clock:"), on_cpu)
+        ours = prof("script", "-i", path, "-G", "-F", "event").stdout.split()
+        self.assertEqual(events, ours)
+        self.assertTrue(0 < events.count("cpu-clock:") <= on_cpu)
         self.assertGreater(events.count("context-switches:"), 15)
 
     def test_every_format_tells_on_from_off(self):
@@ -118,7 +120,7 @@ class OffCpu(Case):
         self.assert_error(prof("run", "--off-cpu", "-C", 0, status=2), "-C")
 
 
-class LostRecords(Case):
+class Gaps(Case):
     def setUp(self):
         super().setUp()
         self.data = Switches()
@@ -155,3 +157,13 @@ class LostRecords(Case):
         self.data.pass_time(10)
         self.data.arrive(7)
         self.assertEqual(header(self.assert_asleep(40), "Total Lost Samples"), 40)
+
+    def test_ticks_that_the_clock_missed_count_if_the_thread_was_running(self):
+        self.data.arrive(7)
+        for milliseconds in (1, 10.5, 9.5, 1):
+            self.data.pass_time(milliseconds)
+            self.data.tick(7)
+        self.data.pass_time(500)
+        self.data.lost(40)
+        self.data.tick(7)
+        self.assertEqual(counts(report(self.data.save(), "-s", "comm"), 0), {"app": 23})
