@@ -47,6 +47,13 @@ int abilities_open(const struct abilities *abilities, struct event_attr attr, in
 {
 	int fd = abilities->open(&attr, pid, cpu);
 
+	if (fd == -EINVAL && (attr.flags & ATTR_FREQ)) {
+		/* The limit may have sunk since we read it. */
+		uint64_t limit = abilities_max_rate();
+
+		attr.period = MIN(attr.period, limit);
+		fd = abilities->open(&attr, pid, cpu);
+	}
 	if (fd != -EOPNOTSUPP)
 		return fd;
 	/* Some PMUs insist on leaving out guests, while others cannot. */
