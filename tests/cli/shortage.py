@@ -34,7 +34,8 @@ def synthetic_capture(folder: Path) -> Path:
     run("objcopy", "--strip-all", program, folder / "app")
     names = ("_text", "decoy_before", "kernel_work", "decoy_after", "_etext")
     (folder / "map").write_text("".join(f"{TEXT + 256 * i:x} T {n}\n" for i, n in enumerate(names)))
-    inlined, twin = address_in(program, "inner", "middle", "main"), address_in(program, "first_twin")
+    inlined = address_in(program, "inner", "middle", "main")
+    twin = address_in(program, "first_twin")
     data.kernel(TEXT)
     data.exec(7, "old")
     data.map(7, BASE, 1 << 24, str(spinner("decoy")))
@@ -61,7 +62,6 @@ def trials() -> dict[str, Trial]:
     found = {
         "report": Trial(("report", *data, *FLAT), by_line=True),
         "tree": Trial(("report", *data, "--inline", "-s", "context,srcline", "--children")),
-        **{f: Trial(("report", *data, "--format", f)) for f in ("folded", "flame", "json", "pprof")},
         "serial": Trial(("report", *data, "--serial")),
         "from-pprof": Trial(("report", folder / "pb.gz", *FLAT), by_line=True),
         "from-serial": Trial(("report", folder / "log", *FLAT), by_line=True),
@@ -79,9 +79,11 @@ def trials() -> dict[str, Trial]:
         "stat": Trial(("stat", "-r", 2, "-e", "task-clock:u", spin, 0), False),
         "check": Trial(("check",), False),
     }
+    for name in ("folded", "flame", "json", "pprof"):
+        found[name] = Trial(("report", *data, "--format", name))
     if IS_ROOT:
         found["off-cpu"] = Trial(("run", "--off-cpu", spin, 0.005), False)
-        found["tracepoint"] = Trial(("record", "-o", "-", "-e", "sched:sched_switch", spin, 0), False)
+        found["traced"] = Trial(("record", "-o", "-", "-e", "sched:sched_switch", "true"), False)
     return found
 
 
@@ -120,7 +122,7 @@ def faults_in(trial: Trial, whole: Result, short: Result, cause: str) -> Iterato
     changed = trial.is_repeatable and short.stdout != whole.stdout
     if (changed or status) and not re.search(cause, short.stderr + short.stdout):
         yield "the cause is not given"
-    if trial.is_repeatable and set(DECOYS.findall(short.stdout)) - set(DECOYS.findall(whole.stdout)):
+    if changed and set(DECOYS.findall(short.stdout)) - set(DECOYS.findall(whole.stdout)):
         yield "a wrong name"
     if trial.by_line and not named_lines(short.stdout) <= named_lines(whole.stdout):
         yield "a name in the wrong place"

@@ -251,7 +251,8 @@ class Loads(Case):
             with self.subTest(stacks):
                 words = ("-e", "cpu-clock:u", "-m", 1, "-F", rate, *stacks, spinner("spin"), 0.2)
                 text = prof("run", *FLAT, *words).stdout
-                self.assertGreater(header(text, "Samples") + header(text, "Total Lost Samples"), 200)
+                taken = header(text, "Samples") + header(text, "Total Lost Samples")
+                self.assertGreater(taken, 200)
                 ours = {symbol for (_, dso, symbol) in counts(text) if dso == "spin"}
                 self.assertIn("[.] spin", ours)
         result = prof("run", "-m", 1, "--call-graph", "dwarf,8192", "true", status=125)
