@@ -94,8 +94,8 @@ clean: ## remove build/, but keep the downloads and libraries in .cache/
 	rm -rf $(BUILD)
 
 help: ## show this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile tests/tests.mk | \
+	@sed -n 's/^\([a-z-]*\):.*## /\1:/p' Makefile tests/tests.mk tests/fuzz/fuzz.mk | \
 		while IFS=: read -r goal text; do printf 'make %-13s %s\n' "$$goal" "$$text"; done
 
-include tests/tests.mk
+include tests/tests.mk tests/fuzz/fuzz.mk
 -include $(OBJECTS:.o=.d)
