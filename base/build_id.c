@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 enum {
-	NOTE_GNU_BUILD_ID = 3
+	NOTE_GNU_BUILD_ID = 3,
+	NOTE_LIMIT = 256 /* as any number of sections can lie over the same bytes */
 };
 
 struct build_id build_id_of(struct span bytes)
@@ -19,7 +20,7 @@ struct build_id build_id_of(struct span bytes)
 
 struct build_id build_id_from_notes(struct reader notes)
 {
-	while (reader_left(&notes)) {
+	for (uint32_t i = 0; i < NOTE_LIMIT && reader_left(&notes); i++) {
 		uint64_t name_size = read_u32(&notes), size = read_u32(&notes);
 		uint32_t type = read_u32(&notes);
 		struct span name = read_span(&notes, ALIGN_UP(name_size, 4));

@@ -22,7 +22,7 @@ struct inflater {
 	struct span compressed;
 	z_stream stream;
 	uint64_t position; /* of the next byte that the stream gives */
-	uint64_t spacing;
+	uint64_t spacing, effort;
 	bool went_back;
 	size_t held; /* the bytes before `position` that are in the window */
 	struct checkpoint checkpoints[CHECKPOINTS];
@@ -91,6 +91,7 @@ static enum inflater_status inflate_more(struct inflater *inflater)
 	result = inflate(stream, Z_NO_FLUSH);
 	inflater->held = WINDOW_SIZE - stream->avail_out;
 	inflater->position += inflater->held - kept;
+	inflater->effort += WINDOW_SIZE - kept;
 	if (result == Z_MEM_ERROR)
 		return INFLATER_NO_MEMORY;
 	return inflater->held > kept && result >= Z_OK ? INFLATER_OK : INFLATER_DAMAGED;
@@ -116,6 +117,14 @@ enum inflater_status inflater_read(struct inflater *inflater, uint64_t offset, u
 		size -= ready;
 	}
 	return status;
+}
+
+uint64_t inflater_take_effort(struct inflater *inflater)
+{
+	uint64_t effort = inflater->effort;
+
+	inflater->effort = 0;
+	return effort;
 }
 
 void inflater_close(struct inflater *inflater)

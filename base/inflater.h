@@ -19,6 +19,9 @@ struct inflater *inflater_open(struct span compressed, uint64_t size);
 enum inflater_status inflater_read(struct inflater *inflater, uint64_t offset, uint8_t *into,
 				   size_t size);
 
+/* How many bytes have been inflated since the last call, those that were passed over included. */
+uint64_t inflater_take_effort(struct inflater *inflater);
+
 /* INFLATER may be NULL. */
 void inflater_close(struct inflater *inflater);
 

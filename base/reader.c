@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+/* In a table that does not end with a NUL. */
+enum {
+	STRING_SEARCH_LIMIT = 4096
+};
+
 void reader_seek(struct reader *in, uint64_t position)
 {
 	if (in->failed || position > in->size)
@@ -152,7 +157,8 @@ const char *span_string(struct span span, uint64_t offset)
 {
 	if (offset >= span.size)
 		return NULL;
-	if (span.data[span.size - 1] && !memchr(span.data + offset, 0, span.size - (size_t)offset))
+	if (span.data[span.size - 1] &&
+	    !memchr(span.data + offset, 0, MIN(span.size - (size_t)offset, STRING_SEARCH_LIMIT)))
 		return NULL;
 	return (const char *)span.data + offset;
 }

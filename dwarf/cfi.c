@@ -14,6 +14,12 @@ enum pointer_encoding {
 	OMITTED = 0xff
 };
 
+/* A common part is read again for each entry, and an entry for each address. */
+enum {
+	COMMON_PART_LIMIT = 4 << 10,
+	ENTRY_LIMIT = 1 << 20
+};
+
 struct indexed_entry {
 	uint64_t start, offset;
 };
@@ -102,7 +108,8 @@ static bool read_entry(const struct cfi *cfi, uint64_t offset, struct cfi_entry 
 	uint8_t version;
 	bool has_data;
 
-	if (common_offset == offset || open_record(cfi, common_offset, common) != common_offset)
+	if (common_offset == offset || open_record(cfi, common_offset, common) != common_offset ||
+	    reader_left(common) > COMMON_PART_LIMIT || reader_left(own) > ENTRY_LIMIT)
 		return false;
 	version = read_u8(common);
 	letters = read_string(common);

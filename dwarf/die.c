@@ -43,14 +43,16 @@ const struct unit *die_attribute(struct die die, uint32_t name, struct value *va
 
 	for (uint32_t hops = 0; hops < ORIGIN_LIMIT && die_visit(die, &walk); hops++) {
 		struct value origin = { 0 };
+		uint32_t found;
 
-		for (uint32_t found; (found = walk_attribute(&walk, value));) {
-			if (found == name ||
-			    (found == AT_MIPS_LINKAGE_NAME && name == AT_LINKAGE_NAME))
-				return walk.unit;
+		while ((found = walk_attribute(&walk, value)) && found != name &&
+		       (found != AT_MIPS_LINKAGE_NAME || name != AT_LINKAGE_NAME))
 			if (found == AT_ABSTRACT_ORIGIN || found == AT_SPECIFICATION)
 				origin = *value;
-		}
+		if (!dwarf_spend(die.dwarf, walk.in.position - walk.offset))
+			break;
+		if (found)
+			return walk.unit;
 		die = die_referred(walk.unit, origin);
 	}
 	*value = (struct value){ 0 };

@@ -38,6 +38,7 @@ enum dwarf_section {
 enum dwarf_trouble {
 	TROUBLE_NONE,
 	TROUBLE_DAMAGED,
+	TROUBLE_TOO_COSTLY, /* see dwarf_spend() */
 	TROUBLE_NO_SPLIT, /* a .dwo file is missing or of another build */
 	TROUBLE_NO_SUPPLEMENT, /* the same for the file that dwz moved shared parts to */
 	TROUBLE_COMPRESSION, /* by a method that we cannot undo */
@@ -69,6 +70,8 @@ struct dwarf_file {
 	const struct dwarf_owner *owner;
 	uint64_t sizes[DEBUG_SECTION_COUNT];
 	uint64_t code_start, code_end; /* what the linker discarded is said to lie elsewhere */
+	uint64_t stored_size; /* of all the sections, as they lie in the file */
+	uint64_t effort; /* the owner adds the bytes that it inflates or relocates */
 	bool big_endian;
 	enum dwarf_trouble trouble;
 	/* The reader's own, for the sections that it needs whole. Zero at first. */

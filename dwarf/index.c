@@ -17,6 +17,7 @@
 
 enum {
 	SAMPLE_UNITS = 2,
+	NAME_ABBREVS_LIMIT = 4 << 10, /* they are searched for each entry */
 	SAMPLE_LIMIT = 32, /* units, while none has a static function */
 	SAMPLE_FUNCTIONS = 64, /* in each */
 	INDEX_COMPILE_UNIT = 1,
@@ -100,7 +101,8 @@ static bool read_names_header(struct reader in, struct names *names)
 	names->starts = read_part(&in, count * size);
 	names->abbrevs = read_part(&in, abbrevs);
 	names->entries = read_part(&in, reader_left(&in));
-	return reader_ok(&in) && version == 5 && !span_starts_with(producer, "GDB");
+	return reader_ok(&in) && version == 5 && abbrevs <= NAME_ABBREVS_LIMIT &&
+	       !span_starts_with(producer, "GDB");
 }
 
 /* Moves to the entries for NAME. False if there are none. */

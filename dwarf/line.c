@@ -64,6 +64,7 @@ bool line_open(struct line_table *table, const struct unit *unit)
 	table->folders.known.count = table->files.known.count = 0;
 	in = dwarf_read_part(unit->dwarf, DEBUG_LINE, unit->lines, in.position + length,
 			     &table->buffer);
+	dwarf_spend(unit->dwarf, in.size);
 	read_initial_length(&in);
 	if (read_header(table, &in)) {
 		start_sequence(table);

@@ -133,8 +133,12 @@ char *line_file(struct line_table *table, uint64_t number, struct arena *arena)
 	parts[2] = unit_string(unit, file->name);
 	/* From version 5 on, folder 0 is the unit's own again. */
 	parts[0] = !file->folder && parts[1] && *parts[1] ? NULL : unit_string(unit, unit->folder);
-	file->path = parts[2] ? join(arena, parts) : NULL;
-	if (parts[2] && !file->path)
+	if (!parts[2] || !dwarf_spend(unit->dwarf, 0))
+		return NULL;
+	file->path = join(arena, parts);
+	if (file->path)
+		dwarf_spend(unit->dwarf, KEPT_BYTE_COST * strlen(file->path));
+	else
 		dwarf_note(unit->dwarf, TROUBLE_NO_MEMORY);
 	return file->path;
 }

@@ -164,6 +164,7 @@ struct location location_at(const struct unit *unit, struct value value, uint64_
 
 		list.in.address_size = unit->encoding.address_size;
 		expression = find_expression(&list, address, slack);
+		dwarf_spend(unit->dwarf, list.in.position);
 		if (reader_ok(&list.in))
 			location = decode(unit, expression);
 		else if (list.in.size == size && size < LIST_LIMIT)

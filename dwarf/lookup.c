@@ -47,6 +47,8 @@ static struct claim claim_for(const struct search *search, uint64_t unit, struct
 		(uint32_t)search_u64(request->addresses, request->count, 8, range.start);
 	if (claim.first < request->count && request->addresses[claim.first] < range.end)
 		claim.end = (uint32_t)search_u64(request->addresses, request->count, 8, range.end);
+	if (!dwarf_spend(search->dwarf, claim.end - claim.first))
+		claim.end = claim.first;
 	return claim;
 }
 
@@ -180,6 +182,7 @@ void dwarf_lookup(struct dwarf *dwarf, const struct dwarf_request *request)
 					 shortage_if_null(calloc((size_t)request->count + 1, 1)) };
 	const struct known_range *known = dwarf->ranges.items;
 
+	dwarf->work = 0;
 	if (!search.progress) {
 		dwarf_note(dwarf, TROUBLE_NO_MEMORY);
 		return;

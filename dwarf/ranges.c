@@ -1,5 +1,9 @@
 #include "dwarf/ranges.h"
 
+enum {
+	RANGE_COST = 32
+};
+
 bool dwarf_is_code(const struct dwarf *dwarf, uint64_t address)
 {
 	return address >= dwarf->main->file->code_start && address < dwarf->main->file->code_end;
@@ -101,14 +105,21 @@ struct range ranges_read_entry(struct ranges *ranges, enum range_entry kind)
 
 bool ranges_read(struct ranges *ranges, struct range *range)
 {
-	while (ranges->single.end || reader_left(&ranges->in)) {
+	for (bool affordable = true;
+	     affordable && (ranges->single.end || reader_left(&ranges->in));) {
+		size_t start = ranges->in.position;
+
 		*range = ranges->single;
 		ranges->single.end = 0;
 		if (!range->end)
 			*range = ranges->unit->encoding.version >= 5
 					 ? ranges_read_entry(ranges, read_u8(&ranges->in))
 					 : ranges_read_old_entry(ranges);
-		if (reader_ok(&ranges->in) && range->start < range->end &&
+		/* A reader that has failed is at the end of its section. */
+		affordable = dwarf_spend(
+			ranges->unit->dwarf,
+			RANGE_COST + (reader_ok(&ranges->in) ? ranges->in.position - start : 0));
+		if (affordable && reader_ok(&ranges->in) && range->start < range->end &&
 		    dwarf_is_code(ranges->unit->dwarf, range->start))
 			return true;
 	}

@@ -173,6 +173,7 @@ enum search_result dwarf_search(struct dwarf *dwarf, const struct search *search
 {
 	struct seeker seeker = { search, .is_glob = search->function && is_glob(search->function) };
 
+	dwarf->work = 0;
 	if (search->function && !seeker.is_glob)
 		index_consult(&seeker.index, dwarf, search->function);
 	search_units(&seeker, dwarf);

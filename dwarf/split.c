@@ -4,6 +4,9 @@
 
 enum {
 	COLUMN_LIMIT = 16,
+	OPENING_COST = 4 << 10,
+	/* A split unit is no part of the main file, by whose size the limit on work goes. */
+	SPLIT_DISCOUNT = 16,
 	NO_SECTION = DEBUG_SECTION_COUNT
 };
 
@@ -90,7 +93,8 @@ struct unit *unit_with_entries(struct unit *unit)
 	struct dwarf *dwarf = unit->dwarf;
 	struct unit *found = NULL;
 
-	for (uint32_t attempt = 0; name && !found && dwarf == dwarf->main;) {
+	for (uint32_t attempt = 0;
+	     name && !found && dwarf == dwarf->main && dwarf_spend(dwarf, OPENING_COST);) {
 		struct dwarf_file *file;
 
 		dwarf_close(dwarf->split);
@@ -101,7 +105,10 @@ struct unit *unit_with_entries(struct unit *unit)
 			dwarf_note(dwarf, file ? TROUBLE_NO_MEMORY : TROUBLE_NO_SPLIT);
 			break;
 		}
+		dwarf_spend(dwarf,
+			    file->sizes[DEBUG_CU_INDEX] ? 0 : file->stored_size / SPLIT_DISCOUNT);
 		found = find_in(dwarf->split, unit);
 	}
+	dwarf_spend(dwarf, found ? found->bytes.size / SPLIT_DISCOUNT : unit->bytes.size);
 	return found ? found : unit;
 }

@@ -44,11 +44,14 @@ static void claim(const struct code_scope *scope, struct array *statements)
 
 	if (!die_visit(scope->die, &walk))
 		return;
-	for (scope_ranges(&ranges, &walk); ranges_read(&ranges, &range);)
-		for (size_t i = search_u64(list, statements->count, sizeof(*list), range.start);
-		     i < statements->count && list[i].address < range.end; i++)
+	for (scope_ranges(&ranges, &walk); ranges_read(&ranges, &range);) {
+		size_t first = search_u64(list, statements->count, sizeof(*list), range.start), i;
+
+		for (i = first; i < statements->count && list[i].address < range.end; i++)
 			if (list[i].scope == scope->parent)
 				list[i].scope = scope;
+		dwarf_spend(scope->die.dwarf, i - first);
+	}
 }
 
 void statements_find(struct scopes *scopes, struct line_span span, struct array *statements)

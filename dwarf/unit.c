@@ -10,6 +10,7 @@
 
 enum {
 	LONGEST_LENGTH = 12,
+	READ_COST = 32,
 	USUAL_ABBREVS = 16 << 10,
 	ABBREVS_LIMIT = 4 << 20,
 	/* A buffer above this size is not kept for the next unit. */
@@ -52,6 +53,18 @@ void dwarf_note(const struct dwarf *dwarf, enum dwarf_trouble trouble)
 	dwarf_file_note(dwarf->main->file, trouble);
 }
 
+bool dwarf_spend(const struct dwarf *dwarf, uint64_t bytes)
+{
+	struct dwarf *main = dwarf->main;
+
+	main->work += bytes + dwarf->file->effort;
+	dwarf->file->effort = 0;
+	if (main->work <= WORK_FLOOR + WORK_FACTOR * main->file->stored_size)
+		return true;
+	dwarf_note(dwarf, TROUBLE_TOO_COSTLY);
+	return false;
+}
+
 struct reader dwarf_reader(const struct dwarf *dwarf, enum dwarf_section section, uint64_t offset)
 {
 	struct reader in =
@@ -71,7 +84,7 @@ struct reader dwarf_read_part(const struct dwarf *dwarf, enum dwarf_section sect
 	struct dwarf_file *file = dwarf->file;
 	struct span bytes = { 0 };
 
-	if (offset < part.size && size)
+	if (offset < part.size && size && dwarf_spend(dwarf, READ_COST))
 		bytes = file->owner->read(file, section, part.start + offset,
 					  (size_t)MIN(MIN(size, part.size - offset), SIZE_MAX),
 					  buffer);
@@ -151,9 +164,11 @@ static bool load_abbrevs(struct unit *unit, uint64_t offset)
 	abbrevs->offset = offset;
 	abbrevs->encoding = unit->encoding;
 	for (size_t size = USUAL_ABBREVS; status == ABBREVS_UNFINISHED && size <= ABBREVS_LIMIT;
-	     size *= 4)
+	     size *= 4) {
 		status = abbrevs_parse(abbrevs, dwarf_read_part(dwarf, DEBUG_ABBREV, offset, size,
 								&dwarf->scratch));
+		dwarf_spend(dwarf, size / 2);
+	}
 	if (status == ABBREVS_NO_MEMORY)
 		dwarf_note(dwarf, TROUBLE_NO_MEMORY);
 	return !status;

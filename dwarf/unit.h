@@ -11,7 +11,11 @@
 #define NO_OFFSET UINT64_MAX
 
 enum {
-	UNIT_SLOTS = 8
+	UNIT_SLOTS = 8,
+	/* A request may go through so many bytes, and so many more for each that is stored. */
+	WORK_FLOOR = 32 << 20,
+	WORK_FACTOR = 256,
+	KEPT_BYTE_COST = 8 /* for a byte that stays in memory */
 };
 
 /* Where a unit's parts of the other sections begin. */
@@ -60,6 +64,7 @@ struct dwarf {
 	const struct unit
 		*pinned; /* set by whoever walks a unit and follows references meanwhile */
 	uint64_t uses;
+	uint64_t work; /* of the request under way; see dwarf_spend() */
 	struct array starts; /* the offsets of the units that have been passed, in order */
 	uint64_t starts_end;
 	struct array scratch;
@@ -73,6 +78,13 @@ struct dwarf *dwarf_open(struct dwarf_file *file);
 void dwarf_close(struct dwarf *dwarf);
 
 void dwarf_note(const struct dwarf *dwarf, enum dwarf_trouble trouble);
+
+/*
+ * Any number of units and entries can share one large table, list or string, so a small file could
+ * take hours. This counts BYTES towards the request's limit. Past that it is false, and no further
+ * unit, line table or range is read.
+ */
+bool dwarf_spend(const struct dwarf *dwarf, uint64_t bytes);
 
 /* A reader of a whole section, at OFFSET. */
 struct reader dwarf_reader(const struct dwarf *dwarf, enum dwarf_section section, uint64_t offset);

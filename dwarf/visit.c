@@ -8,7 +8,7 @@
 #include "dwarf/split.h"
 
 enum {
-	NAME_LENGTH_LIMIT = 64 << 10
+	NAME_LENGTH_LIMIT = 16 << 10
 };
 
 /* A function, or a call inlined in one, that holds a wanted address. */
@@ -41,6 +41,8 @@ static void find_lines(struct visit *visit)
 	uint32_t count = visit->wanted.count, left = count, next = count;
 
 	while (left && line_advance(table, next < count ? wanted[next].address : UINT64_MAX)) {
+		uint32_t first = next;
+
 		for (;
 		     table->has_before && next < count && wanted[next].address < table->row.address;
 		     next++) {
@@ -52,6 +54,8 @@ static void find_lines(struct visit *visit)
 			wanted[next].discriminator = table->before.discriminator;
 			left--;
 		}
+		if (!dwarf_spend(table->unit->dwarf, next - first))
+			break;
 		next = first_from(visit, table->row.address);
 	}
 }
@@ -78,11 +82,10 @@ static bool claim_addresses(struct visit *visit, const struct scope *scope, stru
 			    uint32_t *left)
 {
 	struct wanted *wanted = visit->wanted.items;
-	uint32_t number = visit->scopes.count + 1;
+	uint32_t number = visit->scopes.count + 1, first = first_from(visit, range.start), i;
 	bool any = false;
 
-	for (uint32_t i = first_from(visit, range.start);
-	     i < visit->wanted.count && wanted[i].address < range.end; i++) {
+	for (i = first; i < visit->wanted.count && wanted[i].address < range.end; i++) {
 		if (scope->parent
 			    ? !wanted[i].scope || wanted[i].scope == number ||
 				      scope_at(visit, wanted[i].scope)->function != scope->function
@@ -95,6 +98,7 @@ static bool claim_addresses(struct visit *visit, const struct scope *scope, stru
 		wanted[i].scope = number;
 		any = true;
 	}
+	dwarf_spend(visit->lines.unit->dwarf, i - first);
 	return any;
 }
 
@@ -143,6 +147,7 @@ static void find_inlined(struct visit *visit, struct walk *walk, uint32_t functi
 		else
 			walk_over(&inside);
 	}
+	dwarf_spend(walk->unit->dwarf, inside.in.position - walk->in.position);
 }
 
 /* Looks at functions with code, and goes into the entries that have any of the traits ENTERED. */
@@ -186,12 +191,15 @@ static bool find_names(struct visit *visit)
 		const char *name;
 
 		if (i && before->named.offset == scope->named.offset &&
-		    before->named.dwarf == scope->named.dwarf)
+		    before->named.dwarf == scope->named.dwarf) {
 			scope->name = before->name;
-		else if ((name = die_symbol_name(scope->named)) &&
-			 !(scope->name = arena_copy(&visit->arena, name,
-						    strnlen(name, NAME_LENGTH_LIMIT))))
-			return false;
+		} else if ((name = die_symbol_name(scope->named))) {
+			size_t length = strnlen(name, NAME_LENGTH_LIMIT);
+
+			dwarf_spend(scope->named.dwarf, KEPT_BYTE_COST * length);
+			if (!(scope->name = arena_copy(&visit->arena, name, length)))
+				return false;
+		}
 	}
 	return true;
 }
@@ -232,6 +240,9 @@ static void answer(struct visit *visit, struct wanted *wanted, const struct dwar
 				scope->call_line, 0
 			};
 	}
+	/* Past the limit, any of the frames may be missing. */
+	if (!dwarf_spend(visit->lines.unit->dwarf, 0))
+		return;
 	wanted->answered = true;
 	request->take(request->context, wanted->index, &answer);
 }

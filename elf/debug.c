@@ -10,6 +10,11 @@
 #include "elf/debug_links.h"
 #include "elf/locate.h"
 
+/* After LTO, each of a hundred units or more may need all the others inflated again. */
+enum {
+	INFLATED_PER_EFFORT = 16
+};
+
 enum packing {
 	PLAIN,
 	ZLIB,
@@ -73,8 +78,11 @@ static enum dwarf_trouble inflate_part(struct debug_file *debug, enum dwarf_sect
 
 	if (!section->inflater)
 		section->inflater = inflater_open(section->stored, debug->dwarf.sizes[which]);
-	if (section->inflater)
+	if (section->inflater) {
 		status = inflater_read(section->inflater, offset, into, size);
+		debug->dwarf.effort +=
+			inflater_take_effort(section->inflater) / INFLATED_PER_EFFORT;
+	}
 	if (size == debug->dwarf.sizes[which]) {
 		inflater_close(section->inflater);
 		section->inflater = NULL;
@@ -115,6 +123,8 @@ static struct span read_section(struct dwarf_file *file, enum dwarf_section whic
 	if (!trouble && section->relocator.table)
 		trouble = relocate_part(&section->relocator, &debug->image, file->sizes[which],
 					offset, buffer->items, size);
+	file->effort += section->relocator.effort;
+	section->relocator.effort = 0;
 	dwarf_file_note(file, trouble);
 	return trouble ? (struct span){ 0 } : (struct span){ buffer->items, size };
 }
@@ -166,8 +176,10 @@ struct debug_file *debug_adopt(struct image *image, const char *suffix)
 			debug->sections[which] = (struct debug_section){ 0 };
 			debug->dwarf.sizes[which] =
 				describe_section(image, &section, &debug->sections[which]);
+			debug->dwarf.stored_size += section.bytes.size;
 		}
 	}
+	debug->dwarf.stored_size = MIN(debug->dwarf.stored_size, image->file.size);
 	/* A vmlinux may keep its relocations, though the linker has applied them. */
 	if (image->type == ET_REL)
 		find_relocations(debug);
@@ -219,6 +231,8 @@ const char *debug_explain(enum dwarf_trouble trouble)
 	case TROUBLE_DAMAGED:
 		return "part of its debug information is damaged or of an unknown kind; copy or "
 		       "build it again";
+	case TROUBLE_TOO_COSTLY:
+		return "its debug information takes too long to read; build it again";
 	case TROUBLE_NO_SPLIT:
 		return "a .dwo file is missing or of another build; give its folder, or that of "
 		       "the .dwp, with --debug-dir DIR";

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "elf/debug.h"
 #include "elf/locate.h"
@@ -59,7 +60,9 @@ static struct debug_file *open_split(const char *path)
 {
 	struct image image;
 
-	return *path && image_open_path(&image, path) ? debug_adopt(&image, ".dwo") : NULL;
+	return *path && image_open_mapping(&image, file_map_path(path))
+		       ? debug_adopt(&image, ".dwo")
+		       : NULL;
 }
 
 static void find_package(struct debug_file *debug)
@@ -136,8 +139,10 @@ struct dwarf_file *debug_supplement(struct dwarf_file *file)
 	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
 	struct image image;
 
-	if (!debug->sought_supplement && find_supplement(debug, &image))
+	if (!debug->sought_supplement && find_supplement(debug, &image)) {
+		file->stored_size += image.file.size;
 		debug->supplement = debug_adopt(&image, "");
+	}
 	debug->sought_supplement = true;
 	return debug->supplement ? &debug->supplement->dwarf : NULL;
 }

@@ -1,7 +1,9 @@
 #include "elf/demangle.h"
 
 #include <setjmp.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/time.h>
 
 #include "base/text.h"
 
@@ -16,14 +18,27 @@ enum {
 
 /* The C++ demangler takes stack in proportion to the name, a few hundred bytes a character. */
 enum {
-	MANGLED_LIMIT = 4096
+	MANGLED_LIMIT = 4096,
+	TIME_LIMIT_US = 50000 /* of CPU time, for one name */
 };
 
 struct result {
 	char *text;
 	size_t length;
-	jmp_buf too_long;
 };
+
+static jmp_buf give_up;
+
+/* Both demanglers have loops that write nothing, and that a short name can keep going for years. */
+static void on_time_limit(int number)
+{
+	longjmp(give_up, number);
+}
+
+static void limit_time(suseconds_t microseconds)
+{
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = microseconds }, NULL);
+}
 
 static void append(const char *text, size_t length, void *context)
 {
@@ -31,15 +46,20 @@ static void append(const char *text, size_t length, void *context)
 
 	/* Back references let a short name expand without bound, and nothing else stops that. */
 	if (length >= NAME_LIMIT - sizeof("@plt") - result->length)
-		longjmp(result->too_long, 1);
+		longjmp(give_up, 1);
 	memcpy(result->text + result->length, text, length);
 	result->length += length;
 }
 
 static bool try_demanglers(const char *mangled, bool parameters, struct result *result)
 {
-	if (setjmp(result->too_long))
+	static const struct sigaction action = { .sa_handler = on_time_limit,
+						 .sa_flags = SA_NODEFER };
+
+	if (setjmp(give_up))
 		return false;
+	sigaction(SIGVTALRM, &action, NULL);
+	limit_time(TIME_LIMIT_US);
 	if (rust_demangle_callback(mangled, 0, append, result))
 		return true;
 	result->length = 0;
@@ -55,10 +75,14 @@ const char *demangle(const char *name, bool parameters, char *buffer)
 	size_t length = MIN((size_t)(version - name), NAME_LIMIT - sizeof("@plt"));
 	struct result result = { .text = buffer };
 	char mangled[MANGLED_LIMIT];
+	bool done = false;
 
-	if ((!starts_with(name, "_Z") && !starts_with(name, "_R")) ||
-	    !text_format(mangled, sizeof(mangled), "%.*s", (int)length, name) ||
-	    !try_demanglers(mangled, parameters, &result)) {
+	if ((starts_with(name, "_Z") || starts_with(name, "_R")) &&
+	    text_format(mangled, sizeof(mangled), "%.*s", (int)length, name)) {
+		done = try_demanglers(mangled, parameters, &result);
+		limit_time(0);
+	}
+	if (!done) {
 		memcpy(buffer, name, length);
 		result.length = length;
 	}

@@ -24,6 +24,7 @@ enum dso_problem {
 	PROBLEM_NONE,
 	PROBLEM_MISSING,
 	PROBLEM_UNREADABLE,
+	PROBLEM_TOO_LARGE,
 	PROBLEM_NOT_ELF,
 	PROBLEM_OTHER_BUILD, /* the file that is there is not the one that ran */
 	PROBLEM_CHANGED, /* it was written to while we used it */

@@ -8,9 +8,11 @@
 #include "base/file.h"
 #include "elf/layout.h"
 
-/* Far above real use. It keeps the walks over segments short. */
+/* Far above real use. A file with holes can be of any size, at no cost to its maker. */
 enum {
-	SEGMENT_LIMIT = 512
+	SEGMENT_LIMIT = 512,
+	SECTION_LIMIT = 1 << 18,
+	HASHED_LIMIT = 256 << 20
 };
 
 static bool get_segment(const struct image *image, uint32_t index, GElf_Phdr *segment)
@@ -36,6 +38,19 @@ static struct build_id find_build_id(const struct image *image)
 	return id;
 }
 
+/* libelf takes memory for each section as it opens a file. A large count is in the first one. */
+static bool has_too_many_sections(struct span file)
+{
+	struct reader in = reader_of(file, file.data[EI_DATA] == ELFDATA2MSB);
+	uint64_t table;
+
+	in.address_size = file.data[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+	reader_skip(&in, offsetof(Elf32_Ehdr, e_entry) + 2ULL * in.address_size);
+	table = read_address(&in);
+	reader_seek(&in, table + offsetof(Elf32_Shdr, sh_flags) + 3ULL * in.address_size);
+	return table && read_address(&in) > SECTION_LIMIT;
+}
+
 bool image_open(struct image *image, struct span file)
 {
 	struct section names;
@@ -43,7 +58,7 @@ bool image_open(struct image *image, struct span file)
 	size_t count;
 
 	*image = (struct image){ .file = file };
-	if (!span_starts_with(file, ELFMAG))
+	if (file.size < EI_NIDENT || !span_starts_with(file, ELFMAG) || has_too_many_sections(file))
 		return false;
 	elf_version(EV_CURRENT);
 	/* libelf does not write to an image that it is only asked to read. */
@@ -273,7 +288,7 @@ uint64_t image_dynamic(const struct image *image, uint64_t tag)
 
 uint64_t image_code_hash(const struct image *image)
 {
-	uint32_t crc = 0, size = 0;
+	uint32_t crc = 0, size = 0, left = HASHED_LIMIT;
 	GElf_Phdr segment;
 
 	for (uint32_t i = 0; get_segment(image, i, &segment); i++) {
@@ -285,6 +300,8 @@ uint64_t image_code_hash(const struct image *image)
 
 		if (!is_code(&segment) || skipped >= segment.p_filesz)
 			continue;
+		code.size = MIN(code.size, left);
+		left -= (uint32_t)code.size;
 		while (code.size && !code.data[code.size - 1])
 			code.size--;
 		if (code.size)

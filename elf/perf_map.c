@@ -13,6 +13,11 @@
 /* File times lag the clock by up to a tick. */
 #define TIME_SLACK (20 * NS_PER_MS)
 
+/* Of the file's bytes, and of the addresses that its lines cover, counted line by line. */
+enum {
+	MAP_LIMIT = 1 << 30
+};
+
 /* Anyone can write to /tmp, so a map counts only if it is root's, ours or its process's. */
 static int open_trusted(const char *path, uint32_t pid)
 {
@@ -37,25 +42,27 @@ int perf_map_open_live(uint32_t pid, uint32_t namespace_pid)
 	return open_trusted(path, pid);
 }
 
-/* A line is "START SIZE name", the numbers in hexadecimal. */
-static void take_line(const char *line, struct nearest *nearest, struct arena *arena)
+/* A line is "START SIZE name", the numbers in hexadecimal. Gives how many addresses it has. */
+static uint32_t take_line(const char *line, struct nearest *nearest, struct arena *arena)
 {
 	struct candidate entry = { .sized = true };
+	uint32_t count = 0;
 	uint64_t size;
 
 	line = skip_blanks(line);
 	if (!scan_hex(&line, &entry.start) || skip_blanks(line) == line)
-		return;
+		return 0;
 	line = skip_blanks(line);
 	if (!scan_hex(&line, &size) || skip_blanks(line) == line)
-		return;
+		return 0;
 	entry.end = entry.start + size;
 	for (uint32_t i = nearest_slot(nearest, entry.start);
-	     i < nearest->count && nearest->addresses[i] < entry.end; i++) {
+	     i < nearest->count && nearest->addresses[i] < entry.end; i++, count++) {
 		if (!entry.name)
 			entry.name = arena_string(arena, skip_blanks(line));
 		nearest->last[i] = entry;
 	}
+	return count;
 }
 
 enum dso_problem perf_map_find(const struct dsos *dsos, const struct dso *dso,
@@ -66,6 +73,7 @@ enum dso_problem perf_map_find(const struct dsos *dsos, const struct dso *dso,
 	char path[PATH_MAX];
 	struct stat status;
 	struct lines lines;
+	uint32_t covered = 0;
 	int fd = dso->map_fd;
 
 	text_format(path, sizeof(path), "%s%s", symfs ? symfs : "", dso->identity.path);
@@ -77,10 +85,13 @@ enum dso_problem perf_map_find(const struct dsos *dsos, const struct dso *dso,
 	/* A map older than its process was left by an earlier one with that pid. */
 	if (fstat(fd, &status) || timespec_ns(status.st_mtim) + TIME_SLACK < dso->modified)
 		problem = PROBLEM_OTHER_BUILD;
+	else if (status.st_size > MAP_LIMIT)
+		problem = PROBLEM_TOO_LARGE;
 	lseek(fd, 0, SEEK_SET);
 	lines_init(&lines, fd);
 	for (const char *line; !problem && (line = lines_next(&lines));)
-		take_line(line, nearest, arena);
+		if ((covered += take_line(line, nearest, arena)) > MAP_LIMIT)
+			problem = PROBLEM_TOO_LARGE;
 	if (fd != dso->map_fd)
 		close(fd);
 	return problem;

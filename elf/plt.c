@@ -4,10 +4,12 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "elf/demangle.h"
 #include "elf/symtab.h"
 
 enum {
-	LONGEST_STUB = 24
+	LONGEST_STUB = 24,
+	TABLE_LIMIT = 8 /* of stubs, and of relocations; any number could lie over the same bytes */
 };
 
 /* An address that was found to lie in a stub. */
@@ -66,7 +68,7 @@ static void find_hits_in(struct hits *hits, struct nearest *nearest, uint64_t st
 static void name_hit(struct hits *hits, struct hit *hit, const char *name)
 {
 	size_t length = strcspn(name, "@"), size = length + sizeof("@plt");
-	char *text = length ? arena_alloc(hits->arena, size) : NULL;
+	char *text = length && size <= NAME_LIMIT ? arena_alloc(hits->arena, size) : NULL;
 
 	if (text && text_format(text, size, "%.*s@plt", (int)length, name))
 		*hit->answer = (struct candidate){ hit->start, hit->end, text, 0, true };
@@ -133,8 +135,9 @@ void plt_name_stubs(const struct image *image, struct nearest *nearest, plt_reso
 		return;
 	if (!image->section_count)
 		find_hits_in(&hits, nearest, 0, UINT64_MAX);
-	for (uint32_t i = 1; image_section(image, i, &section); i++)
-		if (starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt"))
+	for (uint32_t i = 1, seen = 0; image_section(image, i, &section); i++)
+		if ((starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt")) &&
+		    seen++ < TABLE_LIMIT)
 			find_hits_in(&hits, nearest, section.header.sh_addr,
 				     section.header.sh_addr + section.header.sh_size);
 	if (!hits.count)
@@ -147,9 +150,9 @@ void plt_name_stubs(const struct image *image, struct nearest *nearest, plt_reso
 					    0, image_dynamic(image, DT_PLTRELSZ)),
 				  image_dynamic(image, DT_PLTREL) == DT_RELA);
 	/* The PLT's own table comes last, and often spares reading the much larger one. */
-	for (uint32_t i = image->section_count; i-- && image_section(image, i, &section);)
+	for (uint32_t i = image->section_count, seen = 0; i-- && image_section(image, i, &section);)
 		if ((section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
-		    (section.header.sh_flags & SHF_ALLOC))
+		    (section.header.sh_flags & SHF_ALLOC) && seen++ < TABLE_LIMIT)
 			match_relocations(&hits, section.bytes, section.header.sh_type == SHT_RELA);
 	name_by_resolvers(&hits, resolve, context);
 }

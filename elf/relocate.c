@@ -7,6 +7,7 @@
 #include "base/file.h"
 
 enum {
+	LONGEST_FIELD = 16,
 	SHORTEST_RUN = 64,
 	MOST_RUNS = 2048,
 	/* If runs overlap more than this, the table is in no order and reading it takes forever. */
@@ -108,7 +109,7 @@ static bool apply_run(const struct symtab *symbols, const struct run *run, bool 
 			kind.action = RELOCATION_ADD;
 		if (kind.action != RELOCATION_IGNORE)
 			patch(image, kind, symbol.address + (uint64_t)entry.addend, bytes + at,
-			      size - (size_t)at);
+			      MIN(size - (size_t)at, LONGEST_FIELD));
 	}
 	return true;
 }
@@ -128,6 +129,7 @@ enum dwarf_trouble relocate_part(struct relocator *relocator, const struct image
 
 		if (run->highest < offset || run->lowest >= offset + size)
 			continue;
+		relocator->effort += run->entries.size / 4;
 		if (!apply_run(&relocator->symbols, run, table.header.sh_type == SHT_RELA, offset,
 			       bytes, size))
 			return TROUBLE_DAMAGED;

@@ -10,6 +10,7 @@ struct relocator {
 	uint32_t table; /* the index of the section of relocations; 0 if there is none */
 	struct array runs;
 	struct symtab symbols;
+	uint64_t effort; /* for the caller to move to that of its file */
 	enum dwarf_trouble trouble; /* with the table as a whole */
 };
 

@@ -1,6 +1,14 @@
 #include "elf/symbols.h"
 
+#include <string.h>
+
 #include "elf/plt.h"
+
+/* Any number of symbols can share one long name. This is how much of them is read, on average. */
+enum {
+	NAME_BYTES_PER_SYMBOL = 1024,
+	NAME_BYTES_FLOOR = 64 << 20
+};
 
 /* How far a symbol without a size can reach. */
 static uint64_t label_end(const struct symtab *table, const struct elf_symbol *symbol)
@@ -15,15 +23,17 @@ static uint64_t label_end(const struct symtab *table, const struct elf_symbol *s
 
 void symbols_offer(const struct symtab *table, struct nearest *nearest)
 {
+	int64_t left = NAME_BYTES_FLOOR + (int64_t)table->count * NAME_BYTES_PER_SYMBOL;
 	struct elf_symbol symbol;
 
-	for (uint32_t i = 1; symtab_get(table, i, &symbol); i++) {
+	for (uint32_t i = 1; left > 0 && symtab_get(table, i, &symbol); i++) {
 		struct candidate candidate = { symbol.address, symbol.address + symbol.size,
 					       symbol.name, 0, symbol.size != 0 };
 
 		if (!nearest_wants(nearest, candidate.start, candidate.end) ||
 		    !symtab_is_code(table, &symbol) || !*symbol.name)
 			continue;
+		left -= (int64_t)strlen(symbol.name);
 		if (!candidate.sized)
 			candidate.end = label_end(table, &symbol);
 		candidate.demerits =

@@ -6,7 +6,8 @@
 #include "base/text.h"
 
 enum {
-	VERSION_HIDDEN = 0x8000
+	VERSION_HIDDEN = 0x8000,
+	SYMBOL_COUNT_LIMIT = 1 << 24
 };
 
 static size_t entry_size(const struct image *image)
@@ -22,6 +23,7 @@ static uint32_t count_by_gnu_hash(const struct image *image, uint64_t address)
 	uint64_t filter_words = read_u32(&in);
 
 	reader_skip(&in, 4 + filter_words * in.address_size);
+	in.size = in.position + MIN(reader_left(&in), 8 * SYMBOL_COUNT_LIMIT);
 	while (buckets-- && reader_ok(&in)) {
 		uint32_t start = read_u32(&in);
 
@@ -65,7 +67,7 @@ static bool use_entries(struct symtab *table, struct span bytes)
 	const struct image *image = table->image;
 
 	table->count = (uint32_t)MIN(bytes.size / entry_size(image), INT32_MAX);
-	if (table->count)
+	if (table->count && table->count <= SYMBOL_COUNT_LIMIT)
 		table->entries = shortage_if_null(
 			elf_getdata_rawchunk(image->elf, bytes.data - image->file.data,
 					     table->count * entry_size(image), ELF_T_SYM));

@@ -2,6 +2,11 @@
 
 #include "base/macros.h"
 
+/* Each fork copies its parent's maps, so a small file could describe billions. */
+enum {
+	POOL_LIMIT = 256 << 20
+};
+
 static int compare_address(const void *key, const struct tree_node *node)
 {
 	const struct map *map = CONST_CONTAINER_OF(node, struct map, node);
@@ -10,16 +15,17 @@ static int compare_address(const void *key, const struct tree_node *node)
 	return address < map->start ? -1 : address >= map->end;
 }
 
-static void insert_copy(struct maps *maps, struct map_pool *pool, const struct map *model)
+static bool insert_copy(struct maps *maps, struct map_pool *pool, const struct map *model)
 {
 	struct map *map = (struct map *)pool->unused;
 
 	if (map)
 		pool->unused = map->node.child[0];
-	else if (!(map = arena_alloc(&pool->arena, sizeof(*map))))
-		return;
+	else if (pool->arena.size > POOL_LIMIT || !(map = arena_alloc(&pool->arena, sizeof(*map))))
+		return false;
 	*map = *model;
 	tree_insert(&maps->root, &map->node, &map->start, compare_address);
+	return true;
 }
 
 static void release(struct map_pool *pool, struct tree_node *node)
@@ -83,9 +89,8 @@ void maps_add(struct maps *maps, struct map_pool *pool, const struct map *map)
 
 static void copy_subtree(struct maps *to, struct map_pool *pool, const struct tree_node *node)
 {
-	if (!node)
+	if (!node || !insert_copy(to, pool, CONST_CONTAINER_OF(node, struct map, node)))
 		return;
-	insert_copy(to, pool, CONST_CONTAINER_OF(node, struct map, node));
 	copy_subtree(to, pool, node->child[0]);
 	copy_subtree(to, pool, node->child[1]);
 }

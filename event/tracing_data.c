@@ -9,6 +9,11 @@
 
 #define MAGIC "\x17\x08\x44tracing"
 
+/* A format is read again for each sample. */
+enum {
+	FORMAT_LIMIT = 64 << 10
+};
+
 static void adopt_format(struct recording *recording, const char *system, struct span text)
 {
 	const char *format = arena_copy(&recording->arena, text.data, text.size), *at = format;
@@ -28,7 +33,7 @@ static void adopt_format(struct recording *recording, const char *system, struct
 
 		if (event->attr.type == TYPE_TRACEPOINT && event->attr.config == id) {
 			event->name = name;
-			event->format = format;
+			event->format = text.size <= FORMAT_LIMIT ? format : "";
 		}
 	}
 }

@@ -45,6 +45,8 @@ static const char *remedy(const struct dso *dso)
 		return module_remedy(dso);
 	if (dso_is_kernel(dso))
 		return kernel_remedy(dso);
+	if (dso->problem == PROBLEM_TOO_LARGE)
+		return "the map is too large; start the program again";
 	if (dso->identity.kind == DSO_JIT)
 		return "have the JIT compiler write this file (node --perf-basic-prof, for one)";
 	if (dso->identity.kind == DSO_UNKNOWN)

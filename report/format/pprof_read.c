@@ -4,11 +4,16 @@
 #include "report/format/pprof.h"
 #include "report/format/pprof_reading.h"
 
+/* Any number of fields can refer to one string. */
+enum {
+	TEXT_LIMIT = 16 << 10
+};
+
 static bool read_text(struct reading *reading, const struct proto_field *field)
 {
 	const struct reader *text = &field->contents;
-	uint32_t number =
-		strings_add_bytes(&reading->profile->strings, (const char *)text->data, text->size);
+	uint32_t number = strings_add_bytes(&reading->profile->strings, (const char *)text->data,
+					    MIN(text->size, TEXT_LIMIT));
 
 	return have_memory(reading,
 			   (number || !text->size || !text->data[0]) &&

@@ -1,8 +1,15 @@
 /* The part of a pprof file that describes code: mappings, functions and locations. */
+#include <string.h>
+
 #include "base/text.h"
 #include "report/format/pprof_reading.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
+
+enum {
+	MAPPING_SIZE = 256, /* without its path */
+	MAPPINGS_LIMIT = 64 << 20
+};
 
 static bool remember(struct reading *reading, struct known known)
 {
@@ -66,6 +73,9 @@ bool pprof_read_mapping(struct reading *reading, const struct proto_field *field
 			       .index = profile->objects.count,
 			       .number = mapping.low[MAPPING_OFFSET] - object.start };
 
+	reading->mapping_bytes += MAPPING_SIZE + strlen(path);
+	if (reading->mapping_bytes > MAPPINGS_LIMIT)
+		return false;
 	if (starts_with(path, KERNEL_PATH))
 		path = KERNEL_PATH;
 	if (!object.name)

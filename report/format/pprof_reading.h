@@ -21,6 +21,7 @@ struct reading {
 	struct array strings; /* of uint32_t: the profile's number for each of the file's */
 	struct table known;
 	uint32_t type_count;
+	size_t mapping_bytes; /* that the mappings so far will take as DSOs */
 	uint32_t samples_at, weight_at; /* among the values of a file that is not ours */
 	uint64_t default_type, version;
 	bool has_tids, has_cpus;

@@ -173,6 +173,23 @@ TEST(a_name_that_would_expand_without_bound_stays_mangled)
 	assert_string_equal(demangle(name, true, demangled), name);
 }
 
+TEST(a_name_that_keeps_a_demangler_busy_stays_mangled)
+{
+	/* 62 to the power of 10 lifetimes, in a part that is not printed. */
+	static const char rust[] = "_RC1aIC1bFGzzzzzzzzzz_EuE";
+	/* A search for a parameter pack, in a type that has each level below it twice. */
+	char name[512] = "_Z1fDp1AI";
+
+	for (uint32_t i = 0; i < 35; i++)
+		snprintf(name + strlen(name), 4, "S_I");
+	snprintf(name + strlen(name), 4, "iiE");
+	for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *digit; digit++)
+		snprintf(name + strlen(name), 5, "S%c_E", *digit);
+	assert_string_equal(demangle(rust, true, demangled), rust);
+	assert_string_equal(demangle(name, true, demangled), name);
+	assert_string_equal(demangle("_Z1fi", true, demangled), "f(int)");
+}
+
 TEST(deep_and_overlong_names_stay_within_the_limit)
 {
 	static char name[2 * NAME_LIMIT] = "_Z1f";
@@ -196,6 +213,7 @@ int main(void)
 		cmocka_unit_test(a_stale_or_missing_perf_map_gives_a_reason_and_no_name),
 		cmocka_unit_test(names_are_demangled_as_binutils_does),
 		cmocka_unit_test(a_name_that_would_expand_without_bound_stays_mangled),
+		cmocka_unit_test(a_name_that_keeps_a_demangler_busy_stays_mangled),
 		cmocka_unit_test(deep_and_overlong_names_stay_within_the_limit),
 	};
 
