@@ -61,6 +61,11 @@ needs() {
 		cross_tools arm-linux-gnueabi armel
 		cross_tools powerpc-linux-gnu powerpc
 		;;
+	fuzz)
+		needs demo
+		echo "$headers libiberty-dev:libiberty/demangle.h python3:python3 $perf:perf g++:g++"
+		echo "clang:clang libclang-rt-dev lld:ld.lld llvm:llvm-cov dwz:dwz"
+		;;
 	lint)
 		echo "gcc:${CC%% *} g++:g++ $headers"
 		echo "clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck"

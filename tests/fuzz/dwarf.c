@@ -102,7 +102,8 @@ static void look_up(struct dwarf *dwarf, uint64_t start, uint32_t step, bool fun
 	bool answered[ADDRESS_COUNT] = { 0 };
 
 	for (uint64_t i = 0; i < ADDRESS_COUNT; i++)
-		addresses[i] = MAX(start, start + i * step) | (start + i * step < start ? ~0ULL : 0);
+		addresses[i] =
+			MAX(start, start + i * step) | (start + i * step < start ? ~0ULL : 0);
 	dwarf_lookup(dwarf, &(struct dwarf_request){ addresses, ADDRESS_COUNT, functions,
 						     take_answer, answered });
 }

@@ -135,7 +135,7 @@ def frame_seed(file: Elf, choices: int, table: Section, index: Section, step: in
 
 def cfi() -> Iterator[bytes]:
     plain = "-g -fno-asynchronous-unwind-tables -fno-unwind-tables"
-    programs = [build("gcc -shared -fPIC"), build("gcc -O0 -mincoming-stack-boundary=3 -m32")]
+    programs = [build("gcc -shared -fPIC"), cross("i686-linux-gnu", "-O0 -mstackrealign")]
     for file in map(Elf, (*programs, build(f"gcc {plain}"), *map(cross, CPUS))):
         step = len(file[".text"].data) // 6
         yield frame_seed(file, 0, file[".eh_frame"], file[".eh_frame_hdr"], step)
@@ -167,7 +167,7 @@ def elf_files() -> Iterator[Path]:
     small, symbols = Path("built/small"), Path("built/symbols.xz")
     symbols.write_bytes(run("xz", "-0c", build("gcc")))
     links = ("--add-section", f".gnu_debugdata={symbols}", f"--add-gnu-debuglink={symbols}")
-    run("objcopy", "-S", *links, build("gcc"), small)
+    run("llvm-objcopy", "-S", *links, build("gcc"), small)
     yield small
 
 

@@ -45,7 +45,7 @@ static void find_rules(const struct dsos *dsos, struct dso *dso, const struct qu
 	tables_open(&tables, dsos, dso);
 	for (uint32_t i = 0; i < QUERY_COUNT && tables.image.elf && tables.image.arch->frames; i++)
 		tables_find(&tables, tables.image.arch,
-			    (struct code_point){ queries[i].offset, i % 2 }, &finding);
+			    (struct code_point){ queries[i].offset, i % 2 }, true, &finding);
 	tables_close(&tables);
 }
 
