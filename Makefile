@@ -8,7 +8,8 @@ BUILD := build
 FOLDERS := base arch event elf dwarf unwind report report/format cmd cmd/*
 SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
 
-# Sources that are compiled for speed. All others are compiled for size.
+# Sources that are compiled for speed. All others are compiled for size, as are these on a target
+# that has its own flags for size.
 HOT_SOURCES := base/reader.c dwarf/abbrev.c dwarf/line.c dwarf/walk.c unwind/cursor.c
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$(VERSION)"'
@@ -61,7 +62,7 @@ endif
 $(OUT)/prof.debug: $(OBJECTS) $(OUT)/link.flags
 	$(call step,LINK) $(LINK) -o $@
 
-$(HOT_SOURCES:%.c=$(OUT)/obj/%.o): private SPEED := -O2
+$(HOT_SOURCES:%.c=$(OUT)/obj/%.o): private SPEED := $(if $(SMALL_$(TARGET)),,-O2)
 $(OUT)/obj/prof.o: private CHOICE := $(LEFT_OUT)
 $(OUT)/obj/prof.o: $(OUT)/commands.flags
 $(OUT)/obj/%.o: %.c $(OUT)/compile.flags $(SYSROOT_READY)

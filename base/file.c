@@ -96,7 +96,7 @@ struct span file_map(int fd, uint64_t size)
 	if (!page_size) {
 		struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
 
-		page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
+		page_size = (uintptr_t)getpagesize();
 		sigaction(SIGBUS, &action, NULL);
 	}
 	if (size > SIZE_MAX / 2) {

@@ -56,7 +56,7 @@ static const char *flag_ring(const char *text, void *field)
 	uint64_t wanted, *size = field;
 
 	if (parse_decimal(text, &wanted))
-		wanted = MIN(wanted, RING_LIMIT) * (uint64_t)sysconf(_SC_PAGESIZE);
+		wanted = MIN(wanted, RING_LIMIT) * (uint64_t)getpagesize();
 	else if (flag_size(text, &wanted))
 		wanted = 0;
 	if (!wanted || wanted > RING_LIMIT)

@@ -36,7 +36,7 @@ static uint32_t choose_ring_size(const struct live_request *request)
 {
 	const struct sampling *sampling = request->sampling;
 	uint64_t size = sampling->ring_size, first, last, cpus = 0;
-	uint64_t page_size = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t page_size = (uint64_t)getpagesize();
 	char present[CPU_LIST_SIZE];
 
 	if (size)

@@ -14,7 +14,7 @@ struct ring_control {
 
 bool ring_map(struct ring *ring, int fd, uint32_t size)
 {
-	uint32_t page_size = (uint32_t)sysconf(_SC_PAGESIZE);
+	uint32_t page_size = (uint32_t)getpagesize();
 	uint8_t *pages = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (pages == MAP_FAILED)

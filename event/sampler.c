@@ -221,7 +221,7 @@ bool sampler_open(struct sampler *sampler, bool delayed, struct error *error)
 	if (!list_cpus(sampler))
 		return fail_memory(error);
 	while (!open_events(sampler, 0, sampler->cpus.count, &tally, error)) {
-		if (!tally.ring_refused || sampler->ring_size <= (uint32_t)sysconf(_SC_PAGESIZE))
+		if (!tally.ring_refused || sampler->ring_size <= (uint32_t)getpagesize())
 			return false;
 		for (uint32_t i = 0; i < sampler->cpus.count; i++)
 			close_cpu(cpu_at(sampler, i));

@@ -1,5 +1,6 @@
 #include "event/target.h"
 
+#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,12 +10,17 @@
 
 void cpus_read(const char *state, char list[CPU_LIST_SIZE])
 {
+	uint32_t last = CPU_SETSIZE - 1;
+	cpu_set_t allowed = { 0 };
 	char path[64];
 
 	text_format(path, sizeof(path), "/sys/devices/system/cpu/%s", state);
-	if (!file_read_text(path, list, CPU_LIST_SIZE) || !ranges_valid(list))
-		text_format(list, CPU_LIST_SIZE, "0-%ld",
-			    MAX(sysconf(_SC_NPROCESSORS_CONF), 1) - 1);
+	if (file_read_text(path, list, CPU_LIST_SIZE) && ranges_valid(list))
+		return;
+	sched_getaffinity(0, sizeof(allowed), &allowed);
+	while (last && !CPU_ISSET(last, &allowed))
+		last--;
+	text_format(list, CPU_LIST_SIZE, "0-%u", last);
 }
 
 static bool has_process(const struct scope *scope, uint32_t pid)

@@ -85,7 +85,7 @@ bool tracing_data_write(const struct recording *recording, struct bytes *out)
 	bytes_string(out, MAGIC "0.6", 1);
 	bytes_u8(out, HOST_BIG_ENDIAN);
 	bytes_u8(out, sizeof(long));
-	bytes_u32(out, (uint32_t)sysconf(_SC_PAGESIZE));
+	bytes_u32(out, (uint32_t)getpagesize());
 	add_header_file(out, tracefs, "events/header_page");
 	add_header_file(out, tracefs, "events/header_event");
 	close(tracefs);

@@ -103,7 +103,7 @@ int32_t trial_run(const struct abilities *abilities, const struct event_attr *at
 
 	if (fd < 0)
 		return fd;
-	seen = ring_map(&ring, fd, (uint32_t)sysconf(_SC_PAGESIZE)) ? 0 : SAW_NO_RING;
+	seen = ring_map(&ring, fd, (uint32_t)getpagesize()) ? 0 : SAW_NO_RING;
 	shortage_if_null(ring.control);
 	for (uint32_t turn = 0; ring.control && turn < TURN_LIMIT && (wanted & ~seen); turn++) {
 		seen |= work(fd) ? SAW_COUNT : 0;

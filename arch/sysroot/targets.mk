@@ -12,8 +12,14 @@ CPU_FLAGS_mipsel := $(CPU_FLAGS_mips)
 # musl has no 128-bit long double for PowerPC.
 CPU_FLAGS_powerpc := -mlong-double-64
 
-# A 32-bit ARM program may meet an arm64 kernel with 64K pages.
-LDFLAGS_armv7 := -Wl,-z,max-page-size=65536
+# A 32-bit ARM program may meet an arm64 kernel with 64K pages. Its file needs no padding for that.
+LDFLAGS_armv7 := -Wl,-z,max-page-size=65536,-z,common-page-size=16
+
+# armv7 has the tightest budget. Each of these passes makes Thumb-2 code larger, and with BUILDFIXED
+# zlib computes a table in place of storing it.
+SMALL_armv7 := -fno-forward-propagate -fno-if-conversion -fno-expensive-optimizations \
+	-fno-caller-saves -fno-move-loop-invariants -fno-tree-loop-optimize -fno-tree-pre \
+	-fno-code-hoisting -fmerge-all-constants -DBUILDFIXED -DNDEBUG
 
 cpu_of = $(firstword $(subst -, ,$1))
 compiler_cpu = $(call cpu_of,$(shell $(CC) -dumpmachine 2>/dev/null))
@@ -26,6 +32,7 @@ endif
 
 TRIPLET := $(or $(TRIPLET_$(TARGET)),$(TARGET)-linux-gnu)
 CPU_FLAGS := $(CPU_FLAGS_$(TARGET))
+SMALL += $(SMALL_$(TARGET))
 
 ifeq ($(origin TARGET) $(origin CC),command line default)
 ifneq ($(compiler_cpu),$(TARGET))
