@@ -16,11 +16,14 @@ import time
 import unittest
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 ROOT = Path(__file__).resolve().parent.parent
 UNIT_TIMEOUT_SECONDS = 300
+# The lanes run side by side. The suites that build for other targets share one.
+LANES = (("unit", "cli", "cli-asan", "build"), ("boards", "targets"))
 
 # A sanitiser's default status is 1, which a test could take for an error that it expects.
 SANITIZER_OPTIONS = {
@@ -142,21 +145,14 @@ def run_unittest(
         yield Outcome(suite, "failed", f"{folder} does not exist")
         return
     read_end, write_end = os.pipe()
-    sys.stdout.flush()
-    child = os.fork()
-    if child == 0:
-        os.close(read_end)
-        os.environ.update(environment)
-        run_in_child(suite, folder, words, os.fdopen(write_end, "w"))
-        sys.exit(0)
-
+    command = [sys.executable, ROOT / "tests/run.py", "--pipe", str(write_end), "--suite", suite, *words]
+    child = subprocess.Popen(command, env={**os.environ, **environment}, pass_fds=[write_end])
     os.close(write_end)
     with os.fdopen(read_end) as pipe:
         for line in pipe:
             yield Outcome(*json.loads(line))
-    _, status = os.waitpid(child, 0)
-    if status:
-        yield Outcome(suite, "failed", f"the suite ended early, with wait status {status:#x}")
+    if child.wait():
+        yield Outcome(suite, "failed", f"the suite ended early, with status {child.returncode}")
 
 
 def suites(prof: Path, sanitized: Path, words: list[str]) -> dict[str, Iterator[Outcome]]:
@@ -189,8 +185,6 @@ def prepare_environment() -> None:
         os.environ.setdefault(variable, options)
     find_working_perf()
     os.chdir(ROOT)
-    sys.path.insert(0, str(ROOT))
-    sys.dont_write_bytecode = True
 
 
 def show(outcome: Outcome, verbose: bool) -> str:
@@ -220,20 +214,32 @@ def main() -> int:
         "--sanitized", type=Path, default=ROOT / "build/asan", help="the sanitised build's folder"
     )
     parser.add_argument("--suite", help="run only this suite")
+    parser.add_argument("--pipe", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.pipe:
+        sys.path.insert(0, str(ROOT))
+        sys.dont_write_bytecode = True
+        os.set_inheritable(options.pipe, False)
+        folder = ROOT / "tests" / options.suite.removesuffix("-asan")
+        run_in_child(options.suite, folder, options.words, os.fdopen(options.pipe, "w"))
+        return 0
     planned = suites(options.prof.resolve(), options.sanitized.resolve(), options.words)
     if options.suite:
         planned = {options.suite: planned[options.suite]}
     prepare_environment()
 
-    total: Counter[str] = Counter()
-    for suite, outcomes in planned.items():
-        start = time.monotonic()
-        counts = Counter(show(outcome, options.verbose) for outcome in outcomes)
-        if counts:
-            ran = sum(counts.values())
-            print(f"{suite}: ran {ran} in {time.monotonic() - start:.1f} s", flush=True)
-        total += counts
+    def run_lane(lane: tuple[str, ...]) -> Counter[str]:
+        ran: Counter[str] = Counter()
+        for suite in filter(planned.__contains__, lane):
+            start = time.monotonic()
+            counts = Counter(show(outcome, options.verbose) for outcome in planned[suite])
+            if counts:
+                print(f"{suite}: ran {counts.total()} in {time.monotonic() - start:.1f} s", flush=True)
+            ran += counts
+        return ran
+
+    with ThreadPoolExecutor() as pool:
+        total: Counter[str] = sum(pool.map(run_lane, LANES), Counter())
 
     if not total:
         print(f"no test's name contains {' or '.join(options.words)}")

@@ -109,8 +109,11 @@ lint/format: FORCE
 lint/shell: FORCE
 	@shellcheck $(SCRIPTS)
 
+# The analyser gives up on a function at a sixth of its usual effort, which keeps CI in its time.
+ANALYSER := -Xclang -analyzer-config -Xclang max-nodes=37500
+
 # Without carets, clang does not print a count of the warnings hidden in system headers.
 tidy/%: FORCE
-	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(if $(filter %.c,$*),$(LANGUAGE),-std=c++17 -I.)
+	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(ANALYSER) $(if $(filter %.c,$*),$(LANGUAGE),-std=c++17 -I.)
 
 -include $(ASAN_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(ASAN)/obj/%.d) $(TARGET_UNIT_OBJECTS:.o=.d)
