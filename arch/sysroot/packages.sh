@@ -68,7 +68,7 @@ needs() {
 		;;
 	lint)
 		echo "gcc:${CC%% *} g++:g++ $headers"
-		echo "clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck"
+		echo "clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck libclang-rt-dev"
 		;;
 	bench)
 		needs demo

@@ -41,9 +41,9 @@ def write_elf(sections: Sequence[Section], code: bytes = b"\xc3", segments: int 
         end = max(end, place[1] + place[2])
     loads = [(CODE, CODE, CODE, CODE_SIZE, CODE_SIZE), *[(0, 2**40, 0, end, end)] * (segments - 1)]
     program = b"".join(struct.pack("<II6Q", 1, 5, *load, 1) for load in loads)
-    places_in_file = (len(body), len(body) + len(program))
+    tables = (len(body), len(body) + len(program))
     counts = (64, 56, segments, 64, len(headers), 2)
-    body[:64] = struct.pack("<16sHHI3QI6H", b"\x7fELF\2\1\1", 3, 62, 1, 0, *places_in_file, 0, *counts)
+    body[:64] = struct.pack("<16sHHI3QI6H", b"\x7fELF\2\1\1", 3, 62, 1, 0, *tables, 0, *counts)
     with open("crafted", "wb") as file:
         file.write(body + program + b"".join(headers))
         file.truncate(max(end, file.tell()))

@@ -7,6 +7,7 @@
 
 #include "dwarf/constants.h"
 #include "dwarf/lookup.h"
+#include "dwarf/members.h"
 #include "dwarf/search.h"
 #include "dwarf/statements.h"
 #include "dwarf/type.h"
@@ -108,6 +109,19 @@ static void look_up(struct dwarf *dwarf, uint64_t start, uint32_t step, bool fun
 						     take_answer, answered });
 }
 
+/* As a probe's argument does, with the names of members in tests/programs/probed. */
+static void follow_type(struct type type)
+{
+	struct member member;
+
+	for (uint32_t i = 0; i < 3 && type.tag; i++, type = type_behind(type.die)) {
+		type_size(type, type.tag == TAG_ARRAY_TYPE ? type_dimensions(type) / 2 : 0);
+		type_is_signed(type);
+		if (member_find(type, "length", &member) || member_find(type, "real", &member))
+			type_size(member.type, 0);
+	}
+}
+
 static void list_variables(const struct code_scope *scope, uint64_t address)
 {
 	struct variables variables;
@@ -118,6 +132,7 @@ static void list_variables(const struct code_scope *scope, uint64_t address)
 		fuzz_touch(die_string(variable.die, AT_NAME));
 		bytes_clear(&text);
 		type_write(type_of(variable.die), &text);
+		follow_type(type_behind(variable.die));
 	}
 	bytes_free(&text);
 }
@@ -135,6 +150,7 @@ static void take_scopes(void *source, struct scopes *scopes)
 		fuzz_touch(scope_file(scopes, scope));
 		fuzz_touch(die_symbol_name(scope_function(scope)->origin));
 		die_number(scope->origin, AT_DECL_LINE);
+		list_variables(scope, statement_after(scopes, scope->entry));
 		list_variables(scope, scope->entry);
 	}
 	statements_find(scopes, (struct line_span){ source, 1, UINT32_MAX }, &statements);

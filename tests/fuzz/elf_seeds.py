@@ -134,6 +134,13 @@ def frame_seed(file: Elf, choices: int, table: Section, index: Section, step: in
 
 
 def cfi() -> Iterator[bytes]:
+    file = Elf(build("gcc"))
+    # The frame's address is rsp + 8 after one more operation, for each that there is.
+    for operation in range(0x03, 0x31):
+        common = struct.pack("<II", 9, 0) + b"\1\0\1\x78\x10"
+        own = struct.pack("<IQQ", 17, 1, 2**40) + b"\x0f\7\x77\x08\x31\x31" + bytes([operation])
+        table = common + struct.pack("<I", len(own) + 4) + own + b"\x96\x22\x90\1"
+        yield frame_seed(file, 0, Section(data=table), Section(), 1)
     plain = "-g -fno-asynchronous-unwind-tables -fno-unwind-tables"
     programs = [build("gcc -shared -fPIC"), cross("i686-linux-gnu", "-O0 -mstackrealign")]
     for file in map(Elf, (*programs, build(f"gcc {plain}"), *map(cross, CPUS))):
@@ -151,6 +158,9 @@ def exidx() -> Iterator[bytes]:
 
 
 def prologue() -> Iterator[bytes]:
+    arm = Elf(cross("armv7-linux-gnueabihf"))
+    sigreturn = struct.pack("<II", 0xE3A07077, 0xEF000000)
+    yield frame_seed(arm, 2, Section(data=sigreturn), Section(), 0)
     for file in (Elf(cross(cpu, flags)) for cpu in CPUS for flags in ("", "-O0")):
         text = file[".text"]
         for start in range(0, len(text.data), 96):
@@ -164,6 +174,7 @@ def elf_files() -> Iterator[Path]:
     yield from (cross(cpu, "-g -r") for cpu in CPUS)
     yield from map(build, ("g++ -shared -fPIC -s", "gcc -g -gz", "gcc -g -gz=zlib-gnu -r"))
     yield from map(build, ("gcc -gdwarf-4 -gsplit-dwarf", "gcc -g -fno-asynchronous-unwind-tables"))
+    yield build("gcc -g", probed=True)
     small, symbols = Path("built/small"), Path("built/symbols.xz")
     symbols.write_bytes(run("xz", "-0c", build("gcc")))
     links = ("--add-section", f".gnu_debugdata={symbols}", f"--add-gnu-debuglink={symbols}")
@@ -174,5 +185,6 @@ def elf_files() -> Iterator[Path]:
 def elf() -> Iterator[bytes]:
     for file in map(Elf, elf_files()):
         text = file[".text"]
-        for use in range(10):
+        for use in range(12):
             yield seed(struct.pack("<BQH", use, text.offset, len(text.data) // 12), {0: file.data})
+        yield seed(struct.pack("<BQH", 0, file[".plt"].offset, 8), {0: file.data})

@@ -1,6 +1,7 @@
 /* libFuzzer's entry points, and the stand-ins that keep an input away from this machine's files. */
 #include "tests/fuzz/fuzz.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -43,7 +44,7 @@ static harness *chosen;
 static int stored_fd;
 static char stored_path[32];
 static jmp_buf after_command;
-static bool in_command;
+static bool in_harness; /* libFuzzer's own calls come to the stand-ins too */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names. */
 int LLVMFuzzerInitialize(const int *argc, char ***argv);
@@ -51,6 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int __real_openat64(int folder, const char *path, int flags);
 int __wrap_openat64(int folder, const char *path, int flags);
 __typeof__(fstatat) __real_fstatat64, __wrap_fstatat64;
+__typeof__(opendir) __real_opendir, __wrap_opendir;
+char *__wrap_realpath(const char *path, const char *buffer);
 __typeof__(file_map) __real_file_map, __wrap_file_map;
 __typeof__(file_unmap) __real_file_unmap, __wrap_file_unmap;
 _Noreturn void __real_exit(int status);
@@ -77,6 +80,17 @@ int __wrap_fstatat64(int folder, const char *path, struct stat *status, int flag
 	return path ? __real_fstatat64(folder, path, status, flags) : -1;
 }
 
+DIR *__wrap_opendir(const char *path)
+{
+	path = in_harness ? confined(path) : path;
+	return path ? __real_opendir(path) : NULL;
+}
+
+char *__wrap_realpath(const char *path, const char *buffer)
+{
+	return buffer ? NULL : strdup(path);
+}
+
 /* A mapping is followed by zeros, which would hide a read past its end. */
 struct span __wrap_file_map(int fd, uint64_t size)
 {
@@ -97,7 +111,7 @@ void __wrap_file_unmap(struct span mapping)
 /* A command ends so at wrong usage. */
 void __wrap_exit(int status)
 {
-	if (in_command)
+	if (in_harness)
 		longjmp(after_command, 1);
 	__real_exit(status);
 }
@@ -120,10 +134,8 @@ void fuzz_command(const struct command *command, const char *line, const char *l
 		words[count++] = strsep(&rest, " ");
 	words[count] = (char *)(uintptr_t)last;
 	optind = 0;
-	in_command = true;
 	if (!setjmp(after_command))
 		command->main(count + (last != NULL), words);
-	in_command = false;
 }
 
 void fuzz_touch(const char *text)
@@ -195,7 +207,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		input.part[number] = (struct span){ copies[number], part.size };
 	}
 	limit_cpu_time(HANG_SECONDS);
+	in_harness = true;
 	chosen(&input);
+	in_harness = false;
 	limit_cpu_time(0);
 	for (size_t i = 0; i < PART_LIMIT; i++)
 		free(copies[i]);

@@ -4,7 +4,7 @@ FUZZ := $(BUILD)/fuzz
 FUZZ_CC := clang
 FUZZ_SECONDS := 600
 FUZZ_SOURCES := $(filter-out prof.c,$(SOURCES)) $(sort $(wildcard tests/fuzz/*.c))
-FUZZ_WRAPPED := openat64 fstatat64 file_map file_unmap exit
+FUZZ_WRAPPED := openat64 fstatat64 opendir realpath file_map file_unmap exit
 
 # clang does not define the macro by which the arena knows of ASan.
 $(FUZZ)/find/%: FUZZ_FLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -D__SANITIZE_ADDRESS__ \

@@ -26,22 +26,23 @@ SANITIZERS = {"ASAN_OPTIONS": "quarantine_size_mb=32:malloc_context_size=8:handl
 
 class Parser(NamedTuple):
     short_runs: int
+    least_edges: int  # a harness that reaches fewer is broken, and would pass whatever happens
     longest: int  # input, in bytes
     sources: str  # a pattern for the files whose lines count
 
 
 PARSERS = {
-    "dwarf": Parser(3000, 32768, r"dwarf/(?!cfi|evaluate)"),
-    "elf": Parser(1500, 32768, r"elf/(image|sym|plt|reloc|layout|debug\.|demangle)|unwind/tables"),
-    "perf_data": Parser(600, 32768, r"event/(data_reader|features|record\.|order|maps|tracing_d)"),
-    "pprof": Parser(600, 4096, r"report/(import|format/(pprof_read|proto))"),
-    "cfi": Parser(30000, 2048, r"dwarf/(cfi|evaluate)"),
-    "prologue": Parser(10000, 1024, r"arch/(analyse|trace|landmarks|\w+_code)"),
-    "probe": Parser(1500, 256, r"cmd/probe/"),
-    "serial": Parser(500, 4096, r"report/format/(serial_read|parity)"),
-    "kallsyms": Parser(5000, 20000, r"elf/(kallsyms|perf_map|nearest)|base/lines"),
-    "tracepoint": Parser(10000, 2048, r"event/trace_text"),
-    "exidx": Parser(30000, 512, r"arch/exidx"),
+    "dwarf": Parser(6000, 1000, 32768, r"dwarf/(?!cfi|evaluate)"),
+    "elf": Parser(4000, 2500, 32768, r"elf/(image|sym|plt|reloc|layout|debug\.|dem)|unwind/tables"),
+    "perf_data": Parser(1500, 2500, 32768, r"event/(data_reader|features|record\.|order|tracing)"),
+    "pprof": Parser(1500, 2000, 4096, r"report/(import|format/(pprof_read|proto))"),
+    "cfi": Parser(40000, 250, 2048, r"dwarf/(cfi|evaluate)"),
+    "prologue": Parser(10000, 550, 1024, r"arch/(analyse|trace|landmarks|\w+_code)"),
+    "probe": Parser(3000, 1200, 256, r"cmd/probe/"),
+    "serial": Parser(1000, 120, 4096, r"report/format/(serial_read|parity)"),
+    "kallsyms": Parser(10000, 250, 20000, r"elf/(kallsyms|perf_map|nearest)|base/lines"),
+    "tracepoint": Parser(20000, 150, 2048, r"event/trace_text"),
+    "exidx": Parser(20000, 90, 512, r"arch/exidx"),
 }
 
 
@@ -77,13 +78,21 @@ def fuzz(name: str, build: Path, seconds: int | None) -> bool:
     stopped = process.poll() is None
     process.send_signal(signal.SIGINT)
     process.wait()
+    return judge(name, log, used, stopped or not process.returncode)
+
+
+def judge(name: str, log: Path, used: float, ended_well: bool) -> bool:
     text = log.read_text(errors="replace")
-    runs = re.findall(r"executed_units: (\d+)", text) or ["0"]
-    ok = not re.search("ERROR|runtime error", text) and (stopped or not process.returncode)
-    print(f"{name:<11} {used:4.0f} s {runs[-1]:>9} runs  {'ok' if ok else 'FAULT'}\n", end="", flush=True)
-    if not ok:
-        print(*text.splitlines()[-80:], f"The whole log is {log}", sep="\n")
-    return ok
+    runs = (re.findall(r"executed_units: (\d+)", text) or ["0"])[-1]
+    edges = max(map(int, re.findall(r" cov: (\d+)", text)), default=0)
+    verdict = "ok"
+    if re.search("ERROR|runtime error", text) or not ended_well:
+        verdict = "\n".join(["FAULT", *text.splitlines()[-80:], f"The whole log is {log}"])
+    elif edges < PARSERS[name].least_edges:
+        verdict = f"SHALLOW: {edges} edges; the seeds no longer get into the parser"
+    sys.stdout.write(f"{name:<11} {used:4.0f} s {runs:>9} runs  {verdict}\n")
+    sys.stdout.flush()
+    return verdict == "ok"
 
 
 def count_lines(name: str, build: Path) -> dict[str, tuple[int, int]]:

@@ -16,7 +16,7 @@ import elf_seeds
 from elf_seeds import PROGRAMS, Elf, build, run, seed
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
-from perf_data import KERNEL, PerfData
+from perf_data import ATTR, KERNEL, SAMPLE, USER, PerfData
 
 VIEWS = 13  # the ways in which captures.c shows a capture
 KERNEL_TEXT = 0xFFFFFFFF81000000
@@ -43,8 +43,11 @@ format:
 \tfield:__data_loc char[] path;\toffset:20;\tsize:4;\tsigned:0;
 \tfield:__rel_loc u8[] raw;\toffset:20;\tsize:4;\tsigned:0;
 
-print fmt: "%8s \\"%03d\\" %#lx %pS %s%%", REC->comm, REC->pid, (long)REC->at, REC->at, __get_str(path)
+print fmt: "%8s \\"%03d\\" %#lx %pS %s%%", \
+REC->comm, REC->pid, (long)REC->at, REC->at, __get_str(path)
 """
+RAW = struct.pack("<Q8siHHQ4s", 7, b"init", -1, 32, 4, KERNEL_TEXT, b"/bin")
+TRACING_DATA = 66
 SPECS = """typed typed:3 typed:2-5 typed@main.c:1+4 main.c:30 net/util.c:1-9 typed+0x10 *send !_*
 typed%return tiny.isra.0 typed@probed/main.c"""
 DEFINITIONS = (
@@ -98,12 +101,30 @@ def recordings(prof: Path) -> Iterator[bytes]:
     shutil.copy(workload, copy)
     command = ("--", "timeout", "0.1", workload)
     for tool in (prof, "record"), ("perf", "record", "--no-bpf-event", "-N"):
-        for flags in "-g", "--call-graph dwarf,256", "-e sched:sched_switch -c 1", "--off-cpu":
+        for flags in "-gF99", "-F99 --call-graph dwarf,256", "-e sched:sched_switch", "--off-cpu":
             for output in "recorded", "-":
                 Path("recorded").unlink(missing_ok=True)
-                words = ("unshare", "-m", *tool, "-F", "99", *flags.split(), "-o", output)
+                words = ("unshare", "-m", *tool, *flags.split(), "-o", output)
                 piped = subprocess.run((*words, *command), capture_output=True, check=False).stdout
                 yield Path("recorded").read_bytes() if Path("recorded").exists() else piped
+
+
+def rich_recording() -> bytes:
+    """One sample of a tracepoint, with its format, its fields, registers and a stack."""
+    data, code = PerfData(), 0x400000 + Elf(Path("program"))[".text"].offset
+    del data.parts[1:]
+    attr = struct.pack("=IIQQQQQ32xQI4xQ", 2, 96, 7, 1, 0x35A7, 0, 1 << 18, 0x1C0, 32, 1)
+    data.record(ATTR, 0, attr)
+    formats = b"\x17\x08Dtracing0.6\0" + bytes(6 + 18 + 4) + struct.pack("=I2sI", 1, b"s", 1)
+    formats += struct.pack("=Q", len(FORMAT)) + FORMAT
+    data.record(TRACING_DATA, 0, struct.pack("=II", len(formats), 0))
+    data.parts.append(formats)
+    data.machine("x86_64")
+    data.map(1, 0x400000, 0x4000, "/program")
+    fields = struct.pack("=QiiQQQQI36s", code, 1, 1, data.time, 0, 1, 0, 36, RAW)
+    state = struct.pack("=10Q", 2, 0x7010, 0x7000, code, 32, *[code + 40] * 4, 32)
+    data.record(SAMPLE, USER, fields + state)
+    return b"".join(data.parts)
 
 
 def in_every_view(*files: bytes) -> Iterator[bytes]:
@@ -130,9 +151,8 @@ def probe() -> Iterator[bytes]:
 
 
 def tracepoint() -> Iterator[bytes]:
-    raw = struct.pack("<Q8siHHQ4s", 7, b"init", -1, 32, 4, KERNEL_TEXT, b"/bin")
     for text in FORMAT, FORMAT.partition(b"print")[0]:
-        yield seed(b"\0", {0: text, 1: raw})
+        yield seed(b"\0", {0: text, 1: RAW})
 
 
 MAKERS: dict[str, Callable[[], Iterator[bytes]]] = {
@@ -142,7 +162,7 @@ MAKERS: dict[str, Callable[[], Iterator[bytes]]] = {
     "prologue": elf_seeds.prologue,
     "elf": elf_seeds.elf,
     "kallsyms": kallsyms,
-    "perf_data": lambda: in_every_view(Path("perf.data").read_bytes()),
+    "perf_data": lambda: in_every_view(Path("perf.data").read_bytes(), rich_recording()),
     "pprof": lambda: in_every_view(*(path.read_bytes() for path in Path().glob("profile.pb*"))),
     "serial": serial,
     "probe": probe,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "elf/kallsyms.h"
+#include "elf/layout.h"
 #include "elf/lines.h"
 #include "elf/locate.h"
 #include "tests/fuzz/fuzz.h"
@@ -71,15 +72,26 @@ static void use_as_dso(struct reader *head, enum dso_kind kind, uint32_t use)
 	dsos_free(&dsos);
 }
 
+static void use_as_module(uint64_t offset)
+{
+	struct image image;
+
+	if (image_open_path(&image, INPUT_PATH) && offset >= layout_trusted_size(&image))
+		layout_guess_address(&image, offset, &offset);
+	image_close(&image);
+}
+
 void fuzz_elf(struct parts *input)
 {
 	static const char *const probes[] = {
 		"-x " INPUT_PATH " -F *",
 		"-x " INPUT_PATH " -L main",
 		"-x " INPUT_PATH " -V *",
-		"-m " INPUT_PATH " -V first.c:12",
+		"-m " INPUT_PATH " -V first.c:18",
+		"-x " INPUT_PATH " -D typed:5 $vars packet->length words[1]",
+		"-m " INPUT_PATH " -D middle $params",
 	};
-	uint32_t use = read_u8(&input->head) % (5 + ARRAY_SIZE(probes));
+	uint32_t use = read_u8(&input->head) % (6 + ARRAY_SIZE(probes));
 
 	fuzz_store(input->part[0]);
 	if (use < 4)
@@ -87,8 +99,10 @@ void fuzz_elf(struct parts *input)
 	else if (use == 4)
 		fuzz_command(&command_addr2line, "-afiC -e " INPUT_PATH " 0 10 200 400 main+4",
 			     NULL);
+	else if (use == 5)
+		use_as_module(read_u8(&input->head));
 	else
-		fuzz_command(&command_probe, probes[use - 5], NULL);
+		fuzz_command(&command_probe, probes[use - 6], NULL);
 }
 
 static void see_symbol(void *context, uint64_t address, const char *name)
