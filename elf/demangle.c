@@ -3,7 +3,9 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -35,9 +37,10 @@ static void on_time_limit(int number)
 	longjmp(give_up, number);
 }
 
-static void limit_time(suseconds_t microseconds)
+/* The kernel's itimerval is four longs. On 32-bit targets, libc's call is mostly conversion. */
+static void limit_time(long microseconds)
 {
-	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = microseconds }, NULL);
+	syscall(SYS_setitimer, ITIMER_VIRTUAL, (long[4]){ [3] = microseconds }, NULL);
 }
 
 static void append(const char *text, size_t length, void *context)
@@ -53,8 +56,7 @@ static void append(const char *text, size_t length, void *context)
 
 static bool try_demanglers(const char *mangled, bool parameters, struct result *result)
 {
-	static const struct sigaction action = { .sa_handler = on_time_limit,
-						 .sa_flags = SA_NODEFER };
+	struct sigaction action = { .sa_handler = on_time_limit, .sa_flags = SA_NODEFER };
 
 	if (setjmp(give_up))
 		return false;
