@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -103,7 +102,7 @@ static bool search_folder(struct search *search, int fd, const char *system, con
 	bool ok = true;
 
 	for (struct dirent *entry; ok && folder && (entry = readdir(folder));) {
-		if (fnmatch(pattern, entry->d_name, FNM_PERIOD) || entry->d_name[0] == '.')
+		if (!glob_matches(pattern, entry->d_name) || entry->d_name[0] == '.')
 			continue;
 		if (system)
 			ok = add_tracepoint(search, fd, system, entry->d_name);
