@@ -1,0 +1,225 @@
+/* The VIEW options. */
+#include "cmd/present.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define UNLIMITED UINT64_MAX
+
+enum {
+	LEAST_MAX_BYTES = 2 << 10,
+	SERIAL_MAX_BYTES = 56000, /* five seconds at 115200 baud */
+	WORD_LIMIT = 32
+};
+
+static const char *flag_keys(const char *text, void *field)
+{
+	const char *expected =
+		"a list of comm, pid, tid, cpu, dso, sym, srcline, srcfile and context";
+	struct sort_keys *keys = field;
+	bool by_overhead = false;
+	char word[WORD_LIMIT];
+
+	*keys = (struct sort_keys){ 0 };
+	while (list_next(&text, word, sizeof(word))) {
+		int32_t key = word_index("comm,pid,tid,cpu,dso,sym,srcline,srcfile,context", word);
+
+		if (!word_index("symbol", word))
+			key = KEY_SYM;
+		/* Rows are always in this order. */
+		if (!word_index("overhead", word)) {
+			by_overhead = true;
+			continue;
+		}
+		if (key < 0)
+			return expected;
+		if (!(keys->set & BIT(key)))
+			keys->order[keys->count++] = (uint8_t)key;
+		keys->set |= BIT(key);
+	}
+	return keys->count || by_overhead ? NULL : expected;
+}
+
+const char *flag_percent(const char *text, void *field)
+{
+	uint64_t *value = field;
+
+	if (scan_scaled(&text, PERCENT, value) && *value <= 100 * PERCENT &&
+	    (!*text || !strcmp(text, "%")))
+		return NULL;
+	return "a percentage from 0 to 100";
+}
+
+static const char *flag_tree(const char *text, void *field)
+{
+	struct tree_options *tree = field;
+	char word[WORD_LIMIT];
+	int32_t index;
+
+	tree->shape = TREE_GRAPH;
+	while (text && list_next(&text, word, sizeof(word)))
+		if ((index = word_index("graph,fractal,flat,none", word)) >= 0)
+			tree->shape = TREE_GRAPH + index;
+		else if ((index = word_index("callee,caller", word)) >= 0)
+			tree->caller_first = NO + index;
+		else if ((index = word_index("function,address,srcline", word)) >= 0)
+			tree->key = index;
+		else if (flag_percent(word, &tree->threshold))
+			return "a list of graph|fractal|flat|none, a percentage, caller|callee and "
+			       "function|address|srcline";
+	return NULL;
+}
+
+static const char *flag_yes(const char *text, void *field)
+{
+	(void)text;
+	*(enum choice *)field = YES;
+	return NULL;
+}
+
+static const char *flag_no(const char *text, void *field)
+{
+	(void)text;
+	*(enum choice *)field = NO;
+	return NULL;
+}
+
+static const char *flag_format(const char *text, void *field)
+{
+	struct presentation *presentation = CONTAINER_OF(field, struct presentation, has_format);
+	int32_t index = word_index("text,json,folded,flame,pprof", text);
+
+	presentation->has_format = true;
+	presentation->view.format = (enum format)MAX(index, 0);
+	return index < 0 ? "text, json, folded, flame or pprof" : NULL;
+}
+
+static const char *flag_max_bytes(const char *text, void *field)
+{
+	uint64_t *size = field;
+
+	if (flag_size(text, size) || (*size && *size < LEAST_MAX_BYTES))
+		return "a size of at least 2K, or 0 for no limit";
+	return NULL;
+}
+
+/* A bound that is left out stays as it is. */
+static bool scan_bound(const char **text, bool is_percent, uint64_t *value)
+{
+	*text += strspn(*text, "+ ");
+	if (!**text || **text == ',')
+		return true;
+	if (!scan_scaled(text, is_percent ? PERCENT : NS_PER_SECOND, value))
+		return false;
+	skip_prefix(text, is_percent ? "%" : "s");
+	return !is_percent || *value <= 100 * PERCENT;
+}
+
+static const char *flag_time(const char *text, void *field)
+{
+	struct time_range *range = field;
+	bool is_percent = strchr(text, '%');
+
+	*range = (struct time_range){ is_percent	  ? RANGE_PERCENT
+				      : strchr(text, '+') ? RANGE_SECONDS
+							  : RANGE_STAMPS,
+				      0, UINT64_MAX };
+	if (scan_bound(&text, is_percent, &range->from) &&
+	    (skip_prefix(&text, ",") || skip_prefix(&text, "-")) &&
+	    scan_bound(&text, is_percent, &range->to) && !*text && range->from < range->to)
+		return NULL;
+	return "FROM,TO such as 2.5,4 or 40%,60%";
+}
+
+#define VIEW_FLAG(letter, name, value, parse, member) \
+	FLAG(letter, name, value, parse, struct presentation, member)
+
+const struct flag view_flags[] = {
+	VIEW_FLAG('s', "sort", VALUE, flag_keys, view.keys),
+	VIEW_FLAG('n', "show-nr-samples", NO_VALUE, flag_true, view.show_samples),
+	VIEW_FLAG('q', "quiet", NO_VALUE, flag_true, view.quiet),
+	VIEW_FLAG(0, "children", NO_VALUE, flag_yes, view.children),
+	VIEW_FLAG(0, "no-children", NO_VALUE, flag_no, view.children),
+	VIEW_FLAG(0, "inline", NO_VALUE, flag_true, view.inlines),
+	VIEW_FLAG(0, "no-inline", NO_VALUE, flag_false, view.inlines),
+	VIEW_FLAG(0, "full-source-path", NO_VALUE, flag_true, view.full_paths),
+	VIEW_FLAG(0, "percent-limit", VALUE, flag_percent, view.percent_limit),
+	VIEW_FLAG('t', "field-separator", VALUE, flag_separator, view.separator),
+	VIEW_FLAG(0, "tree", VALUE, flag_tree, view.tree),
+	VIEW_FLAG('g', "", OPTIONAL_VALUE, flag_tree, view.tree),
+	VIEW_FLAG(0, "stdio", NO_VALUE, flag_ignored, view),
+	VIEW_FLAG(0, "format", VALUE, flag_format, has_format),
+	VIEW_FLAG(0, "serial", NO_VALUE, flag_true, view.serial),
+	VIEW_FLAG(0, "max-bytes", VALUE, flag_max_bytes, view.max_bytes),
+	VIEW_FLAG('o', "output", VALUE, flag_text, path),
+	{ 0 },
+};
+
+const struct flag filter_flags[] = {
+	FLAG('c', "comms", VALUE, flag_list, struct view, comms),
+	FLAG('d', "dsos", VALUE, flag_list, struct view, dsos),
+	FLAG('S', "symbols", VALUE, flag_list, struct view, symbols),
+	FLAG(0, "pid", VALUE, flag_ranges, struct view, pids),
+	FLAG(0, "tid", VALUE, flag_ranges, struct view, tids),
+	FLAG('C', "cpu", VALUE, flag_ranges, struct view, cpus),
+	FLAG(0, "time", VALUE, flag_time, struct view, time),
+	{ 0 },
+};
+
+struct presentation presentation_default(void)
+{
+	return (struct presentation){ .view = { .tree.threshold = DEFAULT_TREE_THRESHOLD,
+						.percent_limit = UNLIMITED,
+						.max_bytes = UNLIMITED } };
+}
+
+static bool to_stdout(const struct presentation *presentation)
+{
+	return !presentation->path || !strcmp(presentation->path, "-");
+}
+
+static void settle_pprof(const struct command *command, struct presentation *presentation)
+{
+	struct view *view = &presentation->view;
+
+	if (view->serial && presentation->has_format && view->format != FORMAT_PPROF)
+		usage_error(command, "--serial carries a pprof file; give --format on the host");
+	if (view->serial)
+		view->format = FORMAT_PPROF;
+	if (view->max_bytes != UNLIMITED && view->format != FORMAT_PPROF)
+		usage_error(command, "--max-bytes needs --serial or --format pprof");
+	if (view->max_bytes == UNLIMITED)
+		view->max_bytes = view->serial ? SERIAL_MAX_BYTES : 0;
+	if (view->format == FORMAT_PPROF && !view->serial && to_stdout(presentation) &&
+	    isatty(STDOUT_FILENO))
+		usage_error(command, "pprof is a binary format; give -o FILE, or use --serial");
+}
+
+void presentation_settle(const struct command *command, struct presentation *presentation)
+{
+	struct view *view = &presentation->view;
+
+	settle_pprof(command, presentation);
+	if ((view->format != FORMAT_TEXT && (view->separator || view->tree.shape)) ||
+	    (!view_is_table(view) &&
+	     (((view->keys.set & ~BIT(KEY_CONTEXT)) && view->format != FORMAT_PPROF) ||
+	      (view->percent_limit != UNLIMITED && view->format != FORMAT_FLAME))))
+		usage_error(command, "-s, --tree, --percent-limit and --field-separator shape the "
+				     "table; leave them out, or use --format text");
+	if (view->format == FORMAT_JSON)
+		view->tree.shape = TREE_NONE;
+	if (!view->keys.count)
+		flag_keys("comm,dso,sym", &view->keys);
+	if (view->percent_limit != UNLIMITED)
+		return;
+	view->percent_limit = view->format == FORMAT_FLAME ? DEFAULT_FLAME_THRESHOLD : 0;
+	view->brief = !view->separator && to_stdout(presentation) && isatty(STDOUT_FILENO);
+}
+
+bool presentation_needs_stdout(const struct presentation *presentation)
+{
+	return to_stdout(presentation) &&
+	       (presentation->view.format != FORMAT_TEXT || presentation->view.separator);
+}
