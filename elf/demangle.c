@@ -21,7 +21,10 @@ enum {
 /* The C++ demangler takes stack in proportion to the name, a few hundred bytes a character. */
 enum {
 	MANGLED_LIMIT = 4096,
-	TIME_LIMIT_US = 50000 /* of CPU time, for one name */
+	/* CPU time for a name: enough for a stall of a virtual machine, until one has used it up.
+	 */
+	FIRST_LIMIT_US = 500000,
+	LATER_LIMIT_US = 20000
 };
 
 struct result {
@@ -30,10 +33,12 @@ struct result {
 };
 
 static jmp_buf give_up;
+static volatile sig_atomic_t ran_out;
 
 /* Both demanglers have loops that write nothing, and that a short name can keep going for years. */
 static void on_time_limit(int number)
 {
+	ran_out = true;
 	longjmp(give_up, number);
 }
 
@@ -61,7 +66,7 @@ static bool try_demanglers(const char *mangled, bool parameters, struct result *
 	if (setjmp(give_up))
 		return false;
 	sigaction(SIGVTALRM, &action, NULL);
-	limit_time(TIME_LIMIT_US);
+	limit_time(ran_out ? LATER_LIMIT_US : FIRST_LIMIT_US);
 	if (rust_demangle_callback(mangled, 0, append, result))
 		return true;
 	result->length = 0;
