@@ -72,7 +72,7 @@ test-boards: ## the tests that boot real kernels under QEMU; ONLY=WORD picks som
 	@$(PACKAGES) install test
 	@$(MAKE) $(SUBMAKE_JOBS) -s all
 	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
-		python3 tests/run.py --prof $(OUT)/prof --suite boards $(ONLY)
+		PROF_ALL_BOARDS=1 python3 tests/run.py --prof $(OUT)/prof --suite boards $(ONLY)
 
 test-targets: ## unit tests and file commands of all nine targets under qemu-user; ONLY=WORD too
 	@$(PACKAGES) install all-targets

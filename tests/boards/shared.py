@@ -18,6 +18,7 @@ there already. It must leave the guest as it found it. One that cannot calls gue
 
 from __future__ import annotations
 
+import os
 import sys
 import unittest
 from collections import defaultdict
@@ -32,6 +33,8 @@ from guest import Result, boot
 
 BOARDS_AT_ONCE = 2
 TIMEOUT_SECONDS = 900
+# `make test-boards` sets this. `make test` does without the two slowest boots.
+ALL_BOARDS = "PROF_ALL_BOARDS" in os.environ
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,8 @@ def on_boards(*names: str) -> Callable[[type[SharedBoot]], None]:
 
     def define(case: type[SharedBoot]) -> None:
         for name in names or BOARDS:
+            if name == "armv7_on_aarch64" and not ALL_BOARDS:
+                continue
             members = {"board": BOARDS[name], "board_name": name, "__module__": case.__module__}
             subclass = type(f"{case.__name__}_{name}", (case,), members)
             setattr(sys.modules[case.__module__], subclass.__name__, subclass)

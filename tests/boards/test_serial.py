@@ -12,7 +12,7 @@ from pathlib import Path
 
 from board import BOARDS, Unavailable
 from guest import qemu_command, write_initramfs
-from shared import TIMEOUT_SECONDS, Job, SharedBoot, on_boards
+from shared import ALL_BOARDS, TIMEOUT_SECONDS, Job, SharedBoot, on_boards
 from toolchain import SCRATCH
 
 BY_LINE = "-q -n -t , --no-children --dsos split -s sym,srcline"
@@ -148,3 +148,7 @@ class Remote(unittest.TestCase):
         assert_split(self, result.stdout)
         self.assertNotIn("noise", result.stderr)
         self.wait_for_messages(1)
+
+
+if not ALL_BOARDS:
+    del Remote

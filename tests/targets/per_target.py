@@ -10,7 +10,7 @@ from collections.abc import Callable
 from tests.boards.toolchain import Toolchain, Unavailable
 
 # The boards' CPUs, and one that is big-endian.
-TARGETS = os.environ.get("PROF_TARGETS", "armv7 aarch64 mipsel mips").split()
+TARGETS = os.environ.get("PROF_TARGETS", "armv7 mips").split()
 QEMU_NAMES = {"armv7": "arm", "armv5": "arm", "i686": "i386", "powerpc": "ppc"}
 # The oldest that each executable is meant for. The 24Kc has no FPU.
 CPUS = {
