@@ -27,7 +27,8 @@ bool output_open(struct output *output, const char *path, const struct input *in
 	output->path = path && strcmp(path, "-") != 0 ? path : NULL;
 	output->created = output->begun = output->advised = false;
 	out_init(&output->out, STDOUT_FILENO);
-	if (!output->path)
+	path = output->path;
+	if (!path)
 		return true;
 	if (is_input(path, input))
 		return fail(error, "%s is the input; write the result to another file", path);

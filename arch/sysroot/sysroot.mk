@@ -21,9 +21,6 @@ SYSROOT_CFLAGS := $(CPU_FLAGS) -fno-pie -nostdinc -isystem $(SYSROOT)/include \
 # musl does not apply RELRO to a static executable, so asking for it would only add padding.
 SYSROOT_LDFLAGS := $(CPU_FLAGS) -static -no-pie -B$(SYSROOT)/lib -L$(SYSROOT)/lib -Wl,-z,norelro \
 	$(LDFLAGS_$(TARGET))
-# fnmatch() would bring 15 KiB of Unicode tables. In the C locale, these give the same answers.
-SYSROOT_LDFLAGS += $(patsubst %,-Xlinker --defsym=%, \
-	towupper=toupper towlower=tolower iswalpha=isalpha iswpunct=ispunct)
 
 $(SYSROOT_READY):
 	@CC='$(CC)' arch/sysroot/packages.sh check build

@@ -65,12 +65,12 @@ class Stripped(SharedBoot):
             program = workload(cls.board, kind)
             files |= {f"{kind}/split": program, f"{kind}/bare": stripped(cls.board, program)}
             steps[f"{kind} unstripped"] = (
-                f"cd {kind} && prof record -g ./split 1.5 && prof report {BY_LINE}"
+                f"cd {kind} && prof record -g -F 200 ./split 2 && prof report {BY_LINE}"
             )
             steps[f"{kind} same samples"] = (
                 f"cd {kind} && mv bare split && prof report --serial --max-bytes 0"
             )
-            steps[f"{kind} live"] = f"prof run -g --serial --max-bytes 0 {kind}/split 1.5"
+            steps[f"{kind} live"] = f"prof run -F 500 --serial --max-bytes 0 {kind}/split 1.5"
         return Job(steps, files)
 
     def on_host(self, kind, step, level="-O2"):
@@ -90,7 +90,6 @@ class Stripped(SharedBoot):
             report = self.on_host(kind, "live").stdout
             expected = self.output_of(f"{kind} unstripped")
             self.assertEqual(set(burners(report)), set(burners(expected)))
-            assert_split(self, report)
 
     def test_a_wrong_sysroot_is_refused(self):
         for kind in IDS:

@@ -46,7 +46,7 @@ KEEP void constants(void)
 
 KEEP void shadowed(int number)
 {
-	int unused = total;
+	int unused = total; /* NOLINT(*DeadStores): it is to be optimised out */
 
 	shadow(number + 1);
 }
