@@ -216,12 +216,14 @@ enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, st
 	close(lines.fd);
 	commit_pending(&pass);
 	nearest_finish(nearest);
-	/* Nothing says where the image's last symbol ends. */
+	/* Nothing says where the image's last symbol ends, and the end of a section is no function.
+	 */
 	for (uint32_t i = 0; i < nearest->count; i++) {
 		struct candidate *answer = &nearest->last[i];
 
-		if (answer->name && answer->start == pass.last_untagged &&
-		    nearest->addresses[i] != answer->start)
+		if (answer->name && (ends_with(answer->name, "_text_end") ||
+				     (answer->start == pass.last_untagged &&
+				      nearest->addresses[i] != answer->start)))
 			answer->name = NULL;
 	}
 	return status_of(pass.text_symbols, pass.nonzero);

@@ -106,6 +106,15 @@ TEST(a_system_map_is_read)
 	assert_string_equal(name_in(system_map, 0xc0200000), "?");
 }
 
+TEST(the_gap_after_a_section_has_no_name)
+{
+	const char *text = "c0100000 T _stext\nc0100100 T cpu_resume\nc0100140 T __idmap_text_end\n"
+			   "c0100160 t ret_fast_syscall\nc0200000 T _etext\n";
+
+	assert_string_equal(name_in(text, 0xc010013f), "cpu_resume");
+	assert_string_equal(name_in(text, 0xc010015f), "?");
+}
+
 TEST(the_anchor_is_the_one_asked_for_or_the_first_usual_one)
 {
 	const char *path = scratch_text("System.map", system_map), *name = NULL;
@@ -203,6 +212,7 @@ int main(void)
 		cmocka_unit_test(unsorted_modules_and_bpf_programs_are_named_with_their_owner),
 		cmocka_unit_test(a_list_copied_from_a_terminal_is_read),
 		cmocka_unit_test(a_system_map_is_read),
+		cmocka_unit_test(the_gap_after_a_section_has_no_name),
 		cmocka_unit_test(the_anchor_is_the_one_asked_for_or_the_first_usual_one),
 		cmocka_unit_test(hidden_empty_and_missing_lists_are_told_apart),
 		cmocka_unit_test(names_are_right_in_any_order_and_memory_follows_the_addresses),
