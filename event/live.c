@@ -27,7 +27,6 @@ enum {
 	OUR_NICENESS = -10,
 	SMALLEST_RING_SIZE = 32 << 10,
 	LARGEST_RING_SIZE = 8 << 20,
-	RING_FILLS_PER_SECOND = 32,
 	USUAL_SWITCH_RATE = 8000,
 	FULL_RING_ROOM = 512, /* with less left, the record of a mapping may not have fitted */
 };
@@ -37,6 +36,9 @@ static uint32_t choose_ring_size(const struct live_request *request)
 	const struct sampling *sampling = request->sampling;
 	uint64_t size = sampling->ring_size, first, last, cpus = 0;
 	uint64_t page_size = (uint64_t)getpagesize();
+	/* Enough to outlast a pass over kallsyms, but for the usual mlock allowance of other users.
+	 */
+	uint32_t fills_per_second = geteuid() ? 32 : 16;
 	char present[CPU_LIST_SIZE];
 
 	if (size)
@@ -48,7 +50,7 @@ static uint32_t choose_ring_size(const struct live_request *request)
 	/* Copies of the stack need room for some hundredths of a second. */
 	if (sampling->call_graph == CALL_GRAPH_BEST || sampling->call_graph == CALL_GRAPH_DWARF)
 		while (size < LARGEST_RING_SIZE &&
-		       size * RING_FILLS_PER_SECOND <
+		       size * fills_per_second <
 			       MAX(MIN(sampling->rate, 100000),
 				   sampling->off_cpu ? USUAL_SWITCH_RATE : DEFAULT_RATE) *
 				       MAX(sampling->stack_size, DEFAULT_STACK_COPY))

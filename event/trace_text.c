@@ -116,8 +116,9 @@ static void write_number(const struct trace *trace, const struct field *field, c
 			    : kind == 'p' ? "0x%llx"
 					  : "%llx",
 			    (unsigned long long)(value & UINT64_MAX >> (64 - bits)));
+	out_repeat(trace->out, '-', fill == '0' && *text == '-');
 	out_repeat(trace->out, fill, width - (int64_t)strlen(text));
-	out_string(trace->out, text);
+	out_string(trace->out, text + (fill == '0' && *text == '-'));
 }
 
 static uint32_t bits_of(const struct field *field)
