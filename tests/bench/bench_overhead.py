@@ -12,8 +12,6 @@ METHODS = {
     "frame pointers": ("--call-graph fp", "--call-graph fp"),
     "unwound": ("-g", "--call-graph dwarf,16384"),
 }
-# The spread between two series of runs without any profiler, in percent.
-NOISE = 1.0
 
 
 def bench_slowdown(bench: Bench) -> Iterator[Row]:
@@ -28,5 +26,5 @@ def bench_slowdown(bench: Bench) -> Iterator[Row]:
         _, prof, perf = (median(cost for cost, _ in runs) for runs in zip(*rounds))
         alone, with_prof, with_perf = (min(time for _, time in runs) for runs in zip(*rounds))
         slower = [100 * (time / alone - 1) for time in (with_prof, with_perf)]
-        yield Row(f"{label}: slowdown", "%", slower[0], slower[1], slower[1] + NOISE)
+        yield Row(f"{label}: slowdown", "%", slower[0], slower[1], slower[1])
         yield Row(f"{label}: the tool's own CPU time", "ms", prof, perf, perf / 2)

@@ -40,6 +40,7 @@ static void check(const char *wording, const char *expected)
 TEST(the_kernels_wording_is_followed)
 {
 	check("\"%d %hhx %03u%%\", REC->a, REC->a, ((unsigned long)(REC->n))", "-2 fe 009%");
+	check("\"%04d\", REC->a", "-002");
 	check("\"\\\"%s\\\" %s\", __get_str(s), REC->c", "\"hi\\x1b\" xy");
 	check("\"{%#x,%u} %p\", REC->b[0], REC->b[1], (void *)REC->n", "{0x1,2} 0x9");
 }
