@@ -17,7 +17,7 @@ void reader_seek(struct reader *in, uint64_t position)
 
 uint8_t read_u8(struct reader *in)
 {
-	return reader_skip(in, 1) ? in->data[in->position - 1] : 0;
+	return read_u8_fast(in);
 }
 
 uint16_t read_u16(struct reader *in)

@@ -145,7 +145,7 @@ static void describe_sleepers_of(struct live *live, uint32_t pid)
 	const char *only = live->request.target->tids;
 	struct array tids = { 0 };
 
-	if (live->request.sampling->off_cpu && pid != live->own_pid)
+	if (pid != live->own_pid)
 		procfs_list(pid, &tids);
 	for (const uint32_t *tid = tids.items; tids.count--; tid++)
 		if (!only || ranges_have(only, *tid))
