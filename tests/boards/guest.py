@@ -21,13 +21,11 @@ from pathlib import Path
 
 from board import Board, Unavailable
 
+SHELL = "#!/bin/busybox sh\n/bin/busybox --install -s /bin\nexport PATH=/bin\n"
+MOUNTS = "mount -t proc proc /proc\nmount -t sysfs sysfs /sys\nmount -t devtmpfs devtmpfs /dev\n"
+
 # Kernel messages are held back so that they cannot land inside a result; a panic still shows.
-INIT = """#!/bin/busybox sh
-/bin/busybox --install -s /bin
-export PATH=/bin
-mount -t proc proc /proc
-mount -t sysfs sysfs /sys
-mount -t devtmpfs devtmpfs /dev
+INIT = SHELL + MOUNTS + """\
 dmesg -n 1
 cd /tmp
 

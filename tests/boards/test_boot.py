@@ -9,10 +9,9 @@ from collections import Counter
 from pathlib import Path
 
 from board import ROOT, Unavailable, host_board
-from guest import FINISHED, boot
+from guest import FINISHED, SHELL, boot
 
 TABLE = "--no-children --tree none --field-separator '|'"
-SHELL = "#!/bin/busybox sh\n/bin/busybox --install -s /bin\nexport PATH=/bin\n"
 AWAIT_PROF = "while ps -o stat,comm | grep -q '^[^Z].* prof$'; do sleep 0.5; done\n"
 
 FIRST_INIT = f"""{SHELL}

@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from board import BOARDS, Unavailable
-from guest import qemu_command, write_initramfs
+from guest import MOUNTS, SHELL, qemu_command, write_initramfs
 from shared import ALL_BOARDS, TIMEOUT_SECONDS, Job, SharedBoot, on_boards
 from toolchain import SCRATCH
 
@@ -98,12 +98,7 @@ class Stripped(SharedBoot):
             self.assertNotRegex(result.stdout, r"\[\.\] (?!split\+0x)|split\.c")
 
 
-INIT = """#!/bin/busybox sh
-/bin/busybox --install -s /bin
-export PATH=/bin
-mount -t proc proc /proc
-mount -t sysfs sysfs /sys
-mount -t devtmpfs devtmpfs /dev
+INIT = SHELL + MOUNTS + """\
 while sleep 0.1; do echo "<2>noise from a driver" >/dev/kmsg; done &
 exec setsid cttyhack sh
 """
