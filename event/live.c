@@ -159,6 +159,15 @@ static void describe_process(struct live *live, uint32_t pid)
 	snapshot_process(pid, (struct record_sink){ deliver, live });
 }
 
+static void announce_ourselves(struct live *live, uint32_t pid)
+{
+	struct record record = {
+		.type = RECORD_COMM, .pid = pid, .tid = pid, .time = live->ended, .comm = "prof"
+	};
+
+	deliver(live, &record);
+}
+
 static void start_sampling(struct live *live)
 {
 	if (live->request.sampling->off_cpu)
@@ -176,7 +185,11 @@ bool live_start(struct live *live, struct record_sink sink, struct error *error)
 	if (!live->sampler.separate_tracking && !live->sampler.enabled)
 		sampler_enable(&live->sampler);
 	describe_modules(live);
-	for_each_process(live, describe_process);
+	/* Until its exec a command has our maps, and perf would take our libraries for its own. */
+	if (live->scope.from_exec)
+		announce_ourselves(live, (uint32_t)live->workload.pid);
+	else
+		for_each_process(live, describe_process);
 	if (at_once && !live->sampler.enabled)
 		start_sampling(live);
 	live->started = clock_ns(CLOCK_MONOTONIC);
@@ -334,11 +347,7 @@ void live_run(struct live *live)
 	drain(live, true);
 	/* The waits that are under way last until this. */
 	if (live->request.sampling->off_cpu)
-		deliver(live, &(struct record){ .type = RECORD_COMM,
-						.pid = live->own_pid,
-						.tid = live->own_pid,
-						.time = live->ended,
-						.comm = "prof" });
+		announce_ourselves(live, live->own_pid);
 	if (boot_is_profiler())
 		boot_take_console();
 	warn_of_silence(live);

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import platform
+import re
 import shutil
 import unittest
 from collections import Counter
@@ -194,6 +195,13 @@ class WithPerf(Stacks):
         self.assert_true_chains(judge(from_script(script)))
         theirs = self.by_perf(path)
         self.assertGreater(theirs.percent(theirs.exact), 50, theirs)
+
+    def test_a_command_is_recorded_without_the_maps_that_it_had_before_its_exec(self):
+        # perf keeps maps across exec, and unwinds a library by the lowest copy that it knows.
+        path = recording("--call-graph", "dwarf", *SAMPLING, chain()[0], 0.01)
+        events = perf("script", "-i", path, "--show-mmap-events", "-F", "comm").stdout
+        self.assertEqual(len(re.findall(r"r-xp \S*/libc\.so", events)), 1, events)
+        self.assertNotRegex(events, r"(?m)/prof$")
 
     def test_perf_unwinds_our_raw_stacks_of_a_process_that_was_running(self):
         process = self.start(build("split.c", *OPTIMIZED), 100)
