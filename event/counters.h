@@ -14,8 +14,7 @@ struct reading {
 /* A zeroed struct is closed. */
 struct counters {
 	struct array open;
-	bool unscaled; /* threads on chosen CPUs: the time that they spend elsewhere is no waiting
-			*/
+	bool unscaled; /* threads on chosen CPUs, whose time elsewhere is no waiting */
 };
 
 /* Counting starts at the command's exec if AT_EXEC, else at counters_enable(). */

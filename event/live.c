@@ -1,8 +1,3 @@
-/*
- * The rings are merged in place. A record is in its ring before anything that it causes can
- * happen, so: look at the rings, note the latest time T in them, and look again. The second look
- * shows every fork and mapping that a record up to T depends on. Later records wait a round.
- */
 #include "event/live.h"
 
 #include <signal.h>
@@ -23,41 +18,33 @@
 #define BOOT_TICK (10 * NS_PER_MS)
 
 enum {
-	DEFAULT_RING_SIZE = 256 << 10,
-	OUR_NICENESS = -10,
-	SMALLEST_RING_SIZE = 32 << 10,
-	LARGEST_RING_SIZE = 8 << 20,
-	USUAL_SWITCH_RATE = 8000,
-	FULL_RING_ROOM = 512, /* with less left, the record of a mapping may not have fitted */
+	OUR_NICENESS = -10
 };
 
-static uint32_t choose_ring_size(const struct live_request *request)
+static bool deliver(void *context, const struct record *record)
 {
-	const struct sampling *sampling = request->sampling;
-	uint64_t size = sampling->ring_size, first, last, cpus = 0;
-	uint64_t page_size = (uint64_t)getpagesize();
-	/* Enough to outlast a pass over kallsyms, but for the usual mlock allowance of other users.
-	 */
-	uint32_t fills_per_second = geteuid() ? 32 : 16;
-	char present[CPU_LIST_SIZE];
+	struct live *live = context;
 
-	if (size)
-		return (uint32_t)MAX(size, page_size);
-	cpus_read("present", present);
-	for (const char *rest = present; ranges_next(&rest, &first, &last);)
-		cpus += last - first + 1;
-	size = DEFAULT_RING_SIZE;
-	/* Copies of the stack need room for some hundredths of a second. */
-	if (sampling->call_graph == CALL_GRAPH_BEST || sampling->call_graph == CALL_GRAPH_DWARF)
-		while (size < LARGEST_RING_SIZE &&
-		       size * fills_per_second <
-			       MAX(MIN(sampling->rate, 100000),
-				   sampling->off_cpu ? USUAL_SWITCH_RATE : DEFAULT_RATE) *
-				       MAX(sampling->stack_size, DEFAULT_STACK_COPY))
-			size *= 2;
-	while (size > SMALLEST_RING_SIZE && size * cpus > request->ring_budget)
-		size /= 2;
-	return (uint32_t)MAX(size, page_size);
+	if (record->type == RECORD_MMAP2 && (record->misc & MISC_MMAP_DATA) &&
+	    !live->request.sampling->data_maps)
+		return true;
+	if (!live->stopped)
+		live->stopped = !live->sink.take(live->sink.context, record);
+	return !live->stopped;
+}
+
+static bool take_from_ring(void *context, const struct record *record)
+{
+	struct live *live = context;
+
+	/* Our own waiting is of no interest. */
+	if (record->pid == live->own_pid && recording_is_switch(&live->recording, record->event))
+		return true;
+	live->delivered_until = MAX(live->delivered_until, record->time);
+	recheck_before(&live->recheck, record, (struct record_sink){ deliver, live });
+	if (record->type == RECORD_SAMPLE)
+		live->fired |= BIT(record->event % 64);
+	return deliver(live, record);
 }
 
 static bool describe_machine(struct recording *recording)
@@ -88,13 +75,18 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 	/* Init may ask every process to leave, on its way from one root to the next. */
 	if (boot_is_profiler() && target->duration)
 		(void)signal(SIGTERM, SIG_IGN);
-	live->scratch = arena_alloc(&live->recording.arena, RECORD_SIZE_LIMIT);
-	if (!live->scratch || !describe_machine(&live->recording))
-		return fail_memory(error);
 	live->sampler = (struct sampler){ .abilities = &live->abilities,
 					  .scope = &live->scope,
-					  .recording = &live->recording,
-					  .ring_size = choose_ring_size(request) };
+					  .recording = &live->recording };
+	live->merge = (struct merge){ &live->sampler,
+				      &live->recheck,
+				      { take_from_ring, live },
+				      arena_alloc(&live->recording.arena, RECORD_SIZE_LIMIT) };
+	if (!live->merge.scratch || !describe_machine(&live->recording) ||
+	    !sampler_list_cpus(&live->sampler))
+		return fail_memory(error);
+	live->sampler.ring_size = sampling_ring_size(request->sampling, live->sampler.cpus.count,
+						     request->ring_budget);
 	return abilities_probe(&live->abilities, request->open ? request->open : event_open,
 			       error) &&
 	       scope_init(&live->scope, target, &live->abilities, (uint32_t)live->workload.pid,
@@ -104,18 +96,6 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 	       sampling_copy_stacks(request->sampling, &live->abilities, live->sampler.ring_size,
 				    &live->recording, error) &&
 	       sampler_open(&live->sampler, target->delay != 0, error);
-}
-
-static bool deliver(void *context, const struct record *record)
-{
-	struct live *live = context;
-
-	if (record->type == RECORD_MMAP2 && (record->misc & MISC_MMAP_DATA) &&
-	    !live->request.sampling->data_maps)
-		return true;
-	if (!live->stopped)
-		live->stopped = !live->sink.take(live->sink.context, record);
-	return !live->stopped;
 }
 
 static void describe_modules(struct live *live)
@@ -196,87 +176,13 @@ bool live_start(struct live *live, struct record_sink sink, struct error *error)
 	return workload_start(&live->workload, error);
 }
 
-static uint64_t latest_time(struct live *live)
-{
-	struct sampler_cpu *cpus = live->sampler.cpus.items;
-	uint64_t latest = 0;
-
-	for (uint32_t i = 0; i < live->sampler.cpus.count; i++) {
-		struct ring *ring = &cpus[i].ring;
-		uint64_t position = ring->tail, last = position;
-
-		ring_refresh(ring);
-		for (size_t size; (size = ring_record(ring, position, live->scratch).size);) {
-			last = position;
-			position += size;
-		}
-		latest = MAX(latest,
-			     record_time(&live->recording, ring_record(ring, last, live->scratch)));
-	}
-	return latest;
-}
-
-static void peek_time(struct live *live, struct sampler_cpu *cpu)
-{
-	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, live->scratch);
-
-	if (!bytes.size)
-		cpu->ring.tail = cpu->ring.head;
-	cpu->next_time = bytes.size ? record_time(&live->recording, bytes) : UINT64_MAX;
-}
-
-static void deliver_next(struct live *live, struct sampler_cpu *cpu)
-{
-	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, live->scratch);
-	struct record record;
-
-	/* Our own waiting is of no interest. */
-	if (record_decode(&live->recording, bytes, &record) &&
-	    !(record.pid == live->own_pid && recording_is_switch(&live->recording, record.event))) {
-		live->delivered_until = MAX(live->delivered_until, record.time);
-		recheck_before(&live->recheck, &record, (struct record_sink){ deliver, live });
-		if (record.type == RECORD_SAMPLE)
-			live->fired |= BIT(record.event % 64);
-		deliver(live, &record);
-	}
-	cpu->ring.tail += bytes.size;
-	/* A loss is reported only when it is over, and meanwhile a task can run on another CPU. */
-	if (cpu->ring.tail == cpu->filled_at)
-		recheck_doubt_all(&live->recheck);
-	ring_release(&cpu->ring);
-	peek_time(live, cpu);
-}
-
 static void drain(struct live *live, bool everything)
 {
-	uint64_t until = everything ? UINT64_MAX - 1 : MIN(latest_time(live), UINT64_MAX - 1);
-	struct sampler_cpu *cpus = live->sampler.cpus.items;
-	uint32_t count = live->sampler.cpus.count;
-
-	for (uint32_t i = 0; i < count; i++) {
-		struct ring *ring = &cpus[i].ring;
-
-		ring_refresh(ring);
-		cpus[i].crowded |= ring->head - ring->tail > ring->size / 2;
-		if (ring->head - ring->tail + FULL_RING_ROOM > ring->size)
-			cpus[i].filled_at = ring->head;
-		peek_time(live, &cpus[i]);
-	}
-	for (;;) {
-		struct sampler_cpu *first = cpus;
-
-		for (uint32_t i = 1; i < count; i++)
-			if (cpus[i].next_time < first->next_time)
-				first = &cpus[i];
-		if (first->next_time > until)
-			break;
-		deliver_next(live, first);
-	}
+	merge_rings(&live->merge, everything);
 	deliver(live, &(struct record){ .type = RECORD_ROUND });
 }
 
-/* Starts delayed sampling when that is due. Gives the time to the next thing to do; 0 at the end.
- */
+/* Starts delayed sampling when it is due. Gives the time to the next step; 0 at the end. */
 static uint64_t follow_schedule(struct live *live)
 {
 	const struct target *target = live->request.target;
@@ -320,7 +226,7 @@ void live_run(struct live *live)
 		uint64_t now;
 		bool check;
 
-		sampler_wait(&live->sampler, -1, boot_is_profiler() ? MIN(wait, BOOT_TICK) : wait);
+		sampler_wait(&live->sampler, boot_is_profiler() ? MIN(wait, BOOT_TICK) : wait);
 		if (boot_is_profiler())
 			boot_follow_root();
 		now = clock_ns(CLOCK_MONOTONIC);

@@ -2,8 +2,7 @@
 #ifndef EVENT_LIVE_H
 #define EVENT_LIVE_H
 
-#include "event/recheck.h"
-#include "event/sampler.h"
+#include "event/merge.h"
 #include "event/snapshot.h"
 #include "event/workload.h"
 
@@ -23,10 +22,10 @@ struct live {
 	struct workload workload;
 	struct scope scope;
 	struct sampler sampler;
+	struct merge merge;
 	struct module_list modules;
 	struct recheck recheck;
 	struct record_sink sink;
-	uint8_t *scratch;
 	uint32_t own_pid;
 	uint64_t delivered_until; /* the time of the latest record handed over */
 	uint64_t started, ended;

@@ -186,7 +186,7 @@ static void close_cpu(struct sampler_cpu *cpu)
 }
 
 /* Offline CPUs too: a thread's events must be there before it moves to one that came online. */
-static bool list_cpus(struct sampler *sampler)
+bool sampler_list_cpus(struct sampler *sampler)
 {
 	char present[CPU_LIST_SIZE];
 	const char *rest = present;
@@ -218,8 +218,6 @@ bool sampler_open(struct sampler *sampler, bool delayed, struct error *error)
 	for (uint32_t i = 0; scope->from_exec && !delayed && i < sampler->recording->events.count;
 	     i++)
 		recording_event(sampler->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;
-	if (!list_cpus(sampler))
-		return fail_memory(error);
 	while (!open_events(sampler, 0, sampler->cpus.count, &tally, error)) {
 		if (!tally.ring_refused || sampler->ring_size <= (uint32_t)getpagesize())
 			return false;
@@ -329,10 +327,10 @@ bool sampler_follow_hotplug(struct sampler *sampler)
 	return gained;
 }
 
-void sampler_wait(struct sampler *sampler, int also, uint64_t timeout)
+void sampler_wait(struct sampler *sampler, uint64_t timeout)
 {
 	uint32_t count = MIN(sampler->cpus.count, POLL_LIMIT);
-	struct pollfd fds[POLL_LIMIT + 1];
+	struct pollfd fds[POLL_LIMIT];
 
 	for (uint32_t i = 0; i < count; i++) {
 		const struct sampler_cpu *cpu = cpu_at(sampler, i);
@@ -342,8 +340,7 @@ void sampler_wait(struct sampler *sampler, int also, uint64_t timeout)
 									: -1,
 					  POLLIN, 0 };
 	}
-	fds[count] = (struct pollfd){ also, POLLIN, 0 };
-	signals_wait(fds, count + 1, timeout);
+	signals_wait(fds, count, timeout);
 	/* The event of a thread that has exited is always ready. */
 	for (uint32_t i = 0; i < count; i++)
 		if (fds[i].revents & (POLLHUP | POLLERR))

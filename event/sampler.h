@@ -39,6 +39,9 @@ struct sampler {
 	bool enabled;
 };
 
+/* Fills `cpus` with those that are present. False without memory. */
+bool sampler_list_cpus(struct sampler *sampler);
+
 /* The fields up to `ring_size` must be set. Sampling starts at exec, or at sampler_enable(). */
 bool sampler_open(struct sampler *sampler, bool delayed, struct error *error);
 
@@ -57,8 +60,8 @@ void sampler_elicit_losses(struct sampler *sampler);
  */
 bool sampler_follow_hotplug(struct sampler *sampler);
 
-/* Waits for a ring to fill, for a signal, or for ALSO (a descriptor or -1) to have input. */
-void sampler_wait(struct sampler *sampler, int also, uint64_t timeout);
+/* Waits until a ring fills, a signal comes or TIMEOUT nanoseconds pass. */
+void sampler_wait(struct sampler *sampler, uint64_t timeout);
 
 void sampler_close(struct sampler *sampler);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "arch/arch.h"
 #include "arch/frames.h"
@@ -10,7 +11,12 @@
 
 enum {
 	SMALLEST_STACK_COPY = 1 << 10,
-	COPIES_IN_RING = 32
+	COPIES_IN_RING = 32,
+	DEFAULT_RING_SIZE = 256 << 10,
+	SMALLEST_RING_SIZE = 32 << 10,
+	LARGEST_RING_SIZE = 8 << 20,
+	USUAL_SWITCH_RATE = 8000,
+	HIGHEST_RATE = 100000
 };
 
 static void set_pace(struct event_attr *attr, const struct sampling *sampling, uint64_t rate)
@@ -129,6 +135,35 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 				       (abilities->flags & TRACKING_FLAGS & ~ATTR_MMAP_DATA);
 	}
 	return sampling_fit_privilege(abilities, recording, error);
+}
+
+/* Copies of the stack need room for some hundredths of a second. */
+static uint32_t room_for_copies(const struct sampling *sampling)
+{
+	/* Enough to outlast a pass over kallsyms; other users have only their mlock allowance. */
+	uint32_t fills_per_second = geteuid() ? 32 : 16;
+	uint32_t rate = (uint32_t)MIN(sampling->rate, HIGHEST_RATE);
+	uint32_t copy = (uint32_t)MAX(sampling->stack_size, DEFAULT_STACK_COPY);
+
+	if (sampling->call_graph != CALL_GRAPH_BEST && sampling->call_graph != CALL_GRAPH_DWARF)
+		return 0;
+	rate = MAX(rate, sampling->off_cpu ? USUAL_SWITCH_RATE : DEFAULT_RATE);
+	return copy / fills_per_second * rate;
+}
+
+uint32_t sampling_ring_size(const struct sampling *sampling, uint32_t cpus, uint64_t budget)
+{
+	uint32_t size = (uint32_t)sampling->ring_size, page_size = (uint32_t)getpagesize();
+
+	if (!size) {
+		uint32_t room = room_for_copies(sampling);
+
+		for (size = DEFAULT_RING_SIZE; size < LARGEST_RING_SIZE && size < room;)
+			size *= 2;
+		while (size > SMALLEST_RING_SIZE && (uint64_t)size * cpus > budget)
+			size /= 2;
+	}
+	return MAX(size, page_size);
 }
 
 static bool takes_registers(const struct abilities *abilities, const struct arch *arch)

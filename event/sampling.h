@@ -40,6 +40,9 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 			 const struct scope *scope, struct recording *recording,
 			 struct error *error);
 
+/* The bytes for each of the rings of CPUS. Unless the user chose, all together keep to BUDGET. */
+uint32_t sampling_ring_size(const struct sampling *sampling, uint32_t cpus, uint64_t budget);
+
 /*
  * Makes the events take registers and a copy of the stack that suits RING_SIZE, if the user asked
  * for that or for the best that works.

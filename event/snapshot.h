@@ -4,7 +4,7 @@
 
 #include "event/tasks.h"
 
-/* The names of a process's threads, and its executable mappings. False if SINK stopped. */
+/* The names of a process's threads, and its mappings. False if SINK stopped. */
 bool snapshot_process(uint32_t pid, struct record_sink sink);
 
 /*

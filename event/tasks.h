@@ -67,8 +67,7 @@ void tasks_free(struct tasks *tasks);
 /* Applies a fork, exit, comm, mapping or kernel code record; others are ignored. */
 void tasks_update(struct tasks *tasks, const struct record *record);
 
-/* Fills empty TASKS with those of OLD that have not exited, and with only the files that they map.
- */
+/* Fills empty TASKS with those of OLD that have not exited, and only the files that they map. */
 void tasks_inherit(struct tasks *tasks, struct tasks *old);
 
 /* The task that a record is about, added if it is new. NULL without memory. */

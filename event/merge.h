@@ -1,0 +1,18 @@
+/* Takes the records out of the CPUs' rings, in order of time. */
+#ifndef EVENT_MERGE_H
+#define EVENT_MERGE_H
+
+#include "event/recheck.h"
+#include "event/sampler.h"
+
+struct merge {
+	struct sampler *sampler;
+	struct recheck *recheck; /* is told when the last record of a full ring has gone by */
+	struct record_sink sink; /* cannot stop a round */
+	uint8_t *scratch; /* of RECORD_SIZE_LIMIT bytes */
+};
+
+/* One round. The latest records wait for the next, unless EVERYTHING is asked for. */
+void merge_rings(const struct merge *merge, bool everything);
+
+#endif
