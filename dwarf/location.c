@@ -145,15 +145,16 @@ static struct span find_expression(struct ranges *list, uint64_t address, uint32
 struct location location_at(const struct unit *unit, struct value value, uint64_t address,
 			    uint32_t slack)
 {
-	enum dwarf_section section = unit->encoding.version >= 5 ? DEBUG_LOCLISTS : DEBUG_LOC;
 	struct location location = { 0 };
 	struct array buffer = { 0 };
+	enum dwarf_section section;
 	uint64_t offset;
 
 	if (!value.kind)
 		return location;
 	if (value.kind == VALUE_BLOCK)
 		return decode(unit, (struct span){ value.data, (size_t)value.number });
+	section = unit->encoding.version >= 5 ? DEBUG_LOCLISTS : DEBUG_LOC;
 	offset = list_offset(unit, section, unit->bases.loclists, value);
 	/* Where a list ends shows only by reading it. */
 	for (size_t size = USUAL_LIST;; size *= 8) {

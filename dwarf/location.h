@@ -27,7 +27,8 @@ struct location {
 
 /*
  * What VALUE, an expression or a list of them in UNIT, gives at ADDRESS. An entry of a list that
- * begins up to SLACK bytes later counts too, if none holds the address.
+ * begins up to SLACK bytes later counts too, if none holds the address. An absent value
+ * needs no unit.
  */
 struct location location_at(const struct unit *unit, struct value value, uint64_t address,
 			    uint32_t slack);

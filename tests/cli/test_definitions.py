@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from support import Case, build, prof, run
+from support import PROGRAMS, Case, build, prof, run
 from test_probe import perf_probe, probe, probed
 
 
@@ -38,6 +38,14 @@ class Programs(Case):
             ours, theirs = (int(re.search(r"0x\w+", text)[0], 16) for text in (line, stop))
             # lld puts code a page further on than in the file.
             self.assertEqual(ours % 4096, theirs % 4096)
+
+    def test_a_function_without_a_frame_base_has_no_variables_on_the_stack(self):
+        text = run("gcc", "-g", "-S", "-dA", PROGRAMS / "calls.c", "-o", "-").stdout
+        # The attribute becomes DW_AT_lo_user, which means nothing.
+        Path("calls.s").write_text(re.sub(r"0x40(\s+# \(DW_AT_frame_base)", r"0x2000\1", text))
+        run("gcc", "calls.s", "-o", "calls")
+        self.assertIn("[without DW_AT_frame_base]", run("readelf", "-wi", "calls").stdout)
+        self.assertIn("number", define("calls", "take number", status=1).stderr)
 
     def test_a_variable_of_an_inlined_call_does_not_hide_the_functions_own(self):
         program = calls("-O2")
