@@ -14,6 +14,24 @@ void lines_init(struct lines *lines, int fd)
 	lines->at_end = lines->unterminated = false;
 }
 
+static char *find_newline(const struct lines *lines)
+{
+	return memchr(lines->buffer + lines->start, '\n', lines->end - lines->start);
+}
+
+/* Where no line feed is in sight, a carriage return with text after it ends a line too. */
+static void mend_line_ends(struct lines *lines)
+{
+	char *end = lines->buffer + lines->end;
+
+	if (find_newline(lines))
+		return;
+	while (end > lines->buffer && end[-1] == '\r')
+		end--;
+	for (char *at = lines->buffer; (at = memchr(at, '\r', (size_t)(end - at)));)
+		*at = '\n';
+}
+
 static void refill(struct lines *lines)
 {
 	ssize_t got;
@@ -28,19 +46,7 @@ static void refill(struct lines *lines)
 		lines->end += (size_t)got;
 	else
 		lines->at_end = true;
-}
-
-/* Where no line feed is in sight, a carriage return with text after it ends a line too. */
-static char *find_newline(const struct lines *lines)
-{
-	size_t size = lines->end - lines->start;
-	char *end = memchr(lines->buffer + lines->start, '\n', size);
-
-	if (end)
-		return end;
-	while (size && lines->buffer[lines->start + size - 1] == '\r')
-		size--;
-	return memchr(lines->buffer + lines->start, '\r', size);
+	mend_line_ends(lines);
 }
 
 bool lines_buffered(const struct lines *lines)

@@ -11,14 +11,17 @@
 /* The cursor goes back to the start of the line, so that any message covers it. */
 void progress_update(struct progress *progress, uint64_t done, uint64_t total)
 {
-	uint64_t now = progress->step ? clock_ns(CLOCK_MONOTONIC) : 0;
 	struct out out;
+	uint64_t now;
 
+	if (!progress->step)
+		return;
+	now = clock_ns(CLOCK_MONOTONIC);
 	if (!progress->started) {
 		progress->started = now;
 		progress->due = isatty(STDERR_FILENO) ? now + FIRST_DELAY : UINT64_MAX;
 	}
-	if (!progress->step || now < progress->due)
+	if (now < progress->due)
 		return;
 	progress->due = now + PAUSE;
 	out_init(&out, STDERR_FILENO);

@@ -30,6 +30,12 @@ int event_open(const struct event_attr *attr, int32_t pid, int32_t cpu)
 	return fd;
 }
 
+/* The kernel lowers it when samples are slow. */
+static uint64_t read_max_rate(void)
+{
+	return (uint64_t)file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
+}
+
 /* 0 if it opens, else the errno. */
 static int try_open(const struct abilities *abilities, const struct event_attr *attr, int32_t pid,
 		    int32_t cpu)
@@ -49,7 +55,7 @@ int abilities_open(const struct abilities *abilities, struct event_attr attr, in
 
 	if (fd == -EINVAL && (attr.flags & ATTR_FREQ)) {
 		/* The limit may have sunk since we read it. */
-		uint64_t limit = abilities_max_rate();
+		uint64_t limit = read_max_rate();
 
 		attr.period = MIN(attr.period, limit);
 		fd = abilities->open(&attr, pid, cpu);
@@ -111,11 +117,6 @@ static int find_flags(struct abilities *abilities)
 	return cause;
 }
 
-uint64_t abilities_max_rate(void)
-{
-	return (uint64_t)file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
-}
-
 bool abilities_probe(struct abilities *abilities, open_call *open, struct error *error)
 {
 	struct event_attr attr = clock_attr(0);
@@ -124,7 +125,7 @@ bool abilities_probe(struct abilities *abilities, open_call *open, struct error 
 	*abilities = (struct abilities){
 		.open = open,
 		.paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2),
-		.max_rate = abilities_max_rate(),
+		.max_rate = read_max_rate(),
 	};
 	cause = find_flags(abilities);
 	if (cause)

@@ -34,9 +34,6 @@ int event_open(const struct event_attr *attr, int32_t pid, int32_t cpu);
 /* Fails, naming the kernel option or sysctl, if no event can be opened at all. */
 bool abilities_probe(struct abilities *abilities, open_call *open, struct error *error);
 
-/* kernel.perf_event_max_sample_rate as it is now. The kernel lowers it when samples are slow. */
-uint64_t abilities_max_rate(void);
-
 /* Opens ATTR in whichever way the PMU takes it. A descriptor, or a negative errno. */
 int abilities_open(const struct abilities *abilities, struct event_attr attr, int32_t pid,
 		   int32_t cpu);

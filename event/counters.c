@@ -38,11 +38,8 @@ static int open_one(struct opening *opening, int32_t tid, int32_t cpu)
 
 	opening->found_target |= cause != ESRCH;
 	if (counter.fd < 0)
-		return is_unsupported(cause) || cause == ESRCH ||
-				       (opening->scope->lenient &&
-					(cause == EACCES || cause == EPERM))
-			       ? 0
-			       : cause;
+		return is_unsupported(cause) || scope_can_do_without(opening->scope, cause) ? 0
+											    : cause;
 	if (array_append(&opening->counters->open, &counter, 1, sizeof(counter)))
 		return 0;
 	close(counter.fd);
@@ -98,10 +95,9 @@ bool counters_open(struct counters *counters, const struct abilities *abilities,
 				     (scope->inherit && !scope->whole_cpus ? ATTR_INHERIT : 0);
 		cause = open_event(&opening);
 		if (cause)
-			return abilities_explain(abilities, event->name, cause, error);
+			return scope_explain(scope, abilities, event->name, cause, error);
 	}
-	return opening.found_target ||
-	       fail(error, "the target has already exited; nothing to count");
+	return opening.found_target || scope_explain(scope, abilities, "", ESRCH, error);
 }
 
 void counters_enable(const struct counters *counters)

@@ -273,11 +273,7 @@ static bool scan_record(struct data_reader *data, struct span bytes)
 		return true;
 	}
 	data->latest = MAX(data->latest, time);
-	if (!order_add(&data->order, time, offset, bytes.size))
-		return fail_memory(data->error);
-	if (data->end == UINT64_MAX && data->input->buffer.count > PIPE_BACKLOG_LIMIT)
-		return deliver_until(data, UINT64_MAX);
-	return true;
+	return order_add(&data->order, time, offset, bytes.size) || fail_memory(data->error);
 }
 
 static void warn_of_damage(struct data_reader *data)
@@ -307,6 +303,9 @@ static bool read_records(struct data_reader *data)
 		if (!bytes.size)
 			break;
 		if (!scan_record(data, bytes))
+			return false;
+		if (data->end == UINT64_MAX && data->input->buffer.count > PIPE_BACKLOG_LIMIT &&
+		    !deliver_until(data, UINT64_MAX))
 			return false;
 	}
 	if (!data->recording->events.count)

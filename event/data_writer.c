@@ -157,9 +157,9 @@ static int open_output(struct data_writer *writer, const char *path)
 	return mkostemp(writer->new_path, O_CLOEXEC);
 }
 
-static bool cannot_write(const struct data_writer *writer, int cause, struct error *error)
+static bool cannot_write(const char *path, int cause, struct error *error)
 {
-	return fail(error, "cannot write %s: %s; choose another place with -o FILE", writer->path,
+	return fail(error, "cannot write %s: %s; choose another place with -o FILE", path,
 		    strerror(cause));
 }
 
@@ -170,7 +170,7 @@ bool data_writer_open(struct data_writer *writer, const char *path,
 					.announced_ids = recording->ids.count };
 	out_init(&writer->out, open_output(writer, path));
 	if (writer->out.fd < 0)
-		return cannot_write(writer, errno, error);
+		return cannot_write(writer->path, errno, error);
 	writer->is_pipe |= lseek(writer->out.fd, 0, SEEK_CUR) < 0;
 	if (writer->is_pipe)
 		write_pipe_start(writer);
@@ -188,7 +188,7 @@ bool data_writer_commit(struct data_writer *writer, struct error *error)
 		return true;
 	text_format(old_path, sizeof(old_path), "%s.old", writer->path);
 	if (rename(writer->path, old_path) || rename(writer->new_path, writer->path))
-		return cannot_write(writer, errno, error);
+		return cannot_write(errno == EISDIR ? old_path : writer->path, errno, error);
 	writer->new_path[0] = '\0';
 	return true;
 }
@@ -197,17 +197,15 @@ bool data_writer_commit(struct data_writer *writer, struct error *error)
 static void replace_late_id(struct data_writer *writer, const struct record *record)
 {
 	const struct recording *recording = writer->recording;
-	const struct event_id *ids = recording->ids.items;
 	uint32_t index = table_find(&recording->ids, &record->id);
-	size_t offset = record_id_offset(recording, record->type, writer->scratch.array.count);
+	uint64_t id;
 
 	if (index == TABLE_NONE || index < writer->announced_ids)
 		return;
-	for (uint32_t i = 0; i < writer->announced_ids; i++)
-		if (ids[i].event == record->event) {
-			bytes_patch(&writer->scratch, offset, &ids[i].id, sizeof(ids[i].id));
-			return;
-		}
+	id = recording_first_id(recording, record->event);
+	bytes_patch(&writer->scratch,
+		    record_id_offset(recording, record->type, writer->scratch.array.count), &id,
+		    sizeof(id));
 }
 
 bool data_writer_add(struct data_writer *writer, const struct record *record)
@@ -267,5 +265,5 @@ bool data_writer_close(struct data_writer *writer, struct error *error)
 	if (writer->new_path[0] || writer->provisional)
 		unlink(writer->provisional ? writer->path : writer->new_path);
 	bytes_free(&writer->scratch);
-	return !writer->out.error || cannot_write(writer, writer->out.error, error);
+	return !writer->out.error || cannot_write(writer->path, writer->out.error, error);
 }

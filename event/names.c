@@ -90,24 +90,31 @@ static bool parse_counter(const char *name, struct event_attr *attr)
 	return true;
 }
 
-/* Cuts a trailing ":u", ":kpp" or the like off NAME and gives its attribute flags. */
-static uint64_t take_modifiers(char *name, bool *chose_mode)
+/* The colon of a trailing ":u", ":kpp" or the like, or NULL. */
+static char *find_modifiers(char *name)
 {
 	char *colon = strrchr(name, ':');
-	uint64_t flags = 0, precise = 0;
 
-	*chose_mode = false;
-	if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "ukhp")])
-		return 0;
-	*colon++ = '\0';
-	*chose_mode = strpbrk(colon, "ukh") != NULL;
-	if (*chose_mode)
-		flags = (strchr(colon, 'u') ? 0 : ATTR_EXCLUDE_USER) |
-			(strchr(colon, 'k') ? 0 : ATTR_EXCLUDE_KERNEL) |
-			(strchr(colon, 'h') ? 0 : ATTR_EXCLUDE_HV);
-	for (; *colon; colon++)
-		precise += *colon == 'p' && precise < 3;
-	return flags | precise << ATTR_PRECISE_SHIFT;
+	return colon && colon[1] && !colon[1 + strspn(colon + 1, "ukhp")] ? colon : NULL;
+}
+
+/* Adds the flags of LETTERS to ATTR. True if they choose between user and kernel code. */
+static bool apply_modifiers(const char *letters, struct event_attr *attr)
+{
+	uint32_t chosen = 0, precise = 0;
+
+	for (; *letters; letters++)
+		if (*letters == 'p')
+			precise += precise < 3;
+		else
+			chosen |= *letters == 'u'   ? ATTR_EXCLUDE_USER
+				  : *letters == 'k' ? ATTR_EXCLUDE_KERNEL
+						    : ATTR_EXCLUDE_HV;
+	if (chosen)
+		attr->flags |=
+			(ATTR_EXCLUDE_USER | ATTR_EXCLUDE_KERNEL | ATTR_EXCLUDE_HV) & ~chosen;
+	attr->flags |= precise << ATTR_PRECISE_SHIFT;
+	return chosen;
 }
 
 /* Rewrites "NAME/period=N/u" as "NAME:u", and likewise for freq. Other terms are left there. */
@@ -129,29 +136,46 @@ static void take_pace(char *name, struct event_attr *attr)
 	memmove(slash, rest, strlen(rest) + 1);
 }
 
+/* NAME is SPELLING without its pace, and without its modifiers if COLON is where they were cut. */
+static bool parse_tracepoint(struct recording *recording, const char *spelling, char *name,
+			     char *colon, struct event_attr *attr, struct error *error)
+{
+	if (strchr(name, '/'))
+		return fail(error,
+			    "cannot use event '%s': give one term, period=N or freq=N, "
+			    "and a PMU's event by its code: r11 for cpu/event=0x11/",
+			    spelling);
+	if (strchr(name, ':') && !strpbrk(name, "{}"))
+		return tracefs_add_events(recording, name, attr, error);
+	/* What looked like modifiers may be a name, as in probe:up. */
+	if (colon) {
+		*colon = ':';
+		attr->flags &= ATTR_FREQ;
+		if (tracefs_add_events(recording, name, attr, error))
+			return true;
+	}
+	return fail(error,
+		    "unknown event '%s'; use a name such as cpu-clock, cycles:u, "
+		    "L1-dcache-load-misses, r11 or sched:sched_switch",
+		    spelling);
+}
+
 static bool parse_one(struct recording *recording, const char *spelling, struct error *error)
 {
 	struct event_attr attr = { 0 };
-	char name[EVENT_NAME_LIMIT];
+	char name[EVENT_NAME_LIMIT], *colon;
+	bool chose_mode = false;
 	struct event *event;
-	bool chose_mode;
 
 	text_format(name, sizeof(name), "%s", spelling);
 	take_pace(name, &attr);
-	attr.flags |= take_modifiers(name, &chose_mode);
-	if (!parse_counter(name, &attr)) {
-		if (strchr(name, '/'))
-			return fail(error,
-				    "cannot use event '%s': give one term, period=N or freq=N, "
-				    "and a PMU's event by its code: r11 for cpu/event=0x11/",
-				    spelling);
-		if (strchr(name, ':') && !strpbrk(name, "{}"))
-			return tracefs_add_events(recording, name, &attr, error);
-		return fail(error,
-			    "unknown event '%s'; use a name such as cpu-clock, cycles:u, "
-			    "L1-dcache-load-misses, r11 or sched:sched_switch",
-			    spelling);
+	colon = find_modifiers(name);
+	if (colon) {
+		*colon = '\0';
+		chose_mode = apply_modifiers(colon + 1, &attr);
 	}
+	if (!parse_counter(name, &attr))
+		return parse_tracepoint(recording, spelling, name, colon, &attr, error);
 	event = recording_add_event(recording, &attr);
 	spelling = arena_string(&recording->arena, spelling);
 	if (!event || !spelling)
@@ -174,8 +198,12 @@ bool events_parse(struct recording *recording, const char *list, struct error *e
 			text_format(member, sizeof(member), "%.*s%.*s",
 				    (int)strcspn(name + opens, "}"), name + opens,
 				    (int)strcspn(group_end + 1, ", "), group_end + 1);
-		if (!parse_one(recording, group_end ? member : name, error))
+		if (!parse_one(recording, group_end ? member : name, error)) {
+			if (recording->events.count == EVENT_LIMIT)
+				error_set(error, "-e names more than %d events; choose fewer",
+					  EVENT_LIMIT);
 			return false;
+		}
 		if (strchr(name, '}'))
 			group_end = NULL;
 	}

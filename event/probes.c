@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "event/signals.h"
 #include "event/tracefs.h"
 
 /* A line, taken apart. */
@@ -161,7 +161,7 @@ bool probes_add(const struct bytes *lines, struct out *out, struct error *error)
 	int top = tracefs_open(error);
 	const char *readme = read_text(top, "README", &text), *line;
 	struct probe probe;
-	sigset_t all, usual;
+	sigset_t usual;
 	bool ok = top >= 0;
 
 	for (size_t at = 0; (line = bytes_next_string(lines, &at));)
@@ -171,8 +171,7 @@ bool probes_add(const struct bytes *lines, struct out *out, struct error *error)
 			ok = fail(error,
 				  "%s exists already; --del it, or give NAME=", event_of(&probe));
 	/* Ctrl-C must not leave half of them behind. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &usual);
+	signals_block(&usual);
 	for (size_t at = 0; (line = bytes_next_string(lines, &at));)
 		ok = ok && add_one(top, line, readme, &done, error);
 	for (size_t at = 0; (line = bytes_next_string(&done, &at));) {

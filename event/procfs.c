@@ -1,7 +1,6 @@
 #include "event/procfs.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,22 +9,36 @@
 #include "base/lines.h"
 #include "base/text.h"
 
-static bool read_task_file(uint32_t tid, const char *name, char *text, size_t size)
-{
-	char path[48];
+enum {
+	PATH_SIZE = 32
+};
 
-	text_format(path, sizeof(path), "/proc/%u/%s", tid, name);
-	return file_read_text(path, text, size);
+static const char *task_path(char path[PATH_SIZE], uint32_t tid, const char *name)
+{
+	text_format(path, PATH_SIZE, "/proc/%u/%s", tid, name);
+	return path;
+}
+
+int procfs_open(uint32_t tid, const char *name)
+{
+	char path[PATH_SIZE];
+
+	return file_open(task_path(path, tid, name), 0);
+}
+
+bool procfs_read(uint32_t tid, const char *name, char *text, size_t size)
+{
+	char path[PATH_SIZE];
+
+	return file_read_text(task_path(path, tid, name), text, size);
 }
 
 bool procfs_list(uint32_t pid, struct array *into)
 {
-	char path[32];
-	DIR *folder;
+	int fd = pid ? procfs_open(pid, "task") : file_open("/proc/.", 0);
+	DIR *folder = shortage_if_null(fdopendir(fd));
 	bool ok = true;
 
-	text_format(path, sizeof(path), pid ? "/proc/%u/task" : "/proc/.", pid);
-	folder = shortage_if_null(fdopendir(file_open(path, O_DIRECTORY)));
 	if (!folder)
 		return false;
 	for (struct dirent *entry; ok && (entry = readdir(folder));) {
@@ -42,16 +55,16 @@ bool procfs_list(uint32_t pid, struct array *into)
 bool procfs_comm(uint32_t tid, char comm[COMM_SIZE])
 {
 	/* Newer kernels show more of a kernel thread's name here than records can hold. */
-	return read_task_file(tid, "comm", comm, COMM_SIZE);
+	return procfs_read(tid, "comm", comm, COMM_SIZE);
 }
 
 bool procfs_is_named(uint32_t pid, const char *name)
 {
 	char text[512];
 
-	if (read_task_file(pid, "comm", text, sizeof(text)) && !strcmp(text, name))
+	if (procfs_read(pid, "comm", text, sizeof(text)) && !strcmp(text, name))
 		return true;
-	return read_task_file(pid, "cmdline", text, sizeof(text)) && text[0] &&
+	return procfs_read(pid, "cmdline", text, sizeof(text)) && text[0] &&
 	       (!strcmp(base_name(text), name) || !strcmp(text, name));
 }
 
@@ -59,10 +72,8 @@ uint32_t procfs_status(uint32_t tid, const char *key)
 {
 	struct lines lines;
 	uint64_t value = 0;
-	char path[32];
 
-	text_format(path, sizeof(path), "/proc/%u/status", tid);
-	lines_init(&lines, file_open(path, 0));
+	lines_init(&lines, procfs_open(tid, "status"));
 	if (lines.fd < 0)
 		return 0;
 	for (const char *line; !value && (line = lines_next(&lines));)
@@ -77,7 +88,7 @@ bool procfs_is_running(uint32_t tid)
 	char text[128];
 	const char *name_end;
 
-	if (!read_task_file(tid, "stat", text, sizeof(text)))
+	if (!procfs_read(tid, "stat", text, sizeof(text)))
 		return false;
 	name_end = strrchr(text, ')');
 	return name_end && !starts_with(name_end, ") Z") && !starts_with(name_end, ") X");

@@ -8,6 +8,12 @@ enum {
 	COMM_SIZE = 16
 };
 
+/* Opens a task's file NAME, such as "maps". -1 and errno on failure. */
+int procfs_open(uint32_t tid, const char *name);
+
+/* The start of such a file, as file_read_text() gives it. */
+bool procfs_read(uint32_t tid, const char *name, char *text, size_t size);
+
 /* Appends, as uint32_t, every process if PID is 0, else the threads of that process. */
 bool procfs_list(uint32_t pid, struct array *into);
 

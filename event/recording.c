@@ -61,6 +61,16 @@ uint32_t recording_find_id(const struct recording *recording, uint64_t id)
 	return ((const struct event_id *)table_at(&recording->ids, index))->event;
 }
 
+uint64_t recording_first_id(const struct recording *recording, uint32_t event)
+{
+	const struct event_id *ids = recording->ids.items;
+
+	for (uint32_t i = 0; i < recording->ids.count; i++)
+		if (ids[i].event == event)
+			return ids[i].id;
+	return 0;
+}
+
 bool recording_add_file(struct recording *recording, const char *path, enum cpu_mode mode,
 			const struct build_id *build_id)
 {

@@ -68,6 +68,9 @@ bool recording_add_id(struct recording *recording, uint64_t id, uint32_t event);
 /* The index of the event with ID, or TABLE_NONE. */
 uint32_t recording_find_id(const struct recording *recording, uint64_t id);
 
+/* The first ID that EVENT got, or 0. */
+uint64_t recording_first_id(const struct recording *recording, uint32_t event);
+
 bool recording_add_file(struct recording *recording, const char *path, enum cpu_mode mode,
 			const struct build_id *build_id);
 

@@ -117,7 +117,7 @@ static bool open_on_cpu(struct sampler *sampler, struct sampler_cpu *cpu,
 			tally->refused_cpus += fd != -ENODEV;
 			return true;
 		}
-		if (fd != -ESRCH && !(scope->lenient && (fd == -EACCES || fd == -EPERM)))
+		if (!scope_can_do_without(scope, -fd))
 			return false;
 	}
 	return true;
@@ -131,12 +131,7 @@ static bool explain(const struct sampler *sampler, const char *name, const struc
 			    "cannot map a ring of %u KiB: %s; raise kernel.perf_event_mlock_kb "
 			    "or `ulimit -l`",
 			    sampler->ring_size >> 10, strerror(tally->cause));
-	if (tally->cause == ESRCH || !tally->cause)
-		return fail(error, "the target has already exited; nothing to sample");
-	if (tally->cause == EACCES && sampler->scope->follow && geteuid())
-		return fail(error,
-			    "cannot attach: the target is not this user's to trace; run as root");
-	return abilities_explain(sampler->abilities, name, tally->cause, error);
+	return scope_explain(sampler->scope, sampler->abilities, name, tally->cause, error);
 }
 
 /* Opens event number INDEX, or the tracker if that is the number of events, on some CPUs. */

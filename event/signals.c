@@ -1,9 +1,14 @@
 #include "event/signals.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+
+/* In tenths of a second. The first is longer than it takes to end a command. */
+enum {
+	STUCK_AFTER = 50,
+	ECHOES_FOR = 10
+};
 
 static volatile sig_atomic_t stop_request, woken;
 static volatile sig_atomic_t fatal_from; /* in tenths of a second since boot; 0 for never */
@@ -20,7 +25,9 @@ static void on_signal(int number)
 	woken = true;
 	if (number == SIGCHLD)
 		return;
-	if (fatal_from && tenths_now() >= fatal_from) {
+	if (!fatal_from) {
+		fatal_from = tenths_now() + STUCK_AFTER;
+	} else if (tenths_now() >= fatal_from) {
 		(void)signal(number, SIG_DFL);
 		(void)raise(number);
 	}
@@ -52,14 +59,22 @@ void signals_restore(void)
 	(void)signal(SIGXFSZ, on_file_size);
 }
 
+void signals_block(sigset_t *usual)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, usual);
+}
+
 void signals_wait(struct pollfd *fds, uint32_t count, uint64_t timeout)
 {
 	struct timespec time = { (time_t)(timeout / NS_PER_SECOND),
 				 (long)(timeout % NS_PER_SECOND) };
-	sigset_t all, usual;
+	sigset_t usual;
 
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &usual);
+	signals_block(&usual);
+	fatal_from = 0;
 	if (woken)
 		time = (struct timespec){ 0 };
 	ppoll(fds, count, &time, &usual);
@@ -74,5 +89,5 @@ int signals_stop_request(void)
 
 void signals_finish(void)
 {
-	fatal_from = tenths_now() + 10;
+	fatal_from = tenths_now() + ECHOES_FOR;
 }

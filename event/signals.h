@@ -3,14 +3,21 @@
 #define EVENT_SIGNALS_H
 
 #include <poll.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Catches SIGINT, SIGTERM, SIGHUP and SIGCHLD. Call it after the command has been forked. */
+/*
+ * Catches SIGINT, SIGTERM, SIGHUP and SIGCHLD. Call it after the command has been forked. If we
+ * have not waited in the 5 s after a request to stop, our output is stuck, and the next ends us.
+ */
 void signals_catch(void);
 
 /* Stops ignoring what signals_catch() ignores, so that another command does not inherit that. */
 void signals_restore(void);
+
+/* Holds back every signal, and gives the mask to put back. */
+void signals_block(sigset_t *usual);
 
 /* Waits until a descriptor is ready, a signal comes or TIMEOUT nanoseconds pass. */
 void signals_wait(struct pollfd *fds, uint32_t count, uint64_t timeout);

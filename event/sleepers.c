@@ -6,7 +6,6 @@
 #include "arch/arch.h"
 #include "arch/frames.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "event/procfs.h"
 
@@ -17,11 +16,10 @@ enum {
 /* The file reads "running", or ends with the stack pointer and the address. */
 static bool read_place(uint32_t tid, uint64_t *sp, uint64_t *pc)
 {
-	char path[32], text[256];
+	char text[256];
 	const char *rest = text;
 
-	text_format(path, sizeof(path), "/proc/%u/syscall", tid);
-	if (!file_read_text(path, text, sizeof(text)))
+	if (!procfs_read(tid, "syscall", text, sizeof(text)))
 		return false;
 	while ((rest = strchr(rest, ' '))) {
 		*sp = *pc;
@@ -33,12 +31,9 @@ static bool read_place(uint32_t tid, uint64_t *sp, uint64_t *pc)
 
 static struct span read_stack(uint32_t tid, uint64_t sp, uint8_t *into, size_t size)
 {
-	char path[32];
+	int fd = procfs_open(tid, "mem");
 	ssize_t got = -1;
-	int fd;
 
-	text_format(path, sizeof(path), "/proc/%u/mem", tid);
-	fd = file_open(path, 0);
 	if (fd >= 0) {
 		got = pread(fd, into, size, (off_t)sp);
 		close(fd);
@@ -67,14 +62,6 @@ static size_t fill_registers(const struct frames *frames, bool is_compat, uint64
 	return count;
 }
 
-static uint64_t id_of(const struct recording *recording, uint32_t event)
-{
-	for (uint32_t i = 0; i < recording->ids.count; i++)
-		if (((const struct event_id *)table_at(&recording->ids, i))->event == event)
-			return ((const struct event_id *)table_at(&recording->ids, i))->id;
-	return 0;
-}
-
 void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
 		      struct record_sink sink)
 {
@@ -87,7 +74,7 @@ void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t 
 				 .pid = pid,
 				 .tid = tid,
 				 .time = clock_ns(CLOCK_MONOTONIC),
-				 .id = id_of(recording, event) };
+				 .id = recording_first_id(recording, event) };
 	struct sample *sample = &record.sample;
 	uint64_t sp = 0, registers[64];
 	uint8_t copy[COPY_LIMIT];

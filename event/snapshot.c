@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/lines.h"
 #include "base/modules.h"
 #include "base/text.h"
@@ -39,11 +38,9 @@ static bool parse_maps_line(const char *line, struct mapping *mapping)
 static bool announce_maps(uint32_t pid, uint32_t tid, struct record_sink sink, uint32_t *found)
 {
 	struct lines lines;
-	char path[32];
 	bool ok = true;
 
-	text_format(path, sizeof(path), "/proc/%u/maps", tid);
-	lines_init(&lines, file_open(path, 0));
+	lines_init(&lines, procfs_open(tid, "maps"));
 	if (lines.fd < 0)
 		return true;
 	for (const char *line; ok && (line = lines_next(&lines));) {
@@ -127,19 +124,28 @@ static bool announce_module(const struct module *module, uint64_t time, struct r
 	return sink.take(sink.context, &record);
 }
 
-/* Compares MODULE with those announced before. */
-static void look_back(const struct array *before, const struct module *module, bool *known,
-		      bool *replaces)
+static bool is_listed(const struct array *list, const struct module *module)
 {
-	*known = *replaces = false;
-	for (uint32_t i = 0; i < before->count; i++) {
-		const struct module *old = (const struct module *)before->items + i;
+	const struct module *other = list->items;
 
-		if (old->start == module->start && !strcmp(old->name, module->name))
-			*known = true;
-		else if (old->start == module->start && strcmp(old->name, UNKNOWN_MODULE) != 0)
-			*replaces = true;
-	}
+	for (uint32_t left = list->count; left--; other++)
+		if (other->start == module->start && !strcmp(other->name, module->name))
+			return true;
+	return false;
+}
+
+/* True if MODULE lies over any part of one that was named BEFORE and is gone NOW. */
+static bool replaces_another(const struct module *module, const struct array *before,
+			     const struct array *now)
+{
+	const struct module *old = before->items;
+
+	for (uint32_t left = before->count; left--; old++)
+		if (old->start < module->start + module->size &&
+		    module->start < old->start + old->size &&
+		    strcmp(old->name, UNKNOWN_MODULE) != 0 && !is_listed(now, old))
+			return true;
+	return false;
 }
 
 bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink)
@@ -152,13 +158,12 @@ bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sin
 	list->absent = !modules_read(&now);
 	for (uint32_t i = 0; ok && i < now.count; i++) {
 		struct module *module = (struct module *)now.items + i;
-		bool known, replaces;
 
-		look_back(&list->modules, module, &known, &replaces);
-		if (replaces)
+		if (is_listed(&list->modules, module))
+			continue;
+		if (replaces_another(module, &list->modules, &now))
 			text_format(module->name, sizeof(module->name), UNKNOWN_MODULE);
-		if (!known)
-			ok = announce_module(module, time, sink);
+		ok = announce_module(module, time, sink);
 	}
 	array_free(&list->modules);
 	list->modules = now;

@@ -20,8 +20,8 @@ struct module_list {
 };
 
 /*
- * Announces the modules that are new since the last call, as mapped at TIME. One that took the
- * place of another is first announced as unknown code, since the samples from between the two
+ * Announces the modules that are new since the last call, as mapped at TIME. One that took any
+ * of another's place is first announced as unknown code, since the samples from between the two
  * calls could be of either.
  */
 bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink);

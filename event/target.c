@@ -1,5 +1,6 @@
 #include "event/target.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -148,6 +149,22 @@ void scope_free(struct scope *scope)
 bool scope_measures_cpu(const struct scope *scope, uint32_t cpu)
 {
 	return !scope->cpus || ranges_have(scope->cpus, cpu);
+}
+
+bool scope_can_do_without(const struct scope *scope, int cause)
+{
+	return cause == ESRCH || (scope->lenient && (cause == EACCES || cause == EPERM));
+}
+
+bool scope_explain(const struct scope *scope, const struct abilities *abilities, const char *name,
+		   int cause, struct error *error)
+{
+	if (cause == ESRCH || !cause)
+		return fail(error, "the target has already exited; nothing to measure");
+	if (cause == EACCES && scope->follow && geteuid())
+		return fail(error,
+			    "cannot attach: the target is not this user's to trace; run as root");
+	return abilities_explain(abilities, name, cause, error);
 }
 
 bool scope_is_alive(const struct scope *scope)

@@ -37,6 +37,13 @@ void scope_free(struct scope *scope);
 
 bool scope_measures_cpu(const struct scope *scope, uint32_t cpu);
 
+/* True if a thread whose event was refused with the errno CAUSE is simply left out. */
+bool scope_can_do_without(const struct scope *scope, int cause);
+
+/* Says why the event NAME could not be opened on the scope; CAUSE is 0 if it is empty. False. */
+bool scope_explain(const struct scope *scope, const struct abilities *abilities, const char *name,
+		   int cause, struct error *error);
+
 /* False once every process or thread that the user named has exited. */
 bool scope_is_alive(const struct scope *scope);
 

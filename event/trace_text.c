@@ -42,7 +42,8 @@ static struct field parse_field(const char *start, const char *end)
 	struct field field;
 	char line[256];
 
-	text_format(line, sizeof(line), "%.*s", (int)strcspn(start, "\n"), start);
+	text_format(line, sizeof(line), "%.255s", start);
+	line[strcspn(line, "\n")] = '\0';
 	while (end[-1] == ']' && name > start && *name != '[')
 		name--;
 	end = name;
@@ -250,9 +251,10 @@ void trace_write(struct out *out, const char *format, struct reader raw)
 {
 	const char *wording = strstr(format, "\nprint fmt: \""), *end;
 	struct trace trace = { .out = out, .raw = raw };
+	uint32_t seen = 0;
 
 	for (const char *at = format;
-	     trace.count < FIELD_LIMIT && (at = strstr(at, "\tfield:")) && (end = strchr(at, ';'));
+	     seen++ < FIELD_LIMIT && (at = strstr(at, "\tfield:")) && (end = strchr(at, ';'));
 	     at = end) {
 		trace.fields[trace.count] = parse_field(at + 1, end);
 		trace.count += !starts_with(trace.fields[trace.count].name, "common_");

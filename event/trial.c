@@ -4,13 +4,13 @@
 #include <limits.h>
 #include <poll.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "event/ring.h"
+#include "event/signals.h"
 #include "event/snapshot.h"
 #include "event/tracefs.h"
 
@@ -134,8 +134,11 @@ static bool locate_spin(void *context, const struct record *record)
 {
 	uint64_t offset = (uintptr_t)spin - record->mapping.start;
 
+	/* A probe's definition has no way to quote a blank. */
 	if (record->type == RECORD_MMAP2 && offset < record->mapping.size)
-		text_format(context, PATH_MAX, "%s:0x%llx", record->mapping.path,
+		text_format(context, PATH_MAX, "%s:0x%llx",
+			    strchr(record->mapping.path, ' ') ? "/proc/self/exe"
+							      : record->mapping.path,
 			    (unsigned long long)record->mapping.offset + offset);
 	return true;
 }
@@ -160,7 +163,7 @@ bool trial_trace(const struct abilities *abilities, enum trial_trace kind)
 {
 	char place[PATH_MAX] = "vfs_read";
 	struct error ignored;
-	sigset_t all, usual;
+	sigset_t usual;
 	int top, list;
 	bool ok;
 
@@ -172,8 +175,7 @@ bool trial_trace(const struct abilities *abilities, enum trial_trace kind)
 	list = openat(top, kind == TRIAL_KPROBE ? "kprobe_events" : "uprobe_events",
 		      O_WRONLY | O_APPEND | O_CLOEXEC);
 	/* Ctrl-C must not leave the probe behind. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &usual);
+	signals_block(&usual);
 	ok = probe_fires(abilities, list, place);
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	close(list);

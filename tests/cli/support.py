@@ -174,6 +174,11 @@ def cpu_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def counters_of(process: subprocess.Popen) -> int:
+    descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
+    return sum("perf_event" in os.path.realpath(fd) for fd in descriptors)
+
+
 def let_run(pid: int, seconds: float) -> None:
     """Waits until a process has had so much more CPU time."""
     until = cpu_seconds(pid) + seconds

@@ -4,9 +4,10 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
-from support import FLAT, IS_ROOT, PARANOID, PROF, TIMEOUT, Case, let_run, prof
+from support import FLAT, IS_ROOT, PARANOID, PROF, TIMEOUT, Case, counters_of, let_run, prof
 from support import recording, report, run, spinner, wait_until
 
 
@@ -52,6 +53,15 @@ class Signals(Case):
         os.killpg(profiler.pid, signal.SIGINT)
         self.assertIn("[.] spin", profiler.stdout.read())
         self.assertEqual(profiler.wait(TIMEOUT), 128 + signal.SIGINT)
+
+    def test_a_later_signal_ends_a_wait_for_a_reader_that_never_comes(self):
+        os.mkfifo("fifo")
+        profiler = self.start(PROF, "record", "-o", "fifo", "-p", os.getpid())
+        wait_until(lambda: counters_of(profiler))
+        start = time.monotonic()
+        wait_until(lambda: profiler.terminate() or profiler.poll())
+        self.assertEqual(profiler.returncode, -signal.SIGTERM)
+        self.assertGreater(time.monotonic() - start, 4)
 
     def test_under_nohup_a_hangup_changes_nothing(self):
         run("nohup", PROF, "run", "sh", "-c", "kill -HUP $PPID; sleep 0.2; exit 7", status=7)

@@ -123,6 +123,12 @@ class Keeping(Case):
         prof("report", "perf.data", "-o", "perf.data.old", status=1)
         self.assertEqual({name: Path(name).read_text() for name in os.listdir()}, before)
 
+    def test_an_old_file_that_cannot_be_set_aside_stays_and_the_obstacle_is_named(self):
+        Path("perf.data").write_text("kept")
+        os.mkdir("perf.data.old")
+        self.assert_error(prof("record", "true", status=125), "perf.data.old: Is a directory")
+        self.assertEqual(Path("perf.data").read_text(), "kept")
+
     def test_the_input_is_never_overwritten(self):
         prof("record", "true")
         for verb in ("report", "script"):

@@ -150,6 +150,16 @@ class Captures(Case):
         data.sample(1, CODE)
         self.assertIn("kept", limited("report", "-i", data.save(), "--symfs", ".").stdout)
 
+    def test_a_pipe_without_times_or_rounds_is_not_held_whole(self):
+        data = PerfData()
+        start = data.save().read_bytes()
+        data.record(200, 0, bytes(65520))
+        Path("start").write_bytes(start)
+        Path("part").write_bytes(data.parts[-1] * 128)
+        writer = self.start("cat", "start", *["part"] * 60)
+        result = limited("script", "-i", "-", stdin=writer.stdout)
+        self.assert_error(result, "no samples were taken")
+
     def test_pprof_mappings_that_share_a_long_path(self):
         strings = b"\x32\0" + b"\x32\x80\x80\x40" + b"/" * MB
         Path("profile.pb").write_bytes(strings + b"\x0a\0" + b"\x1a\2\x28\1" * MANY)

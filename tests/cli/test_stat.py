@@ -6,8 +6,8 @@ import shutil
 import signal
 from pathlib import Path
 
-from support import CPUS, PROF, Case, let_run, needs_root, perf, prof, recording, run, spinner
-from support import wait_until
+from support import CPUS, PARANOID, PROF, Case, counters_of, let_run, needs_root, perf, prof
+from support import recording, run, spinner, wait_until
 
 EXITS = ("sh", "-c", "/bin/true; /bin/true; /bin/true; :")
 
@@ -24,11 +24,6 @@ def shape(text):
     """The words and the columns that they end in, without the numbers."""
     text = re.sub(r"[ \d.]*\d\.?\d*", lambda number: "0" * len(number[0]), text)
     return [re.sub(r" *(#.*)?$", "", line) for line in text.strip().splitlines() if line]
-
-
-def counters_of(process):
-    descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
-    return sum("perf_event" in os.path.realpath(fd) for fd in descriptors)
 
 
 class Layout(Case):
@@ -113,6 +108,14 @@ class Targets(Case):
         else:
             self.assertGreater(int(table(result.stderr)[0][0]), 0)
 
+    @needs_root
+    def test_another_users_process_is_not_blamed_on_the_sysctl(self):
+        shutil.copy(PROF, "prof")
+        for verb in ("stat", "run"):
+            result = run("./prof", verb, "-p", os.getpid(), "--duration", 0.1, user=65534, status=1)
+            # Past 2, some kernels allow nothing at all.
+            self.assert_error(result, "run as root" if PARANOID > 2 else "not this user's to trace")
+
 
 class Endings(Case):
     def test_the_commands_status_is_passed_on_with_the_counts(self):
@@ -141,6 +144,19 @@ class Events(Case):
         self.assertIn("task-clock", names)
         self.assertIn(["sched:sched_switch", "[Tracepoint", "event]"], map(str.split, lines))
         self.assertNotIn("<not supported>", [row[0] for row in stat("-e", ",".join(names), "true")])
+
+    def test_a_tracepoint_may_be_named_like_modifiers(self):
+        Path("events/probe/up").mkdir(parents=True)
+        Path("events/probe/up/format").write_text("name: up\nID: 65000\n")
+        script = 'mount --bind . /sys/kernel/tracing && exec "$@"'
+        words = (PROF, "stat", "-x,", "-e", "probe:up,probe:up:k", "true")
+        rows = table(run("unshare", "--mount", "sh", "-c", script, "sh", *words).stderr)
+        self.assertEqual([row[2] for row in rows], 2 * ["probe:up"])
+        self.assert_error(prof("stat", "-e", "cylces:u", "true", status=125), "unknown event")
+
+    def test_too_many_events_are_not_called_a_lack_of_memory(self):
+        result = prof("stat", "-e", ",".join(4097 * ["cs"]), "true", status=125)
+        self.assert_error(result, "more than 4096 events")
 
     def test_tracepoint_fields_are_those_of_perf(self):
         events = "sched:sched_process_exec,sched:sched_process_fork,raw_syscalls:*"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 from support import FLAT, PROF, Case, needs_root, perf, prof, run, spinner
 
@@ -22,6 +23,12 @@ class Check(Case):
             bool(re.search(r"hardware counters +yes", prof("check").stdout)),
             bool(re.search(r"^[1-9]\d*,", counted, re.M)),
         )
+
+    def test_a_blank_in_our_own_path_changes_nothing(self):
+        copy = shutil.copy(PROF, self.folder / "my prof")
+        found = [re.findall("uprobes.*", run(tool, "check").stdout) for tool in (PROF, copy)]
+        self.assertEqual(len(found[0]), 1)
+        self.assertEqual(*found)
 
     def test_an_argument_is_wrong_usage(self):
         self.assert_error(prof("check", "all", status=2), "no arguments")

@@ -319,6 +319,52 @@ TEST(a_mapping_without_an_inode_takes_that_of_the_same_file_in_proc)
 	assert_int_equal(other.identity.inode, 0);
 }
 
+static bool note_path(void *paths, const struct record *record)
+{
+	bytes_printf(paths, "%s", record->mapping.path);
+	return true;
+}
+
+/* /proc/modules changes to MODULES, upon which the paths in EXPECTED are announced. */
+static void assert_announced(struct module_list *list, const char *modules, const char *expected)
+{
+	struct bytes paths = { 0 };
+
+	scratch_text("modules", modules);
+	snapshot_modules(list, 0, (struct record_sink){ note_path, &paths });
+	bytes_u8(&paths, 0);
+	assert_string_equal(paths.array.items, expected);
+	bytes_free(&paths);
+}
+
+TEST(a_module_over_any_part_of_one_that_just_left_is_at_first_unknown)
+{
+	static const char *const places[] = { "new 8192 0 - Live 0x4000\n",
+					      "new 8192 0 - Live 0x3000\n",
+					      "new 8192 0 - Live 0x5000\n" };
+
+	start_kernel(linux_4_3);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		struct module_list list = { 0 };
+
+		assert_announced(&list, "old 8192 0 - Live 0x4000\n", "[old]");
+		assert_announced(&list, places[i], "[unknown]");
+		assert_announced(&list, places[i], "[new]");
+		assert_announced(&list, places[i], "");
+		module_list_free(&list);
+	}
+}
+
+TEST(a_module_within_the_stated_size_of_one_that_stays_is_named_at_once)
+{
+	struct module_list list = { 0 };
+
+	start_kernel(linux_4_3);
+	assert_announced(&list, "old 8192 0 - Live 0x4000\n", "[old]");
+	assert_announced(&list, "new 4096 0 - Live 0x5000\nold 8192 0 - Live 0x4000\n", "[new]");
+	module_list_free(&list);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -334,6 +380,9 @@ int main(void)
 		cmocka_unit_test(an_unmarked_exec_drops_the_old_programs_maps),
 		cmocka_unit_test(a_process_that_renames_itself_and_loads_a_plugin_keeps_its_maps),
 		cmocka_unit_test(a_mapping_without_an_inode_takes_that_of_the_same_file_in_proc),
+		cmocka_unit_test(a_module_over_any_part_of_one_that_just_left_is_at_first_unknown),
+		cmocka_unit_test(
+			a_module_within_the_stated_size_of_one_that_stays_is_named_at_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

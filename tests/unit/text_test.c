@@ -110,6 +110,21 @@ TEST(lines_lose_their_crlf_and_a_leading_byte_order_mark)
 	close(lines.fd);
 }
 
+TEST(a_carriage_return_inside_a_line_stays_wherever_the_buffer_ends)
+{
+	struct bytes text = { 0 };
+	struct lines lines;
+
+	for (uint32_t i = 0; i < LINE_LIMIT; i++)
+		bytes_printf(&text, "a\rbc\n");
+	lines_init(&lines, file_open(scratch_file("lines", text.array.items, text.array.count), 0));
+	for (uint32_t i = 0; i < LINE_LIMIT; i++)
+		assert_string_equal(lines_next(&lines), "a\rbc");
+	assert_null(lines_next(&lines));
+	close(lines.fd);
+	bytes_free(&text);
+}
+
 TEST(an_overlong_line_comes_back_empty_and_spares_the_next)
 {
 	static const size_t lengths[] = { 5, LINE_LIMIT - 1, LINE_LIMIT, 9000, LINE_LIMIT + 1,
@@ -225,6 +240,7 @@ int main(void)
 		cmocka_unit_test(ranges_are_those_of_a_cpu_list),
 		cmocka_unit_test(a_module_file_is_named_as_the_kernel_names_it),
 		cmocka_unit_test(lines_lose_their_crlf_and_a_leading_byte_order_mark),
+		cmocka_unit_test(a_carriage_return_inside_a_line_stays_wherever_the_buffer_ends),
 		cmocka_unit_test(an_overlong_line_comes_back_empty_and_spares_the_next),
 		cmocka_unit_test(names_stay_text),
 		cmocka_unit_test(numbers_are_written_as_printf_writes_them),

@@ -56,6 +56,18 @@ TEST(an_expression_is_never_taken_for_one_of_its_fields)
 	check("\"%d %d\", REC->n", PLAIN);
 }
 
+TEST(common_fields_count_towards_the_limit_on_fields)
+{
+	struct bytes format = { 0 };
+
+	for (uint32_t i = 0; i < 160; i++)
+		bytes_printf(&format, "\tfield:common_;");
+	bytes_printf(&format, "%s", FIELDS);
+	assert_string_equal(
+		text_of(format.array.items, (struct span){ little, sizeof(little) }, false), "");
+	bytes_free(&format);
+}
+
 TEST(damaged_formats_and_data_still_give_printable_text)
 {
 	static const char whole[] =
@@ -85,6 +97,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_kernels_wording_is_followed),
 		cmocka_unit_test(an_expression_is_never_taken_for_one_of_its_fields),
+		cmocka_unit_test(common_fields_count_towards_the_limit_on_fields),
 		cmocka_unit_test(damaged_formats_and_data_still_give_printable_text),
 	};
 
