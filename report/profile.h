@@ -249,9 +249,4 @@ static inline uint64_t totals_busy(const struct totals *totals)
 	return totals->weight - totals->idle - totals->off_cpu;
 }
 
-static inline double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 #endif

@@ -30,16 +30,11 @@ void proto_number(struct bytes *out, uint32_t field, uint64_t value)
 	proto_varint(out, value);
 }
 
-void proto_bytes(struct bytes *out, uint32_t field, const void *data, size_t size)
-{
-	proto_varint(out, field << 3 | WIRE_BYTES);
-	proto_varint(out, size);
-	bytes_add(out, data, size);
-}
-
 void proto_nest(struct bytes *out, uint32_t field, struct bytes *inner)
 {
-	proto_bytes(out, field, inner->array.items, inner->array.count);
+	proto_varint(out, field << 3 | WIRE_BYTES);
+	proto_varint(out, inner->array.count);
+	bytes_add(out, inner->array.items, inner->array.count);
 	out->failed |= inner->failed;
 	bytes_clear(inner);
 }

@@ -9,8 +9,6 @@ void proto_varint(struct bytes *out, uint64_t value);
 /* Adds a field, unless VALUE is 0. */
 void proto_number(struct bytes *out, uint32_t field, uint64_t value);
 
-void proto_bytes(struct bytes *out, uint32_t field, const void *data, size_t size);
-
 /* Adds INNER as a field, and empties it. */
 void proto_nest(struct bytes *out, uint32_t field, struct bytes *inner);
 

@@ -155,3 +155,8 @@ uint64_t least_weight(uint64_t total, uint64_t millionths)
 
 	return total / whole * millionths + (total % whole * millionths + whole - 1) / whole;
 }
+
+double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}

@@ -149,4 +149,7 @@ uint32_t view_main_event(const struct profile *profile);
 /* The least weight that is at least MILLIONTHS of TOTAL. */
 uint64_t least_weight(uint64_t total, uint64_t millionths);
 
+/* 0 if WHOLE is. */
+double percent_of(uint64_t part, uint64_t whole);
+
 #endif
