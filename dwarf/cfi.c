@@ -57,8 +57,7 @@ uint64_t cfi_use_header(struct cfi *cfi, struct reader header, uint64_t address)
 	return start;
 }
 
-/* Narrows IN to the record at OFFSET, and gives the offset of its common part; its own if it is
- * one. */
+/* Narrows IN to the record at OFFSET. Gives where its common part is: at OFFSET if it is one. */
 static uint64_t open_record(const struct cfi *cfi, uint64_t offset, struct reader *in)
 {
 	uint64_t length, id, id_offset;

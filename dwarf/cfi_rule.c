@@ -64,6 +64,8 @@ static void save(struct run *run, uint64_t column, enum saving saving, int64_t o
 {
 	uint32_t number = register_of(run, column);
 
+	if (column == run->entry->return_column)
+		run->rule->is_root = false;
 	if ((run->tracked & BIT(number)) && !frame_rule_save(run->rule, number, saving, offset))
 		reader_fail(&run->in);
 }

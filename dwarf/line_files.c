@@ -63,6 +63,18 @@ static bool read_name(const struct line_table *table, struct line_names *names,
 	return reader_ok(in) && in->position > start;
 }
 
+/* In the table, a name may take a single byte. */
+static bool keep_name(const struct dwarf *dwarf, struct line_names *names,
+		      const struct line_name *name)
+{
+	if (!dwarf_spend(dwarf, sizeof(*name)))
+		return false;
+	if (array_append(&names->known, name, 1, sizeof(*name)))
+		return true;
+	dwarf_note(dwarf, TROUBLE_NO_MEMORY);
+	return false;
+}
+
 /* Reads on as far as entry INDEX of the list, and gives it; NULL if there is none. */
 static struct line_name *name_at(const struct line_table *table, struct line_names *names,
 				 uint64_t index)
@@ -72,8 +84,7 @@ static struct line_name *name_at(const struct line_table *table, struct line_nam
 
 		if (!read_name(table, names, &name)) {
 			names->count = names->known.count;
-		} else if (!array_append(&names->known, &name, 1, sizeof(name))) {
-			dwarf_note(table->unit->dwarf, TROUBLE_NO_MEMORY);
+		} else if (!keep_name(table->unit->dwarf, names, &name)) {
 			names->count = names->known.count;
 			reader_fail(&names->in);
 		}

@@ -21,8 +21,7 @@ enum operation {
 };
 
 enum {
-	/* Kinds of entry that lists of ranges lack. Those between the two are numbered one higher.
-	 */
+	/* Kinds of entry that lists of ranges lack. Those between are numbered one higher. */
 	ENTRY_DEFAULT = 5,
 	ENTRY_GNU_VIEWS = 9,
 	USUAL_LIST = 1 << 10,

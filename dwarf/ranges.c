@@ -66,8 +66,7 @@ struct range ranges_read_old_entry(struct ranges *ranges)
 	if (start != UINT64_MAX >> (64 - 8 * ranges->in.address_size))
 		return from_base(ranges, start, end);
 	set_base(ranges, end);
-	/* A base of zero is also how a list goes back to whole addresses, in a unit with no base.
-	 */
+	/* In a unit with no base, a base of zero is how a list goes back to whole addresses. */
 	ranges->base_discarded &= end || ranges->unit->bases.address;
 	return (struct range){ 0 };
 }

@@ -1,9 +1,17 @@
 #include "dwarf/scopes.h"
 
+#include <string.h>
+
 #include "base/source.h"
 #include "dwarf/constants.h"
 #include "dwarf/lookup.h"
 #include "dwarf/split.h"
+
+/* Going through text is quicker than reading entries. */
+enum {
+	TEXT_COST = 32,
+	TEXT_DISCOUNT = 4
+};
 
 void scopes_open(struct scopes *scopes, struct unit *unit)
 {
@@ -83,18 +91,26 @@ struct line_table *scopes_lines(struct scopes *scopes)
 	return &scopes->lines;
 }
 
-static const char *tidy_file(struct line_table *table, uint64_t number, struct arena *arena)
+bool scopes_afford(const struct scopes *scopes, const char *text)
 {
-	char *path = line_file(table, number, arena);
+	const struct dwarf *dwarf = scopes->skeleton->dwarf;
 
-	if (path)
-		source_tidy_path(path);
+	return dwarf_spend(dwarf, TEXT_COST) && dwarf_spend(dwarf, strlen(text) / TEXT_DISCOUNT);
+}
+
+static const char *tidy_file(struct scopes *scopes, struct line_table *table, uint64_t number)
+{
+	char *path = line_file(table, number, &scopes->arena);
+
+	if (!path || !scopes_afford(scopes, path))
+		return NULL;
+	source_tidy_path(path);
 	return path;
 }
 
 const char *scopes_file(struct scopes *scopes, uint64_t number)
 {
-	return tidy_file(scopes_lines(scopes), number, &scopes->arena);
+	return tidy_file(scopes, scopes_lines(scopes), number);
 }
 
 const char *scope_file(struct scopes *scopes, const struct code_scope *scope)
@@ -106,7 +122,7 @@ const char *scope_file(struct scopes *scopes, const struct code_scope *scope)
 	if (unit && (unit == scopes->unit || unit->dwarf->is_split))
 		path = scopes_file(scopes, number.number);
 	else if (unit && line_open(&scopes->other_lines, unit))
-		path = tidy_file(&scopes->other_lines, number.number, &scopes->arena);
+		path = tidy_file(scopes, &scopes->other_lines, number.number);
 	return path ? path : "";
 }
 

@@ -38,6 +38,9 @@ void scopes_read(struct scopes *scopes);
 /* The unit's line table, opened the first time. */
 struct line_table *scopes_lines(struct scopes *scopes);
 
+/* dwarf_spend() for going through TEXT, which any number of entries or rows may share. */
+bool scopes_afford(const struct scopes *scopes, const char *text);
+
 /* The tidy path of a file of that table; NULL if there is none. */
 const char *scopes_file(struct scopes *scopes, uint64_t number);
 

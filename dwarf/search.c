@@ -28,7 +28,7 @@ static bool is_name(const struct seeker *seeker, const char *name)
 
 	if (!name)
 		return false;
-	return seeker->is_glob ? glob_matches(wanted, name)
+	return seeker->is_glob ? scopes_afford(&seeker->scopes, name) && glob_matches(wanted, name)
 			       : *name == *wanted && !strcmp(name, wanted);
 }
 
@@ -50,7 +50,8 @@ static bool has_name(struct seeker *seeker, struct walk *walk)
 		name = unit_string(unit, value);
 		if (is_name(seeker, name))
 			return true;
-		if (seeker->is_thorough && search->offer && name && attribute == AT_NAME)
+		if (seeker->is_thorough && search->offer && name && attribute == AT_NAME &&
+		    scopes_afford(&seeker->scopes, name))
 			search->offer(search->context, name);
 		if (attribute == AT_NAME && unit->is_c && !seeker->is_thorough)
 			break;

@@ -4,6 +4,7 @@
 
 enum {
 	COLUMN_LIMIT = 16,
+	PROBE_LIMIT = 1024, /* a third of a sound table's slots are empty */
 	OPENING_COST = 4 << 10,
 	/* A split unit is no part of the main file, by whose size the limit on work goes. */
 	SPLIT_DISCOUNT = 16,
@@ -16,7 +17,7 @@ static uint32_t find_row(struct reader *in, uint32_t slots, uint64_t id)
 	struct reader ids = read_part(in, 8ULL * slots), rows = read_part(in, 4ULL * slots);
 	uint32_t slot = (uint32_t)id, step = (uint32_t)(id >> 32) | 1;
 
-	for (uint32_t tries = 0; tries < slots && reader_ok(in); tries++, slot += step) {
+	for (uint32_t tries = 0; tries < PROBE_LIMIT && reader_ok(in); tries++, slot += step) {
 		uint32_t row;
 
 		reader_seek(&ids, 8ULL * (slot & (slots - 1)));

@@ -21,8 +21,7 @@ struct line_span {
 /* Replaces STATEMENTS, in order of address. The start of an inlined call counts for its line. */
 void statements_find(struct scopes *scopes, struct line_span span, struct array *statements);
 
-/* The address of the next row of the line table. After a function's entry, its prologue ends there.
- */
+/* The address of the line table's next row. After a function's entry, its prologue ends there. */
 uint64_t statement_after(struct scopes *scopes, uint64_t address);
 
 #endif

@@ -65,8 +65,8 @@ def unit(entries: bytes, abbrevs: int = 0) -> bytes:
     return with_length(struct.pack("<HIB", 4, abbrevs, 8) + entries)
 
 
-def line_table(program: bytes, files: bytes = b"") -> bytes:
-    header = b"\1\1\1\0\1\x0a\0\1\1\1\1\0\0\0\1\0" + files + b"\0"
+def line_table(program: bytes, files: bytes = b"", folders: bytes = b"") -> bytes:
+    header = b"\1\1\1\0\1\x0a\0\1\1\1\1\0\0\0\1" + folders + b"\0" + files + b"\0"
     return with_length(b"\4\0" + with_length(header) + program)
 
 

@@ -22,6 +22,7 @@ EXTENT = struct.pack("<QI", CODE, CODE_SIZE)
 ABBREVS = b"\1\x11\1\x11\1\x12\6\x10\x17\0\0\2\x2e\1\x11\1\x12\6\0\0\3\x2e\0\x55\x17\0\0"
 ABBREVS += b"\4\x1d\0\x11\1\x12\6\3\x0e\0\0\0"
 ROOT = b"\1" + EXTENT + bytes(4)
+START, END = b"\0\x09\2" + struct.pack("<Q", CODE), b"\2\x10\0\1\1"  # of a sequence of lines
 
 
 def limit():
@@ -44,8 +45,17 @@ def sampled(path, *flags, addresses=(CODE,)):
 
 
 class Dwarf(Case):
-    def refused(self, **sections):
+    def write(self, **sections):
         write_elf([*crafted.symbols(b"kept"), *map(crafted.compressed, debug(**sections))])
+
+    def search_refused(self, *places, **sections):
+        self.write(**sections)
+        for place in places:
+            result = limited("probe", "-x", "./crafted", "--line", place, status=None)
+            self.assertIn("its debug information takes too long to read", result.stderr)
+
+    def refused(self, **sections):
+        self.write(**sections)
         result = sampled("/crafted", "--inline", "-s", "sym,srcline")
         self.assertIn("its debug information takes too long to read", result.stderr)
         self.assertIn("kept", result.stdout)
@@ -72,6 +82,20 @@ class Dwarf(Case):
         places = (MB * (i * 7 % 24) + MB - 64 for i in range(MANY))
         info = b"".join(unit(b"\1" + EXTENT + struct.pack("<I", place)) for place in places)
         self.refused(abbrev=ABBREVS, info=info, line=table * 24)
+
+    def test_a_line_table_with_millions_of_folders(self):
+        table = line_table(START + b"\1" + END, b"f\0\0\0\0", folders=b"a\0" * 12 * MB)
+        self.refused(abbrev=ABBREVS, info=unit(ROOT + b"\0"), line=table)
+
+    def test_a_search_through_functions_that_share_a_long_name(self):
+        named = ABBREVS[:-1] + b"\5\x2e\0\3\x0e\0\0\0"
+        info = unit(ROOT + b"\5\0\0\0\0" * MANY + b"\0")
+        self.search_refused("f", "*f", abbrev=named, info=info, str=b"x" * 4 * MB + b"\0")
+
+    def test_a_search_through_rows_that_share_a_long_path(self):
+        table = line_table(START + b"\1" * 4 * MB + END, b"a" * 4000 + b"/f.c\0\0\0\0")
+        info = unit(ROOT + b"\2" + EXTENT + b"\0\0")
+        self.search_refused("f.c", abbrev=ABBREVS, info=info, line=table)
 
 
 class Elf(Case):

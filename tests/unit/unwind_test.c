@@ -27,7 +27,8 @@ static const char eh_frame[] =
 	"\x41\x0b" /* 0x11: as remembered */
 	"\x4f\x0f\x03\x77\x08\x06" /* 0x20: at *(rsp+8) */
 	"\x48\x0d\x07" /* 0x28: at rsp, with the offset from before */
-	"\x48\x07\x10\0\0\0" /* 0x30: no caller */
+	"\x48\x07\x10" /* 0x30: no caller */
+	"\x48\x90\x01" /* 0x38: there is one again */
 	"\0\0\0";
 
 static int32_t slot_of(const struct frame_rule *rule, uint32_t number)
@@ -83,7 +84,8 @@ TEST(each_row_of_an_entry_holds_from_its_address_to_the_next)
 		assert_int_equal(slot_of(&rule, RBP), rows[i][3]);
 		assert_int_equal(slot_of(&rule, RIP), -8);
 	}
-	assert_true(rule_at(BYTES(eh_frame), 0x103f, &tables, &rule) && rule.is_root);
+	assert_true(rule_at(BYTES(eh_frame), 0x1037, &tables, &rule) && rule.is_root);
+	assert_true(rule_at(BYTES(eh_frame), 0x103f, &tables, &rule) && !rule.is_root);
 	assert_false(rule_at(BYTES(eh_frame), 0x1040, &tables, &rule));
 	assert_false(rule_at(BYTES(eh_frame), 0xfff, &tables, &rule));
 }
