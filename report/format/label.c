@@ -50,25 +50,38 @@ static uint64_t label_offset(const struct profile *profile, struct label label)
 	return label.kind == LABEL_UNNAMED ? profile_location(profile, label.what)->offset : 0;
 }
 
-void label_write(struct out *out, const struct profile *profile, struct label label,
-		 const char *special)
+static bool lies_in_no_object(const struct profile *profile, struct label label)
 {
-	bool unnamed = label.kind == LABEL_UNNAMED;
+	return label.kind == LABEL_UNNAMED && object_at(profile, label.what)->is_unknown;
+}
 
-	if (*label_name(profile, label)) {
-		out_name(out, label_name(profile, label), special);
+const char *label_text(const struct profile *profile, struct label label)
+{
+	const char *name = label_name(profile, label);
+
+	return *name || lies_in_no_object(profile, label) ? name : label_object(profile, label);
+}
+
+void label_write_offset(struct out *out, const struct profile *profile, struct label label)
+{
+	if (*label_name(profile, label))
 		return;
-	}
-	if (!unnamed || !object_at(profile, label.what)->is_unknown) {
-		out_name(out, label_object(profile, label), special);
+	if (!lies_in_no_object(profile, label))
 		out_char(out, '+');
-	}
-	if (unnamed && profile_location(profile, label.what)->grain == GRAIN_OBJECT) {
+	if (label.kind == LABEL_UNNAMED &&
+	    profile_location(profile, label.what)->grain == GRAIN_OBJECT) {
 		out_string(out, "[pruned]");
 		return;
 	}
 	out_string(out, "0x");
 	out_number(out, label_offset(profile, label), 16, 0);
+}
+
+void label_write(struct out *out, const struct profile *profile, struct label label,
+		 const char *special)
+{
+	out_name(out, label_text(profile, label), special);
+	label_write_offset(out, profile, label);
 }
 
 const char *label_file(const struct profile *profile, uint32_t file, bool whole)

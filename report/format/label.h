@@ -53,6 +53,10 @@ uint32_t label_flags(const struct profile *profile, struct label label);
 void label_write(struct out *out, const struct profile *profile, struct label label,
 		 const char *special);
 
+/* The two halves of that: the name of the function or object, and any offset after it. */
+const char *label_text(const struct profile *profile, struct label label);
+void label_write_offset(struct out *out, const struct profile *profile, struct label label);
+
 /* An order by name that does not depend on the order of the samples. */
 int label_compare(const struct profile *profile, struct label a, struct label b);
 

@@ -51,16 +51,16 @@ static void write_source(const struct text_table *table, enum key key, struct la
 
 	if (label.where && view_has(view, KEY_SRCLINE))
 		source = *profile_source(profile, label.where);
-	if (source.file)
+	if (source.file) {
 		write_field(table, label_file(profile, source.file, view->full_paths));
-	else if (key == KEY_SRCFILE)
+		if (key == KEY_SRCLINE)
+			out_printf(table->out, ":%u", source.line);
+	} else if (key == KEY_SRCFILE) {
 		out_string(table->out, "??");
-	else if (*label_name(profile, label))
-		write_field(table, label_name(profile, label));
-	else
-		label_write(table->out, profile, label, table->special);
-	if (source.file && key == KEY_SRCLINE)
-		out_printf(table->out, ":%u", source.line);
+	} else {
+		write_field(table, label_text(profile, label));
+		label_write_offset(table->out, profile, label);
+	}
 }
 
 static void write_cell(const struct text_table *table, enum key key, const struct row *row)

@@ -208,3 +208,15 @@ class HostileNames(Case):
             result = prof(*words)
             self.assertIn(shown, result.stdout)
             self.assertTrue(re.sub("[\n\t]", "", result.stdout + result.stderr).isprintable())
+
+    def test_no_separated_field_starts_a_formula(self):
+        self.capture(b"=cmd")
+        data = PerfData()
+        data.exec(1, "@app")
+        data.map(1, 0x1000, 0x1000, "/absent/-lib")
+        data.sample(1, 0x1010)
+        for path, expected in (
+            ("perf.data", (r"\x3dcmd",) * 3),
+            (data.save(self.folder / "unnamed"), (r"\x40app", r"\x2dlib", r"\x2dlib+0x10")),
+        ):
+            self.assertEqual(counts(report(path, "-s", "comm,dso,srcline")), {expected: 1})
