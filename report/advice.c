@@ -49,6 +49,8 @@ static const char *remedy(const struct dso *dso)
 		return "the map is too large; start the program again";
 	if (dso->identity.kind == DSO_JIT)
 		return "have the JIT compiler write this file (node --perf-basic-prof, for one)";
+	if (dso->identity.kind == DSO_UNKNOWN && *dso->identity.path == '/')
+		return "the profile has no build ID for it; make the profile where it can be read";
 	if (dso->identity.kind == DSO_UNKNOWN)
 		return "they lie in no file that is known to be mapped";
 	switch (dso->problem) {

@@ -6,6 +6,7 @@
 #include "event/abi.h"
 #include "report/format/pprof.h"
 #include "report/names.h"
+#include "report/prune.h"
 
 static void describe_origin(const struct profile *profile, struct dsos *dsos)
 {
@@ -55,8 +56,7 @@ static void check_activity(const char *name, const struct view *view, const stru
 bool import_pprof(struct span data, const char *name, const struct view *view,
 		  struct profile *profile, struct dsos *dsos, struct error *error)
 {
-	profile->budget = UINT64_MAX;
-	if (!pprof_read(data, name, view, profile, error))
+	if (!pprof_read(data, name, view, profile, prune_paths, error))
 		return false;
 	check_activity(name, view, profile);
 	describe_origin(profile, dsos);

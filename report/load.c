@@ -1,6 +1,8 @@
 #include "report/load.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/unpack.h"
 #include "event/data_reader.h"
@@ -47,7 +49,13 @@ static bool load_log(struct collector *collector, struct input *input, uint64_t 
 		input_forget(input, at);
 	}
 	serial_feed(&reader, (struct span){ (const uint8_t *)"\n", 1 });
-	if (!reader.frames.count && !reader.newer && !reader.failed)
+	/* The last frame that was seen may not be the last that there is. */
+	if (input->error == ENOMEM)
+		ok = fail(error, "%s: " OUT_OF_MEMORY ", or save it as a file first", input->name);
+	else if (input->error)
+		ok = fail(error, "%s: %s; save it as a file first", input->name,
+			  strerror(input->error));
+	else if (!reader.frames.count && !reader.newer && !reader.failed)
 		ok = fail(error,
 			  "%s: is not a perf.data file, a pprof file or a log with a serial frame; "
 			  "make one with `prof record` or `prof run --serial`",
@@ -73,7 +81,7 @@ bool load_input(struct collector *collector, struct input *input, uint64_t frame
 		return fail(error, "%s: only perf.data has the times that --time needs",
 			    input->name);
 	start = input_read(input, 0, PLAIN_PPROF_LIMIT);
-	if (span_starts_with(start, "\x1f\x8b") || pprof_recognize(start))
+	if (!input->error && (span_starts_with(start, "\x1f\x8b") || pprof_recognize(start)))
 		return load_pprof(collector, start, input->name, error);
 	return load_log(collector, input, frame, error);
 }

@@ -89,6 +89,7 @@ static bool coarsen_location(struct profile *profile, const struct tally *tally,
 	return true;
 }
 
+/* Gives up what has fewer than about LEAST samples, and sets *ALL to the number of samples. */
 static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
 {
 	struct tally tally;
@@ -101,12 +102,15 @@ static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
 
 		if (context->pid == UINT32_MAX && tally.by_context[i] < least / PATHS_PER_LEAF)
 			context->comm = profile_function(profile, MARKER_PRUNED)->name;
-		if (least > 1 && tally.by_context[i] < MAX(tally.all / PID_PART, least))
+		/* The idle task keeps its pid, by which `diff` knows it. */
+		if (least > 1 && context->pid &&
+		    tally.by_context[i] < MAX(tally.all / PID_PART, least))
 			*context = (struct context){ context->event,   context->comm, UINT32_MAX,
 						     UINT32_MAX,       context->cpu,  0,
 						     context->activity };
 	}
-	*all = tally.all;
+	/* The threshold has to get past this without overflow. */
+	*all = MIN(tally.all, BIT(56));
 	arena_free(&tally.arena);
 	return ok && prune_contexts(profile) && prune_paths(profile, least) &&
 	       prune_locations(profile);

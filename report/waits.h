@@ -21,8 +21,7 @@ struct waits {
 	/* Each CPU's latest record. More CPUs share these. */
 	struct heard {
 		uint64_t time;
-		uint64_t
-			counted; /* up to when samples cover its thread; 0 unless that is running */
+		uint64_t counted; /* up to when samples cover its thread; 0 unless that runs */
 		uint32_t tid;
 	} heard[64];
 };

@@ -151,8 +151,7 @@ static bool pool_unnamed(struct diff *diff)
 
 /*
  * Samples are taken to arrive at random, so N of them are uncertain by the root of N. Captures that
- * spread more than that say otherwise; the fewer they are, the wider the margin, as with Student's
- * t.
+ * spread more say otherwise; the fewer they are, the wider the margin, as with Student's t.
  */
 static double noise_of(const struct diff *diff, const struct change *change)
 {

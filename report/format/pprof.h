@@ -13,12 +13,16 @@
 bool pprof_write(struct bytes *out, const struct view *view, const struct profile *profile,
 		 uint64_t limit);
 
+/* Folds the chains of callers that have fewer than LEAST samples. False without memory. */
+typedef bool pprof_pruner(struct profile *profile, uint64_t least);
+
 /*
  * Fills an empty profile from DATA, which is no longer gzipped, with the samples and the
- * contexts that VIEW asks for. NAME is for messages.
+ * contexts that VIEW asks for. PRUNE keeps the stacks to the profile's budget; names and self
+ * counts are kept whatever they take. NAME is for messages.
  */
 bool pprof_read(struct span data, const char *name, const struct view *view,
-		struct profile *profile, struct error *error);
+		struct profile *profile, pprof_pruner *prune, struct error *error);
 
 /* True if DATA is a series of protobuf fields with a table of strings among them. */
 bool pprof_recognize(struct span data);

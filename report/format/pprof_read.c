@@ -4,9 +4,9 @@
 #include "report/format/pprof.h"
 #include "report/format/pprof_reading.h"
 
-/* Any number of fields can refer to one string. */
 enum {
-	TEXT_LIMIT = 16 << 10
+	TEXT_LIMIT = 16 << 10, /* as any number of fields can refer to one string */
+	ENTRY_SIZE = 32 /* of a path or count, with its slot and room to grow */
 };
 
 static bool read_text(struct reading *reading, const struct proto_field *field)
@@ -171,6 +171,26 @@ static void add_to_totals(struct profile *profile, const struct sample *sample)
 	profile->has_stacks |= sample->depth > 1;
 }
 
+static uint32_t entry_count(const struct profile *profile)
+{
+	return profile->paths.count + profile->counts.count;
+}
+
+/* Half of the limit is freed, or else the limit grows, so that pruning stays rare. */
+static bool keep_to_budget(struct reading *reading)
+{
+	struct profile *profile = reading->profile;
+
+	if (entry_count(profile) <= reading->entry_limit)
+		return true;
+	for (uint32_t least = 2; least && entry_count(profile) > reading->entry_limit / 2;
+	     least *= 2)
+		if (!reading->prune(profile, least))
+			return false;
+	reading->entry_limit = MAX(reading->entry_limit, 2 * entry_count(profile));
+	return true;
+}
+
 static bool read_sample(struct reading *reading, const struct proto_field *field)
 {
 	struct profile *profile = reading->profile;
@@ -198,7 +218,8 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 	if (!sample.depth || !view_admits(reading->view, profile, &sample.context))
 		return true;
 	view_narrow(reading->view, &sample.context);
-	if (!have_memory(reading, profile_make_room(profile, sample.depth)))
+	if (!have_memory(reading,
+			 keep_to_budget(reading) && profile_make_room(profile, sample.depth)))
 		return false;
 	count = profile_count(profile, &sample.context, sample.stack, sample.depth);
 	count->samples += sample.samples;
@@ -230,7 +251,7 @@ bool pprof_recognize(struct span data)
 }
 
 bool pprof_read(struct span data, const char *name, const struct view *view,
-		struct profile *profile, struct error *error)
+		struct profile *profile, pprof_pruner *prune, struct error *error)
 {
 	static const struct {
 		uint8_t field;
@@ -249,9 +270,13 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 	struct reading reading = { .view = view,
 				   .profile = profile,
 				   .known = TABLE_OF(struct known, index),
+				   .prune = prune,
+				   .entry_limit =
+					   (uint32_t)MIN(profile->budget / ENTRY_SIZE, UINT32_MAX),
 				   .samples_at = UINT32_MAX };
 	bool ok = have_memory(&reading, pprof_add_first_objects(profile));
 
+	profile->budget = UINT64_MAX;
 	for (size_t i = 0; ok && i < ARRAY_SIZE(passes); i++)
 		ok = read_each(&reading, data, passes[i].field, passes[i].read);
 	array_free(&reading.strings);

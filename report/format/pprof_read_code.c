@@ -151,6 +151,17 @@ static uint32_t marker_of(const struct profile *profile, const struct location *
 	return marker;
 }
 
+/* In another program's file, functions may share an address, as JIT code does, or have none. */
+static bool needs_own_place(const struct profile *profile, const struct location *location,
+			    uint64_t address)
+{
+	uint32_t index = table_find(&profile->locations, location);
+
+	return location->frame &&
+	       (!address || (index != TABLE_NONE &&
+			     profile_location(profile, index)->frame != location->frame));
+}
+
 bool pprof_read_location(struct reading *reading, const struct proto_field *field)
 {
 	struct proto_numbers numbers = proto_read_numbers(field->contents);
@@ -171,7 +182,8 @@ bool pprof_read_location(struct reading *reading, const struct proto_field *fiel
 		return remember(reading, known);
 	if (known.index < MARKER_COUNT)
 		location = (struct location){ 0, location.object, GRAIN_OBJECT, 0 };
-	else if (!numbers.low[LOCATION_ADDRESS] && location.frame && !reading->version)
+	else if (!reading->version &&
+		 needs_own_place(profile, &location, numbers.low[LOCATION_ADDRESS]))
 		location = (struct location){ location.frame, OBJECT_UNKNOWN, GRAIN_FUNCTION,
 					      location.frame };
 	known.index = table_intern(&profile->locations, &location);

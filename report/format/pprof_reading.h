@@ -2,9 +2,9 @@
 #ifndef REPORT_FORMAT_PPROF_READING_H
 #define REPORT_FORMAT_PPROF_READING_H
 
+#include "report/format/pprof.h"
 #include "report/format/pprof_fields.h"
 #include "report/format/proto.h"
-#include "report/format/view.h"
 
 /* What a mapping, function or location with an ID became. */
 struct known {
@@ -20,6 +20,8 @@ struct reading {
 	struct profile *profile;
 	struct array strings; /* of uint32_t: the profile's number for each of the file's */
 	struct table known;
+	pprof_pruner *prune;
+	uint32_t entry_limit; /* of paths and counts together, past which they are pruned */
 	uint32_t type_count;
 	size_t mapping_bytes; /* that the mappings so far will take as DSOs */
 	uint32_t samples_at, weight_at; /* among the values of a file that is not ours */

@@ -68,8 +68,7 @@ struct sort_keys {
 
 enum range_kind {
 	RANGE_ALL,
-	RANGE_STAMPS, /* as `script` prints them; or as the next kind, if they are too early for
-			 that */
+	RANGE_STAMPS, /* as `script` prints them; if too early for that, as the next kind */
 	RANGE_SECONDS, /* from the first sample */
 	RANGE_PERCENT,
 };

@@ -79,6 +79,16 @@ class Table(Case):
         prof("report", capture("new", USUAL, extra=idle), "--format", "pprof", "-o", "profile")
         self.assertEqual(diff("new", "profile")["[total]"], (0, "~", 2000, 2000))
 
+    def test_idle_time_stays_out_of_a_profile_that_was_shrunk(self):
+        def crowd(data):
+            for pid in (*[0] * 20, *range(2, 1000)):
+                data.sample(pid, 0xFFFF0010 + pid * 2654435761 % 60000, mode=KERNEL, period=MS)
+
+        words = ("--format", "pprof", "--max-bytes", "2K", "-o", "small")
+        result = prof("report", capture("whole", USUAL, extra=crowd), *words)
+        self.assertIn("--max-bytes", result.stderr)
+        self.assertEqual(diff("whole", "small")["[total]"], (0, "~", 2998, 2998))
+
     @needs_root
     def test_waiting_is_not_cpu_time(self):
         old, new = (recording("--off-cpu", "sleep", time) for time in (0.01, 0.5))

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/unpack.h"
 #include "report/format/pprof.h"
+#include "report/prune.h"
 #include "report/shrink.h"
 
 enum {
@@ -150,7 +151,7 @@ static void read_back(struct bytes *file, const struct view *as, struct profile 
 	uint8_t *plain = gunzip(file, &size);
 
 	require(profile_init(profile, UINT64_MAX));
-	require(pprof_read((struct span){ plain, size }, "file", as, profile, &error));
+	require(pprof_read((struct span){ plain, size }, "file", as, profile, prune_paths, &error));
 	free(plain);
 }
 
@@ -209,7 +210,7 @@ static bool read_damaged(struct span data)
 	bool ok, shrunk;
 
 	require(profile_init(&profile, UINT64_MAX));
-	ok = pprof_read(data, "file", &view, &profile, &error);
+	ok = pprof_read(data, "file", &view, &profile, prune_paths, &error);
 	if (ok)
 		assert_true(shrink_to_pprof(&profile, &view, 1500, &file, &shrunk));
 	else

@@ -1,0 +1,88 @@
+"""Reading pprof files and logs that are large, or that another program wrote."""
+
+import random
+import resource
+from collections import Counter
+from pathlib import Path
+
+from perf_data import PerfData
+from pprof_data import PprofData
+from support import FLAT, SANITIZED, Case, counts, folded, header, prof, report, symbols
+
+LOG = Path(__file__).resolve().parent / "captures" / "console.log"
+
+
+def data_limit(megabytes):
+    """Options for a run. The sanitiser's shadow memory would count as data."""
+    limit = (resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+    return {} if SANITIZED else {"preexec_fn": lambda: resource.setrlimit(*limit)}
+
+
+class Foreign(Case):
+    def test_functions_that_had_one_address_in_turn_keep_their_own_samples(self):
+        data = PprofData()
+        expected = {"first": 5, "second": 3, "third": 2}
+        for name, samples in expected.items():
+            data.sample([data.location(0x1000, data.function(name))], samples)
+        prof("report", data.save(), "--format", "pprof", "-o", "again")
+        for path in ("profile", "again"):
+            self.assertEqual(symbols(report(path)), expected)
+
+    def test_a_file_that_cannot_be_checked_is_not_said_to_be_unmapped(self):
+        data = PprofData()
+        data.sample([data.location(0x1000, mapping=data.mapping("/bin/sh"))])
+        result = prof("report", data.save(), *FLAT)
+        self.assertEqual(symbols(result.stdout), {"sh+0x1000": 1})
+        self.assert_error(result, "/bin/sh", "no build ID")
+
+    def test_shrinking_gives_up_however_large_the_counts(self):
+        data = PprofData()
+        name = random.Random(1).randbytes(4000).hex()
+        data.sample([data.location(0x1000, data.function(name))], 2**62)
+        words = ("--format", "pprof", "--max-bytes", "2K", "-o", "small")
+        self.assert_error(prof("report", data.save(), *words, status=1), "--max-bytes")
+
+
+class Memory(Case):
+    def maze(self):
+        """Gives the samples in each of its 20 functions. Nearly every stack is a new one."""
+        data, chance, leaves = PprofData(), random.Random(1), Counter()
+        places = {data.location(i + 1, data.function(f"f{i}")): f"f{i}" for i in range(20)}
+        for _ in range(12_000):
+            stack = chance.choices(list(places), k=50)
+            data.sample(stack)
+            leaves[places[stack[0]]] += 1
+        data.save()
+        return leaves
+
+    def test_the_stacks_of_a_pprof_file_are_pruned_to_the_budget(self):
+        leaves = self.maze()
+        self.assertNotIn("Pruned", report("profile", "-g", 50, "--max-memory", "1G"))
+        small = report("profile", "-g", 50, "--max-memory", "1M", **data_limit(4))
+        self.assertEqual(symbols(small), leaves)
+        text = prof("report", "profile", "--format", "folded", "--max-memory", "1M").stdout
+        pruned = sum(samples for stack, samples in folded(text).items() if "[pruned]" in stack)
+        self.assertGreater(pruned, 0)
+        self.assertAlmostEqual(header(small, "Pruned"), 100 * pruned / leaves.total(), delta=0.01)
+
+    def test_self_counts_stay_exact_though_they_alone_exceed_the_budget(self):
+        data = PprofData()
+        caller = data.location(1)
+        for i in range(40_000):
+            data.sample([data.location(0x1000 + i), caller], comm=f"c{i % 20_000}")
+        text = report(data.save(), "-g", 50, "--max-memory", "1M")
+        self.assertEqual(symbols(text), {hex(0x1000 + i): 1 for i in range(40_000)})
+
+    def test_a_piped_log_that_outgrows_memory_gives_no_earlier_frame(self):
+        data = PerfData()
+        data.exec(1, "last")
+        data.sample(1, 0x1000)
+        frame = prof("report", data.save(), "--serial").stdout.encode()
+        log = LOG.read_bytes() + b"[   12.345678] eth0: link is up\n" * (1 << 18) + frame
+        self.assertEqual(counts(report("-", input=log), 0), {"last": 1})
+        if SANITIZED:
+            return
+        result = prof("report", "-i-", input=log, status=1, **data_limit(4))
+        self.assert_error(result, "stdin", "save it as a file")
+        Path("log").write_bytes(log)
+        self.assertEqual(counts(report("log", **data_limit(4)), 0), {"last": 1})
