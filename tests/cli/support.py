@@ -169,7 +169,7 @@ def samples_under(stacks: dict[tuple[str, ...], int], *frames: str) -> int:
     return sum(count for stack, count in stacks.items() if set(frames) <= set(stack))
 
 
-def cpu_seconds(pid: int) -> float:
+def cpu_seconds(pid: int | str) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
@@ -179,8 +179,8 @@ def counters_of(process: subprocess.Popen) -> int:
     return sum("perf_event" in os.path.realpath(fd) for fd in descriptors)
 
 
-def let_run(pid: int, seconds: float) -> None:
-    """Waits until a process has had so much more CPU time."""
+def let_run(pid: int | str, seconds: float) -> None:
+    """Waits until a process, or the thread "PID/task/TID", has had so much more CPU time."""
     until = cpu_seconds(pid) + seconds
     wait_until(lambda: cpu_seconds(pid) >= until)
 

@@ -7,10 +7,11 @@ import signal
 import time
 import unittest
 from pathlib import Path
+from subprocess import PIPE
 
 from support import CPUS, FLAT, PROF, Case, build, commands, counts, header, needs_root
 from support import let_run, perf, plugin, prof, profile, report, rows, run, spinner, symbols
-from support import wait_until
+from support import TIMEOUT, wait_until
 
 
 class Commands(Case):
@@ -94,24 +95,41 @@ class Commands(Case):
 
 
 class Attaching(Case):
+    # On one CPU, workloads get equal shares whatever else runs.
+    TOGETHER = ("taskset", "-c", CPUS[0])
+
+    def profile_work(self, pids, *words):
+        """The capture lasts until each of PIDS has had a tenth of a second of CPU time."""
+        gate = ("sh", "-c", "echo; cat")
+        profiler = self.start(PROF, "run", *FLAT, "-o", "report", *words, *gate, stdin=PIPE)
+        profiler.stdout.readline()
+        for pid in pids:
+            let_run(pid, 0.1)
+        errors = profiler.communicate(timeout=TIMEOUT)[1]
+        self.assertEqual(profiler.returncode, 0, errors)
+        return Path("report").read_text()
+
     def test_a_pid_covers_all_its_threads_and_is_left_running(self):
-        process, _ = self.start_workload(build("family.c"), 100)
-        self.assert_hot(profile("-p", process.pid, "--duration", 0.3), "in_parent", "in_thread")
+        process, tid = self.start_workload(*self.TOGETHER, build("family.c"), 100)
+        threads = [f"{process.pid}/task/{thread}" for thread in (process.pid, tid)]
+        self.assert_hot(self.profile_work(threads, "-p", process.pid), "in_parent", "in_thread")
         self.assertIsNone(process.poll())
 
     def test_several_pids_can_be_given(self):
-        pids = [self.start_workload(spinner(name), 100)[1] for name in ("spin", "other")]
+        programs = (spinner("spin"), spinner("other"))
+        pids = [self.start_workload(*self.TOGETHER, program, 100)[1] for program in programs]
         for words in (["-p", f"{pids[0]},{pids[1]}"], ["-p", pids[0], "-p", pids[1]]):
-            self.assert_hot(profile(*words, "--duration", 0.25), "spin", "other")
+            self.assert_hot(self.profile_work(pids, *words), "spin", "other")
 
     def test_a_process_is_found_by_a_name_longer_than_the_kernel_keeps(self):
         name = f"{self.folder.name}-with-a-long-name"
-        self.start_workload(shutil.copy(spinner("spin"), self.folder / name), 100)
-        self.assert_hot(profile("-p", name, "--duration", 0.2), "spin")
+        _, pid = self.start_workload(shutil.copy(spinner("spin"), self.folder / name), 100)
+        self.assert_hot(self.profile_work([pid], "-p", name), "spin")
 
     def test_a_tid_leaves_out_the_other_threads(self):
-        _, tid = self.start_workload(build("family.c"), 100)
-        text = profile("-t", tid, "--duration", 0.2)
+        process, tid = self.start_workload(build("family.c"), 100)
+        threads = [f"{process.pid}/task/{thread}" for thread in (process.pid, tid)]
+        text = self.profile_work(threads, "-t", tid)
         self.assert_hot(text, "in_thread")
         self.assertEqual(set(commands(text)), {"worker"})
 
@@ -131,13 +149,13 @@ class Attaching(Case):
 
     def test_all_cpus_covers_what_already_runs(self):
         _, pid = self.start_workload(spinner("spin"), 100)
-        text = profile("-a", "--duration", 0.3, "-s", "pid,sym")
+        text = self.profile_work([pid], "-a", "-s", "pid,sym")
         self.assertGreater(counts(text)[f"{pid}:spin", "[.] spin"], 5)
 
     def test_a_cpu_list_leaves_out_the_other_cpus(self):
-        self.start_workload("taskset", "-c", CPUS[-1], spinner("spin"), 100)
-        self.start_workload("taskset", "-c", CPUS[0], spinner("other"), 100)
-        text = profile("-C", CPUS[-1], "--duration", 0.3, "-s", "cpu,sym")
+        _, pid = self.start_workload("taskset", "-c", CPUS[-1], spinner("spin"), 100)
+        _, other = self.start_workload("taskset", "-c", CPUS[0], spinner("other"), 100)
+        text = self.profile_work([pid, other], "-C", CPUS[-1], "-s", "cpu,sym")
         self.assertEqual(set(counts(text, 0)), {f"{CPUS[-1]:03}"})
         self.assertGreater(symbols(text)["spin"], 5)
 
