@@ -21,8 +21,11 @@ HOT_INLINE bool keys_equal(const struct table *table, const void *a, const void 
 	return true;
 }
 
-/* The slot that holds KEY, or the empty one where it belongs. */
-HOT_INLINE uint32_t *find_slot(const struct table *table, const void *key)
+/*
+ * The slot that holds KEY, or the empty one where it belongs. The bits of a slot that no item's
+ * number needs hold some of the hash, its MARK, so that other keys' items are seldom fetched.
+ */
+HOT_INLINE uint32_t *find_slot(const struct table *table, const void *key, uint32_t *mark)
 {
 	uint32_t hash = 0, slot;
 
@@ -30,10 +33,14 @@ HOT_INLINE uint32_t *find_slot(const struct table *table, const void *key)
 		hash = (hash ^ key_word(key, i)) * 0x9e3779b1;
 		hash ^= hash >> 15;
 	}
+	*mark = hash & ~table->number_bits;
 	slot = (uint32_t)((uint64_t)(hash * 0x85ebca6b) * table->slot_count >> 32);
-	while (table->slots[slot] &&
-	       !keys_equal(table, key, table_at(table, table->slots[slot] - 1)))
+	for (uint32_t held; (held = table->slots[slot]);) {
+		if ((held ^= *mark) <= table->number_bits &&
+		    keys_equal(table, key, table_at(table, held - 1)))
+			break;
 		slot = slot + 1 < table->slot_count ? slot + 1 : 0;
+	}
 	return &table->slots[slot];
 }
 
@@ -67,36 +74,42 @@ bool table_reserve(struct table *table, uint32_t capacity)
 	table->capacity = capacity;
 	table->slot_count = slots_for(capacity);
 	table->slots = memset(slots, 0, table->slot_count * sizeof(*slots));
-	for (uint32_t i = 0; i < table->count; i++)
-		*find_slot(table, table_at(table, i)) = i + 1;
+	table->number_bits = UINT32_MAX >> __builtin_clz(capacity);
+	for (uint32_t i = 0, mark; i < table->count; i++) {
+		uint32_t *slot = find_slot(table, table_at(table, i), &mark);
+
+		*slot = mark | (i + 1);
+	}
 	return true;
 }
 
 uint32_t table_find(const struct table *table, const void *key)
 {
-	return table->slots ? *find_slot(table, key) - 1 : TABLE_NONE;
+	uint32_t mark;
+
+	return table->slots ? (*find_slot(table, key, &mark) & table->number_bits) - 1 : TABLE_NONE;
 }
 
 uint32_t table_intern(struct table *table, const void *key)
 {
-	uint32_t *slot;
+	uint32_t *slot, mark;
 	char *item;
 
 	if (!table->slots && !table_reserve(table, 16))
 		return TABLE_NONE;
-	slot = find_slot(table, key);
+	slot = find_slot(table, key, &mark);
 	if (*slot)
-		return *slot - 1;
+		return (*slot ^ mark) - 1;
 	if (table->count == table->capacity) {
 		if (!table_reserve(table, table->capacity + table->capacity / 2 + 1))
 			return TABLE_NONE;
-		slot = find_slot(table, key);
+		slot = find_slot(table, key, &mark);
 	}
 	item = table_at(table, table->count);
 	memset(item, 0, table->item_size);
 	memcpy(item, key, table->key_size);
-	*slot = ++table->count;
-	return *slot - 1;
+	*slot = mark | ++table->count;
+	return table->count - 1;
 }
 
 void *table_get(struct table *table, const void *key)

@@ -24,7 +24,7 @@ struct table {
 	void *items;
 	uint32_t count, capacity;
 	uint32_t *slots; /* item numbers plus one; rebuilt when needed if NULL */
-	uint32_t slot_count;
+	uint32_t slot_count, number_bits; /* the second is a mask for a slot */
 	uint16_t item_size, key_size;
 };
 
