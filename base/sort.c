@@ -123,13 +123,11 @@ size_t search_u64(const void *items, size_t count, size_t item_size, uint64_t va
 
 	while (count) {
 		size_t half = count / 2;
+		const char *middle = (const char *)items + (low + half) * item_size;
 
-		if (*(const uint64_t *)((const char *)items + (low + half) * item_size) < value) {
-			low += half + 1;
-			count -= half + 1;
-		} else {
-			count = half;
-		}
+		/* Without a branch, which could only be guessed. */
+		low += (count - half) & -(size_t)(*(const uint64_t *)middle < value);
+		count = half;
 	}
 	return low;
 }

@@ -27,6 +27,7 @@ struct pass {
 	bool pending_rated; /* its spelling counts only against an alias, so is looked at late */
 	char texts[2][SYMBOL_LIMIT];
 	uint64_t text_symbols, nonzero;
+	bool in_order; /* so far, as the running kernel lists its own text */
 	uint64_t last_untagged; /* the highest text symbol, or end of text, of the kernel itself */
 };
 
@@ -184,35 +185,44 @@ static void consider(struct pass *pass, const struct entry *entry, uint32_t slot
 	}
 }
 
-static void take_entry(struct pass *pass, const struct entry *entry, bool tagged)
+/* False if the rest of the list cannot matter. */
+static bool take_entry(struct pass *pass, const struct entry *entry, bool tagged)
 {
 	bool text = is_text(entry->type);
 	uint32_t slot;
 
 	/* Absolute values lie anywhere, and labels would split the function that they are in. */
 	if ((entry->type | 0x20) == 'a' || entry->rest[0] == '$' || starts_with(entry->rest, ".L"))
-		return;
+		return true;
+	slot = nearest_slot(pass->nearest, entry->address);
+	/* An address outside the kernel's text may be a module's. */
+	if (tagged || (ends_text(entry->rest) && slot < pass->nearest->count) ||
+	    (text && !pass->text_symbols && entry->address > pass->nearest->addresses[0]))
+		pass->in_order = false;
 	pass->text_symbols += text;
 	pass->nonzero += text && entry->address;
 	if ((text || ends_text(entry->rest)) && !tagged)
 		pass->last_untagged = MAX(pass->last_untagged, entry->address);
-	slot = nearest_slot(pass->nearest, entry->address);
 	if (slot < pass->nearest->count && entry->address &&
 	    entry->address >= pass->nearest->last[slot].start)
 		consider(pass, entry, slot);
+	return !pass->in_order || !text || slot < pass->nearest->count;
 }
 
 enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, struct arena *arena)
 {
-	struct pass pass = { .nearest = nearest, .arena = arena };
+	struct pass pass = { .nearest = nearest,
+			     .arena = arena,
+			     .in_order = nearest->count && !strcmp(path, KALLSYMS_PATH) };
 	struct lines lines;
 	struct entry entry;
 
 	if (!open_lines(&lines, path))
 		return KALLSYMS_UNREADABLE;
 	for (const char *line; (line = lines_next(&lines));)
-		if (parse_line(line, &entry))
-			take_entry(&pass, &entry, line[lines.length - 1] == ']');
+		if (parse_line(line, &entry) &&
+		    !take_entry(&pass, &entry, line[lines.length - 1] == ']'))
+			break;
 	close(lines.fd);
 	commit_pending(&pass);
 	nearest_finish(nearest);

@@ -1,6 +1,7 @@
 /*
  * Reads /proc/kallsyms, or a System.map, in one pass. Only the names of wanted addresses are
- * kept, and only text symbols count; others just show where text ends.
+ * kept, and only text symbols count; others just show where text ends. The running kernel's list
+ * is left once it is past the last address, if all of them lie in that kernel's own text.
  */
 #ifndef ELF_KALLSYMS_H
 #define ELF_KALLSYMS_H

@@ -1,9 +1,5 @@
 #include "event/record.h"
 
-/* The fields that end every record but a sample. */
-#define TRAILER_FIELDS \
-	(SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER)
-
 enum {
 	KSYMBOL_FREED = 1,
 	BRANCH_ENTRY_SIZE = 24
@@ -48,14 +44,15 @@ static uint32_t find_event(const struct recording *recording, struct reader in, 
 	return id ? recording_find_id(recording, id) : 0;
 }
 
-/* Reads the header, and gives the attribute of the record's event; NULL if it has none. */
+/* Reads the header, and gives the attribute of the record's event, or unless EXACT the first one;
+ * NULL if it has none. */
 static const struct event_attr *read_header(const struct recording *recording, struct reader *in,
-					    struct record *record)
+					    struct record *record, bool exact)
 {
 	record->type = read_u32(in);
 	record->misc = read_u16(in);
 	read_u16(in);
-	record->event = find_event(recording, *in, record->type);
+	record->event = exact ? find_event(recording, *in, record->type) : 0;
 	if (record->event == TABLE_NONE && record->type != RECORD_SAMPLE && recording->events.count)
 		record->event = 0;
 	return record->event == TABLE_NONE ? NULL
@@ -239,7 +236,7 @@ bool record_decode(const struct recording *recording, struct span bytes, struct 
 	const struct event_attr *attr;
 
 	*record = (struct record){ .pid = NO_PID, .tid = NO_PID, .cpu = NO_CPU, .bytes = bytes };
-	attr = read_header(recording, &in, record);
+	attr = read_header(recording, &in, record, true);
 	if (!attr)
 		return false;
 	if (record->type == RECORD_SAMPLE) {
@@ -256,7 +253,8 @@ uint64_t record_time(const struct recording *recording, struct span bytes)
 {
 	struct reader in = reader_of(bytes, recording->big_endian);
 	struct record header;
-	const struct event_attr *attr = read_header(recording, &in, &header);
+	const struct event_attr *attr =
+		read_header(recording, &in, &header, !recording->times_alike);
 
 	if (!attr || !(trailer_fields(attr) & SAMPLE_TIME))
 		return 0;

@@ -24,12 +24,19 @@ struct event *recording_add_event(struct recording *recording, const struct even
 {
 	char text[EVENT_NAME_LIMIT];
 	const char *name = arena_string(&recording->arena, event_describe(attr, text));
+	const struct event_attr *first;
 	struct event *event = NULL;
 
 	if (name && recording->events.count < EVENT_LIMIT)
 		event = array_push(&recording->events, sizeof(*event));
-	if (event)
-		*event = (struct event){ .attr = *attr, .name = name };
+	if (!event)
+		return NULL;
+	*event = (struct event){ .attr = *attr, .name = name };
+	first = &recording_event(recording, 0)->attr;
+	recording->times_alike =
+		(recording->times_alike || first == &event->attr) &&
+		!((attr->sample_type ^ first->sample_type) & (SAMPLE_IP | TRAILER_FIELDS)) &&
+		!((attr->flags ^ first->flags) & ATTR_SAMPLE_ID_ALL);
 	return event;
 }
 

@@ -32,6 +32,10 @@ struct recorded_file {
 	struct build_id build_id;
 };
 
+/* The fields that end every record but a sample. */
+#define TRAILER_FIELDS \
+	(SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER)
+
 struct recording {
 	struct array events; /* of struct event */
 	struct table ids; /* of struct event_id */
@@ -41,6 +45,7 @@ struct recording {
 	const char *machine, *release, *host; /* as uname gives them; NULL if unknown */
 	uint64_t finished; /* when the file was last written; 0 if unknown */
 	bool big_endian;
+	bool times_alike; /* there are events, and their records have the time in the same place */
 	bool live; /* the records come from the running kernel, as they happen */
 	bool stores_chains; /* samples are written with call chains in place of their stacks */
 	bool quiet; /* about damage, as it is going to be read again */

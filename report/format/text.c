@@ -26,12 +26,19 @@ static const struct column {
 	[KEY_CONTEXT] = { "Context", 9 },
 };
 
+/* A column's last share. Most rows repeat it, and printing a fraction is slow. */
+struct share {
+	uint64_t weight;
+	char text[32];
+};
+
 struct text_table {
 	struct out *out;
 	const struct rows *rows;
 	const char *separator; /* NULL for aligned columns */
 	char special[16]; /* what must not appear in a name */
 	uint32_t widths[KEY_COUNT];
+	struct share total, self;
 	bool children;
 };
 
@@ -145,19 +152,29 @@ static void write_titles(const struct text_table *table, bool dotted)
 	out_char(table->out, '\n');
 }
 
-static void write_row(const struct text_table *table, const struct row *row)
+static void write_share(const struct text_table *table, struct share *last, uint64_t weight,
+			int32_t width)
+{
+	uint64_t whole = profile_event(table->rows->profile, table->rows->event)->weight;
+
+	if (!*last->text || last->weight != weight)
+		text_format(last->text, sizeof(last->text), "%*.2f%%", width,
+			    percent_of(weight, whole));
+	last->weight = weight;
+	out_string(table->out, last->text);
+}
+
+static void write_row(struct text_table *table, const struct row *row)
 {
 	const struct view *view = table->rows->view;
-	uint64_t whole = profile_event(table->rows->profile, table->rows->event)->weight;
 	const char *gap = table->separator ? table->separator : "  ";
 	int32_t aligned = !table->separator;
 	struct out *out = table->out;
 
-	out_printf(out, "%*.2f%%", aligned * (SHARE_WIDTH + 1), percent_of(row->total, whole));
+	write_share(table, &table->total, row->total, aligned * (SHARE_WIDTH + 1));
 	if (table->children) {
 		out_string(out, gap);
-		out_printf(out, "%*.2f%%", aligned * (SHARE_WIDTH - 1),
-			   percent_of(row->self, whole));
+		write_share(table, &table->self, row->self, aligned * (SHARE_WIDTH - 1));
 	}
 	if (view->show_samples) {
 		out_string(out, gap);

@@ -266,6 +266,13 @@ class Events(Case):
 class Kernel(Case):
     COPY = ("dd", "if=/dev/zero", "of=/dev/null", "bs=64k", "count=40000")
 
+    def test_the_running_kernels_list_names_what_a_whole_copy_of_it_does(self):
+        Path("copy").write_text(Path("/proc/kallsyms").read_text())
+        script = ("script", "-F", "ip,sym")
+        for events in (["-g"], ["-e", "page-faults:k", "-c", 1]):
+            prof("record", *events, *self.COPY)
+            self.assertEqual(prof(*script).stdout, prof(*script, "--kallsyms", "copy").stdout)
+
     def test_dd_shows_kernel_functions(self):
         known = set(re.findall(r" [tTwW] (\S+)", Path("/proc/kallsyms").read_text()))
         found = [row.keys[2] for row in rows(profile(*self.COPY)) if row.keys[2][:3] == "[k]"]
