@@ -5,6 +5,10 @@ PREFIX ?= /usr/local
 CACHE := .cache
 BUILD := build
 
+# Not every shell expands the ~ of PREFIX=~/.local, and the commands below quote their paths.
+$(foreach name,PREFIX DESTDIR CACHE BUILD TARBALLS,$(if $(filter ~/%,$($(name))), \
+	$(eval override $(name) := $$(patsubst ~/%,$$(HOME)/%,$$($(name))))))
+
 FOLDERS := base arch event elf dwarf unwind report report/format cmd cmd/*
 SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
 
@@ -37,6 +41,8 @@ all: $(OUT)/prof ## build the static executable build/prof
 
 ifneq ($(SYSTEM_LIBS),1)
 include arch/sysroot/sysroot.mk
+else ifeq ($(origin TARGET) $(origin CC),command line default)
+$(error with SYSTEM_LIBS=1, TARGET does not choose a compiler; give the toolchain's with CC=)
 endif
 STRIP ?= strip
 

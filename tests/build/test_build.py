@@ -57,6 +57,11 @@ class Unbuilt(unittest.TestCase):
         output = make(self.source, f"TARBALLS={self.folder}", status=2)
         self.assertIn("no musl-VERSION.tar", output)
 
+    def test_system_libs_does_not_pass_off_the_hosts_build_as_a_targets(self):
+        environment = {name: value for name, value in os.environ.items() if name != "CC"}
+        output = make(self.source, "SYSTEM_LIBS=1", "TARGET=mips", status=2, env=environment)
+        self.assertIn("CC=", output)
+
     def test_system_libs_needs_no_sysroot(self):
         make(self.source, "SYSTEM_LIBS=1", "CC=gcc", "CFLAGS=-O0")
         self.assertIn("libelf.so", run("readelf", "-d", self.source / "build/prof"))
@@ -113,6 +118,12 @@ class BuiltOffline(unittest.TestCase):
         self.assertTrue((self.folder / "stage/opt/tools/share/man/man1/prof.1").is_file())
         make(self.source, "uninstall", *where)
         self.assertFalse(installed.exists())
+
+    def test_a_tilde_that_the_shell_left_is_the_home_folder(self):
+        home = self.folder / "home"
+        make(self.source, "install", "PREFIX=~/.local", env={**os.environ, "HOME": str(home)})
+        self.assertTrue((home / ".local/bin/prof").is_file())
+        self.assertFalse((self.source / "~").exists())
 
     def test_size_adds_up_and_enforces_the_budget(self):
         rows = re.findall(r"^ *(\S+) KiB  ([^,\n]+)", make(self.source, "size"), re.M)
