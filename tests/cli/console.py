@@ -24,7 +24,8 @@ class Console:
         self.loss = self.noise = 0.0
         self.typed = self.shown = b""
         self.dropped = 0
-        self._random = random.Random(1)
+        # One for each direction, so that the same characters are hit whatever the timing.
+        self._losses, self._noises = random.Random(1), random.Random(2)
         self._cable, self.port_fd = pty.openpty()
         self.port = os.ttyname(self.port_fd)
         tty.setraw(self.port_fd)
@@ -55,7 +56,7 @@ class Console:
         return shell
 
     def _to_board(self, data: bytes) -> None:
-        kept = bytes(byte for byte in data if self._random.random() >= self.loss)
+        kept = bytes(byte for byte in data if self._losses.random() >= self.loss)
         self.dropped += len(data) - len(kept)
         self.typed += kept
         os.write(self._board, kept)
@@ -64,7 +65,7 @@ class Console:
         self.shown += data
         message = b"[   12.345678] the quick brown fox jumps over a lazy dog: ($'\";)\r\n"
         return b"".join(
-            message * (self._random.random() < self.noise) + bytes([byte]) for byte in data
+            message * (self._noises.random() < self.noise) + bytes([byte]) for byte in data
         )
 
     def _carry(self) -> None:

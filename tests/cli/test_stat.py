@@ -26,6 +26,11 @@ def shape(text):
     return [re.sub(r" *(#.*)?$", "", line) for line in text.strip().splitlines() if line]
 
 
+def is_counting(process):
+    """It has a counter, and has gone to sleep since."""
+    return counters_of(process) and "State:\tS" in Path(f"/proc/{process.pid}/status").read_text()
+
+
 class Layout(Case):
     def test_the_default_table_is_that_of_perf(self):
         words = ("stat", "-e", "task-clock,cs,faults", "true")
@@ -94,10 +99,10 @@ class Targets(Case):
     def test_children_are_counted_exactly(self):
         self.assertEqual(stat("-e", "sched:sched_process_exec", *EXITS)[0][0], "4")
 
-    @needs_root
     def test_a_delay_leaves_out_the_start(self):
-        rows = stat("-D", 100, "-e", "sched:sched_process_exec", "sleep", 0.3)
-        self.assertIn(rows[0][0], ("0", "<not counted>"))
+        self.assertEqual(stat("-D", 60_000, "-e", "faults", *EXITS)[0][0], "<not counted>")
+        (row,) = stat("-D", 50, "--duration", 0.5, "-e", "task-clock", spinner("spin"), 100)
+        self.assertGreater(float(row[0]), 0)
 
     @needs_root
     def test_another_user_counts_user_code(self):
@@ -129,7 +134,7 @@ class Endings(Case):
         target = self.start(spinner("spin"), 100)
         for number in (signal.SIGINT, signal.SIGTERM):
             tool = self.start(PROF, "stat", "-x,", "-e", "task-clock", "-p", target.pid)
-            wait_until(lambda: counters_of(tool))
+            wait_until(lambda: is_counting(tool))
             let_run(target.pid, 0.1)
             tool.send_signal(number)
             self.assertGreater(float(table(tool.communicate()[1])[0][0]), 0)
