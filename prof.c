@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/out.h"
 #include "base/text.h"
 #include "cmd/near.h"
 #include "cmd/options.h"
+#include "cmd/output.h"
 #include "cmd/start.h"
 
 static int refuse(int argc, char **argv)
@@ -38,18 +38,19 @@ static const struct command *const commands[] = {
 
 static int print_help(int fd, int status)
 {
-	struct out out;
+	struct output output;
+	struct out *out = output_begin_stdout(&output);
 
-	out_init(&out, fd);
-	out_string(&out, "usage: prof COMMAND [OPTIONS]\n"
-			 "A small profiler for Linux. `prof COMMAND --help` says more.\n\n");
+	out->fd = fd;
+	out_string(out, "usage: prof COMMAND [OPTIONS]\n"
+			"A small profiler for Linux. `prof COMMAND --help` says more.\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (commands[i] != &command_left_out)
-			out_printf(&out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-	out_string(&out, "\n"
-			 "  prof -- ./app                 where a program's time goes\n"
-			 "  prof run -a -g --duration 5   the whole system, with call stacks\n");
-	return out_flush(&out) ? status : STATUS_FAILED;
+			out_printf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+	out_string(out, "\n"
+			"  prof -- ./app                 where a program's time goes\n"
+			"  prof run -a -g --duration 5   the whole system, with call stacks\n");
+	return output_end(&output, status);
 }
 
 static const struct command *find_command(const char *name)
@@ -82,10 +83,11 @@ static int dispatch(int argc, char **argv)
 		return print_help(STDERR_FILENO, STATUS_USAGE);
 	if (word_index("--version,-V,version", word) >= 0)
 		print_version();
-	if (word_index("--help,-h,help", word) >= 0 && argc > 2)
-		print_and_exit(find_command(argv[2])->help);
-	if (word_index("--help,-h,help", word) >= 0)
+	if (word_index("--help,-h,help", word) >= 0) {
+		if (argc > 2)
+			print_and_exit(find_command(argv[2])->help);
 		return print_help(STDOUT_FILENO, STATUS_DONE);
+	}
 	if (word[0] == '-')
 		return command_run.main(argc, argv);
 	return find_command(word)->main(argc - 1, argv + 1);

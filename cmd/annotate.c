@@ -32,7 +32,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-static bool annotate(struct collector *collector, const void *context, struct output *output,
+static bool annotate(struct collector *collector, void *context, struct output *output,
 		     struct error *error)
 {
 	const struct annotate_options *options = context;

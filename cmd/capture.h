@@ -5,9 +5,11 @@
 #include "cmd/options.h"
 #include "event/live.h"
 
+/* Its last line is left open, for DELAY_HELP or a newline. */
 #define TARGET_HELP                                                                  \
 	"Target:    -a all CPUs   -C CPUS   -p PIDS|NAME   -t TIDS   or a COMMAND\n" \
-	"           -D MS (start late)   --duration SECONDS\n"
+	"           --duration SECONDS"
+#define DELAY_HELP "   -D MS (start late)\n"
 
 #define SAMPLING_HELP                                                                   \
 	"Sampling:  -e EVENTS (cpu-clock)   -F HZ (999)   -c PERIOD   -g call stacks\n" \

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/out.h"
 #include "cmd/options.h"
+#include "cmd/output.h"
 #include "elf/kallsyms.h"
 #include "event/names.h"
 #include "event/sampling.h"
@@ -26,7 +26,7 @@ enum {
 
 struct check {
 	bool lists_events;
-	struct out out;
+	struct out *out;
 	struct abilities abilities;
 	struct event_attr clock; /* samples user code, and the kernel if we may */
 };
@@ -34,9 +34,8 @@ struct check {
 /* One line of the result, at once, as the next trial may take a while. */
 static bool say(struct check *check, const char *ability, bool works, const char *remedy)
 {
-	out_printf(&check->out, "%-21s%s%s\n", ability,
-		   works ? "yes" : "no: ", works ? "" : remedy);
-	out_flush(&check->out);
+	out_printf(check->out, "%-21s%s%s\n", ability, works ? "yes" : "no: ", works ? "" : remedy);
+	out_flush(check->out);
 	return works;
 }
 
@@ -159,7 +158,7 @@ static void list_counters(struct check *check, uint32_t type, const char *kind)
 			continue;
 		attr.flags = 0;
 		if (!strchr(event_describe(&attr, name), '/'))
-			out_printf(&check->out, "%-40s [%s event]\n", name, kind);
+			out_printf(check->out, "%-40s [%s event]\n", name, kind);
 	}
 }
 
@@ -181,10 +180,21 @@ static int list_events(struct check *check)
 	bytes_u8(&text, 0);
 	for (char *rest = text.failed ? NULL : text.array.items, *name;
 	     (name = strsep(&rest, "\n")) && *name;)
-		out_printf(&check->out, "%-40s [%s event]\n", name, "Tracepoint");
+		out_printf(check->out, "%-40s [%s event]\n", name, "Tracepoint");
 	bytes_free(&text);
 	close(top);
-	out_flush(&check->out);
+	return STATUS_DONE;
+}
+
+static int check_all(struct check *check)
+{
+	check_files(check);
+	if (!check_sampling(check))
+		return STATUS_FAILED;
+	check_reach(check);
+	check_stacks(check);
+	check_hardware(check);
+	check_tracing(check);
 	return STATUS_DONE;
 }
 
@@ -197,20 +207,12 @@ static int check_main(int argc, char **argv)
 {
 	struct check check = { 0 };
 	const struct flag_group groups[] = { { flags, &check }, { 0 } };
+	struct output output;
 
 	if (*options_parse(&command_check, argc, argv, groups, ANY_ORDER))
 		usage_error(&command_check, "check takes no arguments");
-	out_init(&check.out, STDOUT_FILENO);
-	if (check.lists_events)
-		return list_events(&check);
-	check_files(&check);
-	if (!check_sampling(&check))
-		return STATUS_FAILED;
-	check_reach(&check);
-	check_stacks(&check);
-	check_hardware(&check);
-	check_tracing(&check);
-	return STATUS_DONE;
+	check.out = output_begin_stdout(&output);
+	return output_end(&output, check.lists_events ? list_events(&check) : check_all(&check));
 }
 
 const struct command command_check = { "check", "what this kernel can do, and what is missing",

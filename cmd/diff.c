@@ -20,7 +20,8 @@ static const char *const help[] = {
 	"Compares CPU time by function, in any files that `prof report` reads.\n"
 	"\n"
 	"Gate:      --fail-above PERCENT (status 3 if time grew by more)\n"
-	"Filters:   --comms LIST   --dsos LIST   --symbols LIST   --inline\n",
+	"View:      --inline\n",
+	FILTER_HELP,
 	PATH_HELP,
 	"\n"
 	"  prof diff --fail-above 5 old*.pb.gz vs new*.pb.gz\n",
@@ -63,10 +64,10 @@ static bool check_event(struct comparison *comparison, const struct totals *tota
 	return true;
 }
 
-static bool add_capture(struct collector *collector, const void *context, struct output *output,
+static bool add_capture(struct collector *collector, void *context, struct output *output,
 			struct error *error)
 {
-	struct comparison *comparison = *(struct comparison *const *)context;
+	struct comparison *comparison = context;
 	const struct profile *profile = &collector->profile;
 	const struct recording *recording = collector->session.recording;
 	const struct totals *totals;
@@ -116,7 +117,7 @@ static bool compare(struct comparison *comparison, char **words, struct error *e
 				  .paths = &comparison->paths,
 				  .budget = comparison->budget,
 				  .show = add_capture,
-				  .context = &comparison };
+				  .context = comparison };
 	struct output output;
 
 	for (; *words; words++) {
@@ -127,8 +128,7 @@ static bool compare(struct comparison *comparison, char **words, struct error *e
 	}
 	if (!diff_settle(&comparison->diff))
 		return fail_memory(error);
-	output_open(&output, NULL, NULL, error);
-	diff_write(output_begin(&output), &comparison->diff, isatty(STDOUT_FILENO));
+	diff_write(output_begin_stdout(&output), &comparison->diff, isatty(STDOUT_FILENO));
 	if (!output_close(&output, true, error))
 		return false;
 	if (comparison->gate == NO_GATE)

@@ -6,12 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/arena.h"
-#include "base/out.h"
 #include "base/text.h"
 #include "cmd/near.h"
+#include "cmd/output.h"
 
 enum {
 	FLAG_LIMIT = 64,
@@ -43,12 +42,12 @@ void usage_error(const struct command *command, const char *format, ...)
 
 void print_and_exit(const char *const *parts)
 {
-	struct out out;
+	struct output output;
+	struct out *out = output_begin_stdout(&output);
 
-	out_init(&out, STDOUT_FILENO);
 	while (*parts)
-		out_string(&out, *parts++);
-	exit(out_flush(&out) ? STATUS_DONE : STATUS_FAILED);
+		out_string(out, *parts++);
+	exit(output_end(&output, STATUS_DONE));
 }
 
 void print_version(void)
@@ -79,6 +78,7 @@ static void add_flag(struct known_flags *known, const struct flag *flag, void *f
 	known->fields[known->count++] = (char *)fields + flag->offset;
 }
 
+/* WORD holds the option that getopt_long() has refused with CODE. */
 static _Noreturn void refuse(const struct command *command, const struct known_flags *known,
 			     int code, const char *word)
 {
@@ -86,14 +86,18 @@ static _Noreturn void refuse(const struct command *command, const struct known_f
 	struct near_names near = { .wanted = wanted };
 	char letter[] = { '-', (char)optopt, '\0' };
 
-	if (optopt && optopt < FIRST_LONG && !starts_with(word, "--"))
+	if (word[1] != '-' && optopt > 0 && optopt <= '~')
 		word = letter;
 	if (code == ':')
 		usage_error(command, "%s needs a value", word);
 	text_format(wanted, sizeof(wanted), "%.*s", (int)strcspn(word, "="), word);
-	for (uint32_t i = 0; word != letter && i < known->long_count; i++)
-		if (text_format(hint, sizeof(hint), "--%s", known->longs[i].name))
-			near_offer(&near, hint);
+	for (uint32_t i = 0; word != letter && i < known->long_count; i++) {
+		text_format(hint, sizeof(hint), "--%s", known->longs[i].name);
+		if (starts_with(hint, wanted))
+			usage_error(command, optopt ? "%s takes no value" : "%s is ambiguous",
+				    wanted);
+		near_offer(&near, hint);
+	}
 	near_describe(&near, "", hint, sizeof(hint));
 	usage_error(command, "%s has no option %s%s%s%s", command->name, word, *hint ? " (" : "",
 		    hint, *hint ? ")" : "");
@@ -133,15 +137,18 @@ char **options_parse(const struct command *command, int argc, char **argv,
 	for (; groups->flags; groups++)
 		for (const struct flag *flag = groups->flags; flag->name; flag++)
 			add_flag(&known, flag, groups->fields);
-	while ((optarg = NULL, code = getopt_long(argc, argv, known.letters, known.longs, NULL)) >=
-	       0)
+	for (const char *word; (word = argv[optind]);) {
+		optarg = NULL;
+		code = getopt_long(argc, argv, known.letters, known.longs, NULL);
+		if (code < 0)
+			break;
 		if (code == 1)
 			argv[words++] = optarg;
 		else if (code == '?' || code == ':')
-			refuse(command, &known, code, argv[MIN(optind, argc) - 1]);
+			refuse(command, &known, code, word);
 		else
 			apply(command, &known, code, argv);
-	optind = MIN(optind, argc);
+	}
 	memmove(argv + words, argv + optind, (size_t)(argc - optind + 1) * sizeof(*argv));
 	return argv;
 }

@@ -7,9 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/command.h"
+
 static bool cannot_write(const struct output *output, int cause, struct error *error)
 {
-	return fail(error, "cannot write %s: %s; choose another place with -o FILE",
+	return fail(error, "cannot write %s: %s; choose another place",
 		    output->path ? output->path : "the result", strerror(cause));
 }
 
@@ -48,6 +50,14 @@ struct out *output_begin(struct output *output)
 	return &output->out;
 }
 
+struct out *output_begin_stdout(struct output *output)
+{
+	struct error none;
+
+	output_open(output, NULL, NULL, &none);
+	return output_begin(output);
+}
+
 bool output_close(struct output *output, bool ok, struct error *error)
 {
 	struct out *out = &output->out;
@@ -59,4 +69,11 @@ bool output_close(struct output *output, bool ok, struct error *error)
 		unlink(output->path);
 	return ok &&
 	       (!out->error || out->error == EPIPE || cannot_write(output, out->error, error));
+}
+
+int output_end(struct output *output, int status)
+{
+	struct error error;
+
+	return output_close(output, true, &error) ? status : command_failed(&error);
 }

@@ -20,7 +20,13 @@ bool output_open(struct output *output, const char *path, const struct input *in
 /* Empties the file, and gives what to write to. */
 struct out *output_begin(struct output *output);
 
+/* Both of those for stdout, which cannot fail. */
+struct out *output_begin_stdout(struct output *output);
+
 /* Gives OK, unless writing has failed. That the reader of a pipe has gone is no failure. */
 bool output_close(struct output *output, bool ok, struct error *error);
+
+/* Closes it and gives the exit status: STATUS, or STATUS_FAILED and a message. */
+int output_end(struct output *output, int status);
 
 #endif

@@ -90,7 +90,7 @@ bool present(struct collector *collector, struct output *output, struct error *e
 	return true;
 }
 
-bool present_job(struct collector *collector, const void *context, struct output *output,
+bool present_job(struct collector *collector, void *context, struct output *output,
 		 struct error *error)
 {
 	(void)context;

@@ -13,6 +13,12 @@
 	"           --format text|json|folded|flame|pprof  --serial  --max-bytes SIZE\n"     \
 	"           --field-separator SEP   --full-source-path\n"
 
+#define FILTER_HELP "Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
+
+/* Further filters, for a recorded file. */
+#define FILE_FILTER_HELP \
+	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO (seconds or %)\n"
+
 struct presentation {
 	struct view view;
 	const char *path; /* of the output */
@@ -36,7 +42,7 @@ bool presentation_needs_stdout(const struct presentation *presentation);
 bool present(struct collector *collector, struct output *output, struct error *error);
 
 /* present() as the `show` of a source_job. */
-bool present_job(struct collector *collector, const void *context, struct output *output,
+bool present_job(struct collector *collector, void *context, struct output *output,
 		 struct error *error);
 
 #endif

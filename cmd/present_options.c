@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define UNLIMITED UINT64_MAX
+#define KEY_NAMES "comm,pid,tid,cpu,dso,sym,srcline,srcfile,context"
 
 enum {
 	LEAST_MAX_BYTES = 2 << 10,
@@ -16,15 +17,14 @@ enum {
 
 static const char *flag_keys(const char *text, void *field)
 {
-	const char *expected =
-		"a list of comm, pid, tid, cpu, dso, sym, srcline, srcfile and context";
+	const char *expected = "a list of " KEY_NAMES;
 	struct sort_keys *keys = field;
 	bool by_overhead = false;
 	char word[WORD_LIMIT];
 
 	*keys = (struct sort_keys){ 0 };
 	while (list_next(&text, word, sizeof(word))) {
-		int32_t key = word_index("comm,pid,tid,cpu,dso,sym,srcline,srcfile,context", word);
+		int32_t key = word_index(KEY_NAMES, word);
 
 		if (!word_index("symbol", word))
 			key = KEY_SYM;

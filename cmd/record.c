@@ -11,6 +11,7 @@ static const char *const help[] = {
 	"Writes raw samples to a file that `prof report` and perf can read.\n"
 	"\n",
 	TARGET_HELP,
+	DELAY_HELP,
 	SAMPLING_HELP,
 	"Output:    -o FILE (perf.data; an existing one is kept as FILE.old; - is stdout)\n"
 	"           -q says nothing unless samples were lost\n"

@@ -8,9 +8,9 @@ static const char *const help[] = {
 	"frame (the last, or --frame N). -i - reads a pipe.\n"
 	"\n",
 	VIEW_HELP,
-	"           -g is --tree, -t is --field-separator; --max-memory SIZE\n"
-	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
-	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO (seconds or %)\n",
+	"           -g is --tree, -t is --field-separator; --max-memory SIZE\n",
+	FILTER_HELP,
+	FILE_FILTER_HELP,
 	PATH_HELP,
 	"\n"
 	"  prof report --no-children -g none -s dso\n"

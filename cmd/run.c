@@ -6,6 +6,7 @@
 #include "cmd/profiling.h"
 #include "cmd/resources.h"
 #include "event/boot.h"
+#include "report/advice.h"
 #include "report/timeline.h"
 
 static const char *const help[] = {
@@ -13,10 +14,11 @@ static const char *const help[] = {
 	"Samples a command, some processes or the whole system, and prints a report.\n"
 	"\n",
 	TARGET_HELP,
+	DELAY_HELP,
 	SAMPLING_HELP,
 	VIEW_HELP,
-	"Spikes:    --interval SECONDS   --above PERCENT (of one CPU)\n"
-	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n",
+	"Spikes:    --interval SECONDS   --above PERCENT (of one CPU)\n",
+	FILTER_HELP,
 	PATH_HELP,
 	"\n"
 	"  prof run -g -- make -j2           a command and its children, with stacks\n"
@@ -92,8 +94,12 @@ static bool run_in_windows(struct live *live, const struct live_request *request
 	if (!sample(live, request, collector, intervals_sink(&intervals), options, error))
 		return false;
 	intervals_finish(&intervals);
-	if (!watch.shown && !watch.failed)
-		warn("no window was busy enough to report; lower --above, or shorten --interval");
+	if (!watch.shown && !watch.failed) {
+		if (options->above)
+			warn("no window was busy enough to report; lower --above, or shorten --interval");
+		else
+			advise_of_no_samples(false, false);
+	}
 	return !watch.failed && (!intervals.failed || fail_memory(error));
 }
 
@@ -112,7 +118,7 @@ static bool run_at_boot(struct live *live, const struct live_request *request,
 		return false;
 	if (!output_open(&output, options->presentation.path, NULL, error)) {
 		command_failed(error);
-		output_open(&output, NULL, NULL, error);
+		output_begin_stdout(&output);
 	}
 	ok = present(collector, &output, error);
 	if (view->format == FORMAT_TEXT && !view->separator) {

@@ -17,9 +17,9 @@ static const char *const help[] = {
 	"\n"
 	"Fields:    -F " FIELD_NAMES "\n"
 	"           -F +pid adds to the usual ones, -F -period takes away\n"
-	"           -G no stacks   --inline   --ns   -o FILE   --max-memory SIZE\n"
-	"Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
-	"           --pid LIST   --tid LIST   --cpu LIST   --time FROM,TO\n",
+	"           -G no stacks   --inline   --ns   -o FILE   --max-memory SIZE\n",
+	FILTER_HELP,
+	FILE_FILTER_HELP,
 	PATH_HELP,
 	"\n"
 	"  prof script -F comm,ip,sym\n"

@@ -28,9 +28,9 @@ struct source_job {
 	const struct view *view;
 	const struct search_paths *paths;
 	uint64_t budget; /* as the user gave it */
-	bool (*show)(struct collector *collector, const void *context, struct output *output,
+	bool (*show)(struct collector *collector, void *context, struct output *output,
 		     struct error *error);
-	const void *context;
+	void *context;
 };
 
 bool source_show(const struct source_job *job, struct error *error);

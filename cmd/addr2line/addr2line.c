@@ -162,10 +162,8 @@ static bool answer_all(struct addr2line *state, char **words, struct error *erro
 {
 	const struct debug_file *debug = state->binary.debug;
 	struct output output;
-	struct out *out;
+	struct out *out = output_begin_stdout(&output);
 
-	output_open(&output, NULL, NULL, error);
-	out = output_begin(&output);
 	if (!*words)
 		answer_stdin(state, out);
 	while (*words)

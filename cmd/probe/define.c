@@ -234,8 +234,7 @@ static bool write_lines(struct definition *definition, struct bytes *lines, stru
 	for (struct probe_point *point = points; point < points + count; point++) {
 		size_t start = lines->array.count;
 
-		/* DWARF may put the entry after padding for ftrace, where no return probe can go.
-		 */
+		/* DWARF may put the entry after ftrace's padding, where no return probe can go. */
 		if (definition->place.is_return && point->symbol.size)
 			point->address = point->symbol.address;
 		write_name(definition, point, lines);

@@ -193,8 +193,8 @@ static int probe_main(int argc, char **argv)
 	check_usage(&probe, options_parse(&command_probe, argc, argv, groups, ANY_ORDER));
 	ok = shortage_check(&error) && paths_check(&probe.paths, &error) &&
 	     folder_check(probe.source_dir, "--source-dir", &error) &&
-	     open_target(&probe, &error) && output_open(&output, NULL, NULL, &error) &&
-	     output_close(&output, show(&probe, output_begin(&output), &error), &error);
+	     open_target(&probe, &error) &&
+	     output_close(&output, show(&probe, output_begin_stdout(&output), &error), &error);
 	binary_close(&probe.binary);
 	bytes_free(&probe.add);
 	bytes_free(&probe.definition);

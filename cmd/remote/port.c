@@ -31,9 +31,8 @@ bool port_open(struct port *port, const char *name, uint64_t baud, struct error 
 	*port = (struct port){ .name = name,
 			       .fd = open(name, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC) };
 	if (port->fd < 0 || tcgetattr(port->fd, &port->saved))
-		return fail(error,
-			    "%s: %s; name a serial port that you may use, such as /dev/ttyUSB0",
-			    name, strerror(errno));
+		return fail(error, "%s: %s; name a serial port that you may use", name,
+			    strerror(errno));
 	if (flock(port->fd, LOCK_EX | LOCK_NB))
 		return fail(error, "%s: is in use; close the terminal program that has it", name);
 	raw = port->saved;

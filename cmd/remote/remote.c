@@ -51,10 +51,13 @@ static void compose(struct remote *remote, char **words, char command[COMMAND_LI
 	bool named = word_index("run,report", *words) >= 0;
 	bool ok = shell_quote(command, remote->board_path);
 
+	if (!strcmp(*words, "top"))
+		usage_error(&command_remote, "top needs a terminal program");
 	remote->wants_frame =
 		named ||
-		word_index("check,stat,record,script,annotate,probe,addr2line,--version,--help",
-			   *words) < 0;
+		word_index(
+			"check,stat,record,script,annotate,diff,probe,addr2line,--version,--help",
+			*words) < 0;
 	if (remote->wants_frame)
 		ok = ok && shell_quote(command, named ? *words++ : "run") &&
 		     shell_quote(command, "--serial");

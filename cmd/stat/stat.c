@@ -19,6 +19,7 @@ static const char *const help[] = {
 	"Counts events, and prints the counts to stderr.\n"
 	"\n",
 	TARGET_HELP,
+	DELAY_HELP,
 	"Counting:  -e EVENTS (`prof check --events` lists them)\n"
 	"           -r N runs, with the spread   -I MS print at intervals\n"
 	"Output:    -x SEPARATOR   -o FILE\n"
@@ -118,12 +119,13 @@ static bool count(struct stat_run *run, const struct scope *scope, struct error 
 
 static bool run_once(struct stat_run *run, struct error *error)
 {
+	bool needs_stdout = run->table.separator && run->output.out.fd == STDOUT_FILENO;
 	struct scope scope = { 0 };
 	bool ok;
 
 	signals_restore();
 	ok = !run->target.command ||
-	     workload_prepare(&run->workload, run->target.command, false, error);
+	     workload_prepare(&run->workload, run->target.command, needs_stdout, error);
 	signals_catch();
 	ok = ok &&
 	     scope_init(&scope, &run->target, &run->abilities, (uint32_t)run->workload.pid,

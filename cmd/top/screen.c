@@ -99,33 +99,33 @@ static bool is_ascii(struct span line)
 }
 
 /* Only in ASCII is each byte known to be one column. */
-static void update_line(struct screen *screen, uint32_t row, struct span old, struct span new)
+static void update_line(struct screen *screen, uint32_t row, struct span old, struct span now)
 {
-	bool is_plain = is_ascii(old) && is_ascii(new);
-	size_t first = 0, end = new.size;
+	bool is_plain = is_ascii(old) && is_ascii(now);
+	size_t first = 0, end = now.size;
 
-	while (first < MIN(old.size, new.size) && old.data[first] == new.data[first])
+	while (first < MIN(old.size, now.size) && old.data[first] == now.data[first])
 		first++;
-	if (first == old.size && first == new.size)
+	if (first == old.size && first == now.size)
 		return;
-	while (is_plain && old.size == new.size &&old.data[end - 1] == new.data[end - 1])
+	while (is_plain && old.size == now.size && old.data[end - 1] == now.data[end - 1])
 		end--;
 	first = is_plain ? first : 0;
 	out_printf(&screen->out, "\033[%u;%uH", row, (uint32_t)first + 1);
-	if (!is_plain || new.size < old.size)
+	if (!is_plain || now.size < old.size)
 		out_string(&screen->out, CLEAR_TO_LINE_END);
 	if (end > first)
-		out_bytes(&screen->out, new.data + first, end - first);
+		out_bytes(&screen->out, now.data + first, end - first);
 }
 
 void screen_update(struct screen *screen)
 {
 	struct reader old = reader_of(bytes_span(&screen->shown), false);
-	struct reader new = reader_of(bytes_span(&screen->text), false);
+	struct reader now = reader_of(bytes_span(&screen->text), false);
 
 	for (uint32_t row = 1; row <= screen->rows; row++)
 		update_line(screen, row, read_line(&old, screen->columns),
-			    read_line(&new, screen->columns));
+			    read_line(&now, screen->columns));
 	bytes_clear(&screen->shown);
 	bytes_add(&screen->shown, screen->text.array.items, screen->text.array.count);
 	out_flush(&screen->out);

@@ -13,8 +13,10 @@ static const char *const help[] = {
 	"q quits. If stdout is no terminal, a table is printed for each interval.\n"
 	"\n",
 	TARGET_HELP,
+	"\n",
 	SAMPLING_HELP,
 	"View:      -d SECONDS (2)   -s KEYS   -n   --inline   --percent-limit N\n",
+	FILTER_HELP,
 	PATH_HELP,
 	"\n"
 	"  prof top -s comm,context\n"
@@ -32,6 +34,7 @@ struct top {
 	struct live live;
 	struct collector collector;
 	struct screen screen;
+	struct output output;
 	bool on_screen, out_of_memory;
 };
 
@@ -57,24 +60,23 @@ static bool show(void *context, struct collector *collector)
 	struct top *top = context;
 	struct view view = *collector->view;
 	struct screen *screen = &top->screen;
-	struct out out;
+	struct out *out = &top->output.out;
 
-	out_init(&out, STDOUT_FILENO);
 	if (top->on_screen)
-		out_into(&out, &screen->text);
+		out_into(out, &screen->text);
 	view.row_limit =
 		top->on_screen ? MAX(screen->rows, HEADER_LINES + 1) - HEADER_LINES : LOGGED_ROWS;
 	top->out_of_memory = !collector_finish(collector);
 	if (top->out_of_memory)
 		return false;
 	view_add_activity(&view, &collector->profile);
-	write_summary(&out, &collector->profile, top->on_screen);
-	top->out_of_memory = !text_write_top(&out, &view, &collector->profile);
-	out_repeat(&out, '\n', !top->on_screen);
-	out_flush(&out);
+	write_summary(out, &collector->profile, top->on_screen);
+	top->out_of_memory = !text_write_top(out, &view, &collector->profile);
+	out_repeat(out, '\n', !top->on_screen);
+	out_flush(out);
 	if (top->on_screen)
 		screen_update(screen);
-	return !out.error && !top->out_of_memory;
+	return !out->error && !top->out_of_memory;
 }
 
 static bool tick(void *context)
@@ -95,6 +97,7 @@ static bool watch(struct top *top, const struct live_request *request, struct er
 	bool ok = capture_begin(&top->live, request, &top->collector, intervals_sink(&intervals),
 				&top->options, error);
 
+	output_begin_stdout(&top->output);
 	if (ok && (top->on_screen = isatty(STDOUT_FILENO))) {
 		screen_open(&top->screen);
 		bytes_add(&top->screen.text, "# sampling...\n", 14);
@@ -109,7 +112,8 @@ static bool watch(struct top *top, const struct live_request *request, struct er
 	live_close(&top->live);
 	if (ok)
 		advise_of_problems(&top->collector.session.dsos);
-	return ok && (!(intervals.failed || top->out_of_memory) || fail_memory(error));
+	ok = ok && (!(intervals.failed || top->out_of_memory) || fail_memory(error));
+	return output_close(&top->output, ok, error);
 }
 
 static int top_main(int argc, char **argv)

@@ -97,6 +97,8 @@ class Statuses(Case):
         for words in (
             ["report", data],
             ["script", data],
+            ["check"],
+            ["--help"],
             ["run", "-e", "cpu-clock:u", "true"],
             ["record", "-e", "cpu-clock:u", "-o", "-", "sleep", 100],
         ):
@@ -114,8 +116,23 @@ class Statuses(Case):
             with self.subTest(verb):
                 self.assert_error(prof(verb, "-o", "/dev/full", last, status=status), "No space")
 
+    def test_a_full_disk_behind_stdout_is_an_error(self):
+        for words, status in (
+            (["--help"], 1),
+            (["run", "--help"], 1),
+            (["check"], 1),
+            (["top", "-e", "cpu-clock:u", "true"], 125),
+        ):
+            with self.subTest(words), open("/dev/full", "w") as full:
+                self.assert_error(prof(*words, stdout=full, status=status), "No space")
+
     def test_the_commands_output_goes_to_stderr_when_stdout_is_for_a_program(self):
-        for words in (["run", "--format", "folded"], ["run", *FLAT], ["record", "-o", "-"]):
+        for words in (
+            ["run", "--format", "folded"],
+            ["run", *FLAT],
+            ["record", "-o", "-"],
+            ["stat", "-x,", "-o", "-"],
+        ):
             result = prof(*words, "sh", "-c", "echo from the command", text=False)
             self.assertNotIn(b"from the command", result.stdout)
             self.assertIn("from the command", result.stderr)

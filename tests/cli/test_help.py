@@ -3,9 +3,10 @@
 import os
 import re
 import subprocess
+import time
 import unittest
 
-from support import PROF, PROGRAMS, new_folder, prof
+from support import PROF, PROGRAMS, new_folder, prof, wait_until
 
 ROOT = PROGRAMS.parent.parent
 
@@ -50,6 +51,22 @@ class Help(unittest.TestCase):
         self.assertIn("did you mean --symfs", prof("report", "--sysfs", "x", status=2).stderr)
         self.assertNotIn("did you mean", prof("report", "--zzzzzz", status=2).stderr)
 
+    def test_the_option_at_fault_is_the_one_named(self):
+        for words, part in (
+            ("--inline -Zn", "no option -Z;"),
+            ("-n -n\u00e9", "no option -n\u00e9;"),
+            ("--no", "--no is ambiguous"),
+            ("--stdio=yes", "--stdio takes no value"),
+            ("--inline -ns", "-s needs a value"),
+            ("file --sort", "--sort needs a value"),
+        ):
+            self.assertIn(part, prof("report", *words.split(), status=2).stderr)
+
+    def test_a_delay_is_offered_only_where_it_is_taken(self):
+        for command in ("run", "record", "stat", "top"):
+            result = prof(command, "-D", 1, "true", cwd=new_folder(), status=None)
+            self.assertEqual("-D MS" in prof(command, "--help").stdout, result.returncode != 2)
+
     def test_the_man_page_has_every_command_and_long_option(self):
         page = (ROOT / "docs/prof.1").read_text().replace("\\-", "-")
         # addr2line's options are binutils', and the page says so.
@@ -69,7 +86,15 @@ class Progress(unittest.TestCase):
         self.assertRegex(stderr_on_a_terminal(*self.capture(2)), r"prof: sampling.*: \d s\r +\r")
 
     def test_a_short_capture_shows_none(self):
-        self.assertNotIn("sampling;", stderr_on_a_terminal(*self.capture(0.2)))
+        texts = []
+
+        def is_short():  # on a busy machine, it may not be
+            start = time.monotonic()
+            texts.append(stderr_on_a_terminal(*self.capture(0.2)))
+            return time.monotonic() - start < 1
+
+        wait_until(is_short)
+        self.assertNotIn("prof: sampling", texts[-1])
 
     def test_a_pipe_gets_none(self):
         self.assertNotIn("\r", prof(*self.capture(1.5)).stderr)

@@ -81,6 +81,12 @@ class Remote(Case):
         self.assertEqual(result.stderr.splitlines(), [f"<{word}>" for word in ["check", *words]])
         self.assert_sent(1, "sent '$x")
 
+    def test_no_command_of_ours_is_taken_for_a_program_to_profile(self):
+        self.connect()
+        self.assertIn("give two files", self.remote("--", "diff", "one", status=2).stderr)
+        self.assertIn("terminal", self.remote("--", "top", status=2).stderr)
+        self.assertNotIn(b"--serial", self.console.typed)
+
     def test_what_cannot_be_typed_is_refused_before_anything_is(self):
         self.connect()
         for word in ("a\nrm rc", "\003", "x" * 1000):

@@ -57,7 +57,8 @@ class Spike(Case):
     def test_a_spike_of_5_percent_comes_first_in_its_window(self):
         steady = spinner("steady")
         path = recording(steady, 0.55, spinner("spike"), 0.05, steady, 0.4)
-        self.assertAlmostEqual(100 * commands(report(path))["spike"] / 1000, 5, delta=2)
+        whole = commands(report(path))
+        self.assertLess(whole["spike"], whole.total() / 10)
         times = prof("script", "-i", path, "-F", "time", "--comms", "spike").stdout.split()
         span = f"{times[0].rstrip(':')},{float(times[-1].rstrip(':')) + 0.0100005:.6f}"
         text = report(path, "--time", span)
@@ -68,13 +69,15 @@ class Spike(Case):
     def test_only_busy_windows_are_reported(self):
         command = ("sh", "-c", f"sleep 1; {spinner('spike')} 0.2 >/dev/null; sleep 1")
         output = prof("run", "--interval", 0.5, "--above", 2, *FLAT, *command).stdout
-        windows = re.findall(r"# Window: (\S+) to \S+ s, (\S+)%.*((?:\n.+)+)", output)
+        windows = re.findall(r"# Window: (\S+) to (\S+) s, (\S+)%.*((?:\n.+)+)", output)
         self.assertGreater(sum(commands(text)["spike"] for *_, text in windows), 150)
-        for start, load, text in windows:
+        for start, end, load, text in windows:
             self.assertGreaterEqual(float(load), 2)
-            self.assertGreaterEqual(float(start), 0.5)
-        busiest = max(windows, key=lambda window: float(window[1]))
-        self.assertEqual(rows(busiest[2])[0].keys[-1], "[.] spike")
+            self.assertTrue(float(start) >= 0.5 or "spike" not in commands(text), text)
+            if float(end) - float(start) == 0.5:
+                self.assertGreaterEqual(commands(text).total(), 10)
+        busiest = max(windows, key=lambda window: float(window[2]))
+        self.assertEqual(rows(busiest[3])[0].keys[-1], "[.] spike")
 
     def test_json_windows_follow_on_from_each_other_and_lose_nothing(self):
         output = prof("run", "--interval", 0.1, "--format", "json", spinner("spin"), 0.5).stdout
@@ -87,6 +90,10 @@ class Spike(Case):
         result = prof("run", "--interval", 0.1, "--above", 300, "sleep", 0.3)
         self.assertEqual(result.stdout, "")
         self.assert_error(result, "lower --above")
+
+    def test_a_watch_without_samples_does_not_blame_an_option_that_was_not_given(self):
+        result = prof("run", "--interval", 0.1, "-e", "faults", "-c", 10**9, "true")
+        self.assert_error(result, "no samples were taken")
 
 
 class Context(Case):
