@@ -288,8 +288,7 @@ static bool by_prologue(struct search *search)
 		if (start >= end)
 			break;
 		explore(search, start);
-		/* A call that only a table leads to has the frame of the jump through that table.
-		 */
+		/* A call that only a table leads to has the frame of the jump through it. */
 		search->is_found |= search->met_table && search->is_return && i == 0;
 		if (search->is_found && !search->lost_link &&
 		    !(search->is_before_save &&

@@ -137,8 +137,7 @@ bool exidx_rule(struct reader description, struct frame_rule *rule)
 	for (uint32_t operation; (operation = next_byte(&list)) != FINISH;) {
 		uint32_t popped = 0;
 
-		/* A rule has one base, so nothing can lie beyond a stack pointer that was popped.
-		 */
+		/* A rule has one base: none is set after a pop, and nothing follows a pop of sp. */
 		if (all_popped & (operation >> 4 == SET_BASE >> 4 ? UINT32_MAX : 1U << SP))
 			return false;
 		if (operation >> 4 == SET_BASE >> 4) {

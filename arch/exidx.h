@@ -1,5 +1,4 @@
-/* The unwind tables of 32-bit ARM, .ARM.exidx and .ARM.extab. They hold only in a function's body.
- */
+/* 32-bit ARM's unwind tables, .ARM.exidx and .ARM.extab. They hold only in a function's body. */
 #ifndef ARCH_EXIDX_H
 #define ARCH_EXIDX_H
 

@@ -67,8 +67,7 @@ struct frames {
 	/* A frame record has the caller's fp, return address and sp so many words from fp. */
 	bool has_frame_record, record_gives_sp;
 	int8_t record_fp, record_return, record_sp;
-	bool has_back_chain; /* sp points at the caller's, and the return address is a word above
-				that */
+	bool has_back_chain; /* sp points at the caller's; the return address is a word above it */
 
 	const struct landmark *landmarks; /* up to one of size 0 */
 	struct signal_context context;

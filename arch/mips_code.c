@@ -26,14 +26,9 @@ enum opcode {
 	SW = 43,
 };
 
-static uint32_t source(uint32_t word, uint32_t low)
-{
-	return field(word, low, 5) ? field(word, low, 5) : TRACE_ZERO;
-}
-
 static void apply(struct trace *trace, uint32_t word)
 {
-	uint32_t opcode = word >> 26, from = source(word, 21), to = field(word, 16, 5);
+	uint32_t opcode = word >> 26, from = trace_source(word, 21), to = field(word, 16, 5);
 	uint32_t number = signed_field(word, 0, 16), function = word & 63;
 
 	if (opcode == ADDIU || opcode == ADDI)
@@ -47,7 +42,7 @@ static void apply(struct trace *trace, uint32_t word)
 	else if (opcode >> 3 == 1 || opcode >> 3 == 4)
 		trace_forget(trace, to);
 	else if (opcode == SPECIAL && function >= 32 && function <= 37 && function != 36)
-		trace_sum(trace, field(word, 11, 5), from, source(word, 16), function & 2);
+		trace_sum(trace, field(word, 11, 5), from, trace_source(word, 16), function & 2);
 	else if (opcode == SPECIAL && function < 48 && function != 12 && function != 13)
 		trace_forget(trace, field(word, 11, 5));
 }

@@ -36,11 +36,6 @@ static uint32_t gather(uint32_t word, uint32_t top, const char *places, bool is_
 	return number;
 }
 
-static uint32_t source(uint32_t word, uint32_t low)
-{
-	return field(word, low, 5) ? field(word, low, 5) : TRACE_ZERO;
-}
-
 static void jump_through(struct trace *trace, uint32_t from, uint32_t link)
 {
 	if (link == RA) {
@@ -101,7 +96,7 @@ static void decode(struct trace *trace)
 		return;
 	}
 	word |= trace_fetch(trace, 2) << 16;
-	from = source(word, 15);
+	from = trace_source(word, 15);
 	if (opcode == JAL) {
 		trace->flow = to == RA ? FLOW_CALL : to ? FLOW_STOP : FLOW_JUMP;
 		trace->target = here + gather(word, 31, "ukjihgfedcbltsrqponm", true);
@@ -118,7 +113,7 @@ static void decode(struct trace *trace)
 	} else if ((opcode == OP_IMM || opcode == OP_IMM_32) && !function) {
 		trace_add(trace, to, from, signed_field(word, 20, 12));
 	} else if ((word & 0xbe00707f) == OP) {
-		trace_sum(trace, to, from, source(word, 20), field(word, 30, 1));
+		trace_sum(trace, to, from, trace_source(word, 20), field(word, 30, 1));
 	} else if (opcode == LUI) {
 		trace_set(trace, to, word & ~0xfffU);
 	} else if (opcode == LOAD || (opcode & 0x53) == OP_IMM) {

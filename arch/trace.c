@@ -8,6 +8,11 @@ uint32_t code_at(const struct code *code, uint32_t position, uint32_t size)
 	return size == 2 ? read_u16(&in) : read_u32(&in);
 }
 
+uint32_t trace_source(uint32_t word, uint32_t low)
+{
+	return field(word, low, 5) ? field(word, low, 5) : TRACE_ZERO;
+}
+
 uint32_t trace_fetch(struct trace *trace, uint32_t size)
 {
 	trace->path.position += size;

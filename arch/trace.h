@@ -41,8 +41,7 @@ enum flow {
 	FLOW_BRANCH, /* to `target`, or on */
 	FLOW_JUMP, /* to `target` */
 	FLOW_CALL,
-	FLOW_RETURN, /* the caller's address is in register `through`; or a call that passes it on
-		      */
+	FLOW_RETURN, /* or a tail call; the caller's address is in register `through` */
 	FLOW_TABLE, /* within the function; `target` is one of the cases, or 0 */
 	FLOW_INDIRECT, /* one of the last two, by register `through` */
 	FLOW_STOP, /* a trap, or no instruction */
@@ -97,6 +96,9 @@ HOT_INLINE bool is_first_value(struct value value, uint32_t number)
 
 /* The SIZE bytes at a position; 0 outside the code. */
 uint32_t code_at(const struct code *code, uint32_t position, uint32_t size);
+
+/* The register that five bits of WORD name, from bit LOW up, where number 0 reads as zero. */
+uint32_t trace_source(uint32_t word, uint32_t low);
 
 /* For decoders. TO, FROM, OTHER, DATA and BASE are registers. */
 uint32_t trace_fetch(struct trace *trace, uint32_t size);

@@ -41,11 +41,11 @@ bool batch_shifted(const void *context, const struct query *query, uint64_t *add
 /* A batch_place for offsets in the image at CONTEXT. */
 bool batch_in_file(const void *context, const struct query *query, uint64_t *address);
 
-/* Fills PLACED and ADDRESSES, in order of address, with the queries that have one. Gives how many.
- */
+/* Fills PLACED and ADDRESSES, in order of address, with the queries that have one; counts them. */
 uint32_t queries_place(struct queries queries, batch_place *place, const void *context,
 		       struct placed_query *placed, uint64_t *addresses);
 
+/* Places, searches and answers QUERIES, a part at a time. It stops at the first problem. */
 enum dso_problem batch_run(struct queries queries, batch_place *place, const void *place_context,
 			   batch_search *search, const void *search_context);
 

@@ -8,7 +8,6 @@
 #include "base/modules.h"
 #include "base/text.h"
 #include "elf/module.h"
-#include "elf/symbols.h"
 
 const char *binary_own_path(const struct binary *binary)
 {
@@ -130,26 +129,4 @@ bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *addre
 		return false;
 	*address = symbol.address;
 	return true;
-}
-
-const char *binary_symbol_at(struct binary *binary, uint64_t address, uint64_t *offset)
-{
-	struct arena arena = { 0 };
-	const char *name = NULL;
-	struct nearest nearest;
-	struct symtab table;
-
-	if (nearest_init(&nearest, &address, 1, &arena)) {
-		const struct image *extra = binary_extra_symbols(binary);
-
-		if (symtab_open(&table, extra ? extra : &binary->image, SHT_SYMTAB))
-			symbols_offer(&table, &nearest);
-		if (symtab_open(&table, &binary->image, SHT_DYNSYM))
-			symbols_offer(&table, &nearest);
-		nearest_finish(&nearest);
-		name = nearest.last->name;
-		*offset = address - nearest.last->start;
-	}
-	arena_free(&arena);
-	return name;
 }

@@ -24,7 +24,7 @@ bool binary_open(struct binary *binary, const char *name, const struct search_pa
 /*
  * The same for a kernel module, by its path or its name. A name is sought in --symfs, or else for
  * the running kernel. Its addresses are those of elf/layout.h and mean nothing to a user: turn
- * them back with binary_symbol_at() or image_section_at().
+ * them back with symbols_find() or image_section_at().
  */
 bool binary_open_module(struct binary *binary, const char *name, const struct search_paths *paths,
 			struct error *error);
@@ -45,8 +45,5 @@ const char *binary_own_path(const struct binary *binary);
 
 /* The address of the symbol NAME. */
 bool binary_find_symbol(struct binary *binary, const char *name, uint64_t *address);
-
-/* The function whose symbol covers ADDRESS, and how far into it that is; NULL if none does. */
-const char *binary_symbol_at(struct binary *binary, uint64_t address, uint64_t *offset);
 
 #endif

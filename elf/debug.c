@@ -8,7 +8,6 @@
 #include "base/inflater.h"
 #include "base/text.h"
 #include "elf/debug_links.h"
-#include "elf/locate.h"
 
 /* After LTO, each of a hundred units or more may need all the others inflated again. */
 enum {
@@ -186,17 +185,22 @@ struct debug_file *debug_adopt(struct image *image, const char *suffix)
 	return debug;
 }
 
+struct debug_file *debug_find(const struct search_paths *paths, const char *path,
+			      const struct image *image, locate_test *useful)
+{
+	struct image found;
+
+	if (useful(image) ? image_share(&found, image)
+			  : locate_debug_file(paths, path, image, useful, &found))
+		return debug_adopt(&found, "");
+	return NULL;
+}
+
 struct debug_file *debug_open(const struct search_paths *paths, const char *path,
 			      const struct image *image)
 {
-	struct debug_file *debug;
-	struct image found;
+	struct debug_file *debug = debug_find(paths, path, image, image_has_dwarf);
 
-	if (image_has_dwarf(image)
-		    ? !image_share(&found, image)
-		    : !locate_debug_file(paths, path, image, image_has_dwarf, &found))
-		return NULL;
-	debug = debug_adopt(&found, "");
 	if (!debug)
 		return NULL;
 	debug->paths = paths;

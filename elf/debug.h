@@ -3,7 +3,7 @@
 #define ELF_DEBUG_H
 
 #include "dwarf/unit.h"
-#include "elf/dso.h"
+#include "elf/locate.h"
 #include "elf/relocate.h"
 
 struct debug_section {
@@ -33,6 +33,10 @@ bool image_has_dwarf(const struct image *image);
  */
 struct debug_file *debug_open(const struct search_paths *paths, const char *path,
 			      const struct image *image);
+
+/* The sections alone, of IMAGE if it passes USEFUL, or else of a debug file that does; or NULL. */
+struct debug_file *debug_find(const struct search_paths *paths, const char *path,
+			      const struct image *image, locate_test *useful);
 
 /* Takes over IMAGE, even on failure, and reads its sections whose names end in SUFFIX. */
 struct debug_file *debug_adopt(struct image *image, const char *suffix);

@@ -127,6 +127,7 @@ static bool find_supplement(const struct debug_file *debug, struct image *found)
 		if (!*path || !image_open_path(found, path))
 			continue;
 		read_link(found, &id);
+		/* The file that has the link gives the same identity, and may be found again. */
 		if (build_id_equal(&id, &wanted) && found->file.size != debug->image.file.size)
 			return true;
 		image_close(found);

@@ -21,10 +21,9 @@ enum {
 /* The C++ demangler takes stack in proportion to the name, a few hundred bytes a character. */
 enum {
 	MANGLED_LIMIT = 4096,
-	/* CPU time for a name: enough for a stall of a virtual machine, until one has used it up.
-	 */
+	/* CPU time for a name. The first limit allows for a stall of a virtual machine. */
 	FIRST_LIMIT_US = 500000,
-	LATER_LIMIT_US = 20000
+	LATER_LIMIT_US = 20000 /* once a name has used that up */
 };
 
 struct result {

@@ -115,8 +115,7 @@ struct dso *dsos_get(struct dsos *dsos, const struct dso_identity *identity)
 
 		/* /proc gives no generation, and on a layered file system another device. */
 		if ((known->device != identity->device && !known->build_id.size) ||
-		    (known->generation && identity->generation &&
-		     known->generation != identity->generation))
+		    !dso_generation_fits(dso, identity))
 			continue;
 		if (!known->generation)
 			known->generation = identity->generation;
@@ -154,6 +153,12 @@ bool dsos_path_is_shared(const struct dsos *dsos, const struct dso *dso)
 	return first != &dso->by_path || dso->older ||
 	       (next && !strcmp(CONTAINER_OF(next, struct dso, by_path)->identity.path,
 				dso->identity.path));
+}
+
+bool dso_generation_fits(const struct dso *dso, const struct dso_identity *identity)
+{
+	return !dso->identity.generation || !identity->generation ||
+	       dso->identity.generation == identity->generation;
 }
 
 bool dso_is_kernel(const struct dso *dso)

@@ -60,7 +60,8 @@ struct dso {
 	/* Known once the file itself has been seen: */
 	struct build_id build_id;
 	uint64_t code_hash;
-	uint64_t real_device, modified;
+	uint64_t real_device;
+	uint64_t modified; /* from file_change_time(); for JIT code, when its process started */
 	struct span held; /* its contents, kept because the file may go away */
 	int map_fd; /* a JIT's perf map, kept for the same reason, or -1 */
 };
@@ -98,7 +99,7 @@ void dsos_free(struct dsos *dsos);
 
 struct dso *dsos_at(const struct dsos *dsos, uint32_t number);
 
-/* The latest DSO with this kind, path, inode and build ID; `older` leads to the others. */
+/* The latest DSO that differs at most in device and generation; `older` leads to the others. */
 struct dso *dsos_find(const struct dsos *dsos, const struct dso_identity *identity);
 
 /* Adds a DSO even if one like it is there. NULL without memory. */
@@ -112,6 +113,9 @@ struct dso *dsos_next_named(const struct dsos *dsos, const char *name, const str
 
 /* True if some other file had the same path. */
 bool dsos_path_is_shared(const struct dsos *dsos, const struct dso *dso);
+
+/* False if the two are known to be of files that had one inode in turn. */
+bool dso_generation_fits(const struct dso *dso, const struct dso_identity *identity);
 
 bool dso_is_kernel(const struct dso *dso);
 

@@ -50,6 +50,11 @@ bool file_has_inode(int fd, const struct stat *status, const struct dso_identity
 	       generation.as_long == identity->generation;
 }
 
+uint64_t file_change_time(const struct stat *status)
+{
+	return timespec_ns(status->st_mtim) | 1;
+}
+
 /* These show a device of their own in place of the one in the kernel's records. */
 static bool hides_device(int fd)
 {
@@ -115,15 +120,13 @@ static void read_file(struct dsos *dsos, struct dso *dso, int fd, uint64_t size,
 static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *identity, int fd,
 				  const struct stat *status, bool keep)
 {
-	uint64_t modified = timespec_ns(status->st_mtim) | 1;
+	uint64_t modified = file_change_time(status);
 	struct dso *dso;
 
 	for (dso = dsos_find(dsos, identity); dso; dso = dso->older) {
 		if (!dso->modified || dso->real_device != status->st_dev)
 			continue;
-		if (dso->modified == modified &&
-		    (!dso->identity.generation || !identity->generation ||
-		     dso->identity.generation == identity->generation))
+		if (dso->modified == modified && dso_generation_fits(dso, identity))
 			return dso;
 		/* A file that we hold keeps its inode, so this one was overwritten in place. */
 		dso->problem = PROBLEM_CHANGED;
@@ -146,8 +149,7 @@ static struct dso *recall_file(struct dsos *dsos, const struct dso_identity *ide
 
 	for (dso = dsos_find(dsos, identity); dso; dso = dso->older)
 		if (dso->identity.device == identity->device &&
-		    (!dso->identity.generation || !identity->generation ||
-		     dso->identity.generation == identity->generation) &&
+		    dso_generation_fits(dso, identity) &&
 		    (!dso->modified || (dso->held.data && problem != PROBLEM_CHANGED &&
 					!written_since(dso->modified, sighting->mapped_at))))
 			return dso;
@@ -166,7 +168,7 @@ static bool is_held(const struct dso *dso, const struct dso_identity *identity,
 	return dso && dso->held.data && !dso->problem && identity->inode &&
 	       dso->identity.device == identity->device && file_status(identity->path, &status) &&
 	       status.st_dev == dso->real_device && status.st_ino == identity->inode &&
-	       (timespec_ns(status.st_mtim) | 1) == dso->modified &&
+	       file_change_time(&status) == dso->modified &&
 	       dso->identity.generation == identity->generation &&
 	       !written_since(dso->modified, sighting->mapped_at);
 }
@@ -189,7 +191,7 @@ static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *ident
 				   errno == ENOENT   ? PROBLEM_MISSING
 				   : errno == ESTALE ? PROBLEM_OTHER_BUILD
 						     : PROBLEM_UNREADABLE);
-	if (written_since(timespec_ns(status.st_mtim), sighting->mapped_at))
+	if (written_since(file_change_time(&status), sighting->mapped_at))
 		dso = recall_file(dsos, identity, sighting, PROBLEM_CHANGED);
 	else
 		dso = hold_open_file(dsos, identity, fd, &status, sighting->keep);

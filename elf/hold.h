@@ -25,6 +25,9 @@ struct dso *dsos_hold(struct dsos *dsos, const struct dso_identity *identity,
 /* True if the file that FD and STATUS describe has the inode that a mapping record gave. */
 bool file_has_inode(int fd, const struct stat *status, const struct dso_identity *identity);
 
+/* When the file was last written to. Never 0, which in a DSO stands for unknown. */
+uint64_t file_change_time(const struct stat *status);
+
 /* The vdso of our own process; empty if there is none. */
 struct span own_vdso(void);
 

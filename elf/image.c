@@ -2,24 +2,16 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "elf/layout.h"
 
-/* Far above real use. A file with holes can be of any size, at no cost to its maker. */
+/* Far above real use. */
 enum {
 	SEGMENT_LIMIT = 512,
-	SECTION_LIMIT = 1 << 18,
-	HASHED_LIMIT = 256 << 20
+	SECTION_LIMIT = 1 << 18
 };
-
-static bool get_segment(const struct image *image, uint32_t index, GElf_Phdr *segment)
-{
-	return index < image->segment_count &&
-	       shortage_if_null(gelf_getphdr(image->elf, (int)index, segment));
-}
 
 static struct build_id find_build_id(const struct image *image)
 {
@@ -31,7 +23,7 @@ static struct build_id find_build_id(const struct image *image)
 	for (uint32_t i = 1; !id.size && image_section(image, i, &section); i++)
 		if (section.header.sh_type == SHT_NOTE)
 			id = build_id_from_notes(image_reader(image, section.bytes));
-	for (uint32_t i = 0; !id.size && get_segment(image, i, &segment); i++)
+	for (uint32_t i = 0; !id.size && image_segment(image, i, &segment); i++)
 		if (segment.p_type == PT_NOTE)
 			id = build_id_from_notes(image_reader(
 				image, span_part(image->file, segment.p_offset, segment.p_filesz)));
@@ -111,6 +103,11 @@ bool image_open_packed(struct image *image, struct span packed)
 	return true;
 }
 
+static uint32_t time_stamp(const struct stat *status)
+{
+	return (uint32_t)(status->st_mtim.tv_sec ^ status->st_mtim.tv_nsec);
+}
+
 bool image_open_path(struct image *image, const char *path)
 {
 	struct span mapping = file_map_path(path);
@@ -126,7 +123,7 @@ bool image_open_path(struct image *image, const char *path)
 		image->path = shortage_if_null(strdup(path));
 	if (image->is_mapped && file_status(path, &status)) {
 		image->inode = (uint32_t)status.st_ino;
-		image->modified = (uint32_t)(status.st_mtim.tv_sec ^ status.st_mtim.tv_nsec);
+		image->modified = time_stamp(&status);
 	}
 	return image->elf != NULL;
 }
@@ -137,8 +134,7 @@ bool image_changed(const struct image *image)
 
 	return file_shrank(image->file) ||
 	       (image->path && file_status(image->path, &status) &&
-		image->inode == (uint32_t)status.st_ino &&
-		image->modified != (uint32_t)(status.st_mtim.tv_sec ^ status.st_mtim.tv_nsec));
+		image->inode == (uint32_t)status.st_ino && image->modified != time_stamp(&status));
 }
 
 bool image_share(struct image *image, const struct image *first)
@@ -167,12 +163,6 @@ struct reader image_reader(const struct image *image, struct span bytes)
 
 	in.address_size = image->is_64 ? 8 : 4;
 	return in;
-}
-
-struct reader image_code(const struct image *image, uint64_t address)
-{
-	return reader_of(image_bytes_at(image, address),
-			 image->big_endian && !image->arch->little_endian_code);
 }
 
 bool image_section(const struct image *image, uint32_t index, struct section *section)
@@ -210,103 +200,4 @@ bool image_section_at(const struct image *image, uint64_t address, struct sectio
 		    address - section->header.sh_addr < section->header.sh_size)
 			return true;
 	return false;
-}
-
-bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *segment)
-{
-	for (uint32_t i = 0; get_segment(image, i, segment); i++)
-		if (segment->p_type == type)
-			return true;
-	return false;
-}
-
-static bool is_code(const GElf_Phdr *segment)
-{
-	return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
-}
-
-bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
-{
-	GElf_Phdr segment;
-
-	for (uint32_t i = 0; get_segment(image, i, &segment); i++)
-		if (is_code(&segment) && offset - segment.p_offset < segment.p_filesz) {
-			*address = offset - segment.p_offset + segment.p_vaddr;
-			return true;
-		}
-	return false;
-}
-
-bool image_code_segment(const struct image *image, uint64_t address, struct code *code)
-{
-	GElf_Phdr segment;
-
-	for (uint32_t i = 0; get_segment(image, i, &segment); i++)
-		if (is_code(&segment) && address - segment.p_vaddr < segment.p_filesz) {
-			*code = (struct code){ image_bytes_at(image, segment.p_vaddr),
-					       segment.p_vaddr,
-					       image->big_endian &&
-						       !image->arch->little_endian_code };
-			return true;
-		}
-	return false;
-}
-
-struct span image_bytes_at(const struct image *image, uint64_t address)
-{
-	GElf_Phdr segment;
-
-	for (uint32_t i = 0; get_segment(image, i, &segment); i++) {
-		uint64_t skipped = address - segment.p_vaddr, offset = segment.p_offset + skipped;
-
-		/* sstrip cuts the zeros off a file's end. */
-		if (segment.p_type == PT_LOAD && skipped < segment.p_filesz)
-			return span_part(
-				image->file, offset,
-				MIN(segment.p_filesz - skipped, image->file.size - offset));
-	}
-	return (struct span){ 0 };
-}
-
-uint64_t image_dynamic(const struct image *image, uint64_t tag)
-{
-	GElf_Phdr segment;
-	struct reader in;
-	uint64_t found;
-
-	if (!image_find_segment(image, PT_DYNAMIC, &segment) || !segment.p_filesz)
-		return 0;
-	in = image_reader(image, image_bytes_at(image, segment.p_vaddr));
-	while ((found = read_address(&in)) != DT_NULL) {
-		uint64_t value = read_address(&in);
-
-		if (found == tag)
-			return value;
-	}
-	return 0;
-}
-
-uint64_t image_code_hash(const struct image *image)
-{
-	uint32_t crc = 0, size = 0, left = HASHED_LIMIT;
-	GElf_Phdr segment;
-
-	for (uint32_t i = 0; get_segment(image, i, &segment); i++) {
-		/* Stripping rewrites the headers, which often share a segment with the code. */
-		uint64_t headers = image->is_64 ? 64 + 56 * image->segment_count
-						: 52 + 32 * image->segment_count;
-		uint64_t skipped = segment.p_offset < headers ? headers - segment.p_offset : 0;
-		struct span code = image_bytes_at(image, segment.p_vaddr + skipped);
-
-		if (!is_code(&segment) || skipped >= segment.p_filesz)
-			continue;
-		code.size = MIN(code.size, left);
-		left -= (uint32_t)code.size;
-		while (code.size && !code.data[code.size - 1])
-			code.size--;
-		if (code.size)
-			crc = (uint32_t)crc32(crc, code.data, (uInt)code.size);
-		size += (uint32_t)code.size;
-	}
-	return (uint64_t)size << 32 | crc;
 }

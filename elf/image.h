@@ -59,14 +59,16 @@ void image_close(struct image *image);
 /* A reader with the file's byte order and address size. */
 struct reader image_reader(const struct image *image, struct span bytes);
 
-/* A reader of the instructions from ADDRESS to the end of their segment. */
-struct reader image_code(const struct image *image, uint64_t address);
-
+/* False past the last. */
 bool image_section(const struct image *image, uint32_t index, struct section *section);
+
+/* The first section called NAME. If there is none, SECTION is left empty. */
 bool image_find_section(const struct image *image, const char *name, struct section *section);
 
 /* The loaded section that holds ADDRESS. */
 bool image_section_at(const struct image *image, uint64_t address, struct section *section);
+
+bool image_segment(const struct image *image, uint32_t index, GElf_Phdr *segment);
 
 /* The first segment of a PT_ type. */
 bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *segment);
@@ -76,6 +78,9 @@ bool image_address_of(const struct image *image, uint64_t offset, uint64_t *addr
 
 /* The executable segment that holds ADDRESS. */
 bool image_code_segment(const struct image *image, uint64_t address, struct code *code);
+
+/* A reader of the instructions from ADDRESS to the end of their segment. */
+struct reader image_code(const struct image *image, uint64_t address);
 
 /* The file's bytes from ADDRESS to the end of their segment; empty if it has none there. */
 struct span image_bytes_at(const struct image *image, uint64_t address);

@@ -23,6 +23,7 @@ struct kernel_list {
 	bool is_same_boot; /* its modules and generated code lie where they lay when sampled */
 };
 
+/* Picks the --kallsyms file, or else the running kernel's list if it is of the sampled build. */
 enum dso_problem kernel_open_list(const struct dsos *dsos, struct kernel_list *list);
 
 /* Opens the vmlinux that -k names, or else one found by build ID. SHIFT is as in a list. */

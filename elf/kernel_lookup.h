@@ -4,6 +4,7 @@
 
 #include "elf/batch.h"
 
+/* QUERIES are all of DSO_KERNEL or DSO_MODULE. Sets the `problem` of each such DSO. */
 void kernel_lookup(const struct dsos *dsos, struct queries queries);
 
 #endif

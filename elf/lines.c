@@ -7,6 +7,14 @@
 #include "elf/kernel.h"
 #include "elf/module.h"
 
+/* A DSO's file, and the way from a query to an address in it. */
+struct source {
+	struct module_file file; /* of any other DSO, only the image counts */
+	uint64_t shift; /* of the kernel */
+	batch_place *place;
+	const void *place_context;
+};
+
 struct asking {
 	const struct line_sink *sink;
 	const struct debug_file *debug;
@@ -24,8 +32,8 @@ static void pass_on(void *context, uint32_t index, const struct dwarf_answer *fo
 		asking->sink->take(asking->sink->context, placed->query, &answer);
 }
 
-static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries, batch_place *place,
-			      const void *place_context, const struct line_sink *sink)
+static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries,
+			      const struct source *source, const struct line_sink *sink)
 {
 	struct arena arena = { 0 };
 	struct placed_query *placed = arena_array(&arena, queries.count, sizeof(*placed));
@@ -34,58 +42,57 @@ static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries, 
 	struct dwarf_request request = { addresses, 0, sink->functions, pass_on, &asking };
 
 	if (placed && addresses) {
-		request.count = queries_place(queries, place, place_context, placed, addresses);
+		request.count = queries_place(queries, source->place, source->place_context, placed,
+					      addresses);
 		dwarf_lookup(debug->reader, &request);
 	}
 	arena_free(&arena);
 	return placed && addresses ? debug->dwarf.trouble : TROUBLE_NO_MEMORY;
 }
 
-static void lookup_in_module(const struct dsos *dsos, struct dso *dso, struct queries queries,
-			     const struct line_sink *sink)
+static bool open_source(const struct dsos *dsos, struct dso *dso, struct source *source)
 {
-	struct module_file file;
-	struct debug_file *debug;
-
-	if (!module_open(dsos, dso, image_has_dwarf, &file))
-		return;
-	debug = debug_open(&dsos->paths, file.image.path ? file.image.path : "", &file.image);
-	dso->has_dwarf = debug != NULL;
-	if (debug) {
-		enum dwarf_trouble trouble = ask(debug, queries, module_place, &file, sink);
-
-		dso->trouble = MAX(dso->trouble, trouble);
+	switch (dso->identity.kind) {
+	case DSO_FILE:
+	case DSO_VDSO:
+		source->place = batch_in_file;
+		source->place_context = &source->file.image;
+		return locate_file(dsos, dso, &source->file.image);
+	case DSO_KERNEL:
+		source->place = batch_shifted;
+		source->place_context = &source->shift;
+		return !kernel_open_image(dsos, &source->file.image, &source->shift);
+	case DSO_MODULE:
+		source->place = module_place;
+		source->place_context = &source->file;
+		return module_open(dsos, dso, image_has_dwarf, &source->file);
+	default:
+		return false;
 	}
-	debug_close(debug);
-	image_close(&file.image);
 }
 
 static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queries queries,
 			  const struct line_sink *sink)
 {
-	enum dso_kind kind = dso->identity.kind;
-	enum dwarf_trouble trouble = TROUBLE_NONE;
+	struct source source;
+	struct image *image = &source.file.image;
 	struct debug_file *debug;
-	struct image image;
-	uint64_t shift;
 
-	if (kind == DSO_KERNEL
-		    ? kernel_open_image(dsos, &image, &shift) != PROBLEM_NONE
-		    : (kind != DSO_FILE && kind != DSO_VDSO) || !locate_file(dsos, dso, &image))
+	if (!open_source(dsos, dso, &source))
 		return;
 	debug = debug_open(&dsos->paths,
-			   kind == DSO_KERNEL && image.path ? image.path : dso->identity.path,
-			   &image);
+			   dso_is_kernel(dso) && image->path ? image->path : dso->identity.path,
+			   image);
 	dso->has_dwarf = debug != NULL;
-	if (debug && kind == DSO_KERNEL)
-		trouble = ask(debug, queries, batch_shifted, &shift, sink);
-	else if (debug)
-		trouble = ask(debug, queries, batch_in_file, &image, sink);
-	dso->trouble = MAX(dso->trouble, trouble);
+	if (debug) {
+		enum dwarf_trouble trouble = ask(debug, queries, &source, sink);
+
+		dso->trouble = MAX(dso->trouble, trouble);
+	}
 	debug_close(debug);
-	if (kind == DSO_FILE && dso->held.data)
+	if (dso->identity.kind == DSO_FILE && dso->held.data)
 		file_release_pages(dso->held);
-	image_close(&image);
+	image_close(image);
 }
 
 static int by_dso(const void *a, const void *b, const void *context)
@@ -102,11 +109,7 @@ void lookup_lines(struct dsos *dsos, struct query *queries, uint32_t count,
 	sort(queries, count, sizeof(*queries), by_dso, NULL);
 	while (rest.count) {
 		struct queries part = queries_take_dso(&rest);
-		struct dso *dso = dsos_at(dsos, part.items->dso);
 
-		if (dso->identity.kind == DSO_MODULE)
-			lookup_in_module(dsos, dso, part, sink);
-		else
-			lookup_in_dso(dsos, dso, part, sink);
+		lookup_in_dso(dsos, dsos_at(dsos, part.items->dso), part, sink);
 	}
 }

@@ -166,12 +166,12 @@ bool locate_symbols(const struct search_paths *paths, const char *path, const st
 static bool is_same_inode(const struct dsos *dsos, const struct dso *dso, int fd,
 			  const struct stat *status)
 {
-	uint64_t modified = timespec_ns(status->st_mtim);
+	uint64_t modified = file_change_time(status);
 
 	if (dso->identity.inode && !file_has_inode(fd, status, &dso->identity))
 		return false;
 	if (dsos->origin.live)
-		return (modified | 1) == dso->modified;
+		return modified == dso->modified;
 	return !dsos->origin.finished || modified <= dsos->origin.finished ||
 	       modified > clock_ns(CLOCK_REALTIME);
 }
@@ -239,7 +239,7 @@ static enum dso_problem open_held(const struct dso *dso, struct image *image)
 			 file_status(dso->identity.path, &status) &&
 			 status.st_dev == dso->real_device &&
 			 (uint32_t)status.st_ino == (uint32_t)dso->identity.inode &&
-			 ((timespec_ns(status.st_mtim) | 1) != dso->modified ||
+			 (file_change_time(&status) != dso->modified ||
 			  (uint64_t)status.st_size != dso->held.size);
 
 	/* A file that was only touched still has its size and its build ID. */

@@ -21,7 +21,7 @@ static uint64_t label_end(const struct symtab *table, const struct elf_symbol *s
 	return section.header.sh_addr + section.header.sh_size;
 }
 
-void symbols_offer(const struct symtab *table, struct nearest *nearest)
+static void offer_code_symbols(const struct symtab *table, struct nearest *nearest)
 {
 	int64_t left = NAME_BYTES_FLOOR + (int64_t)table->count * NAME_BYTES_PER_SYMBOL;
 	struct elf_symbol symbol;
@@ -56,7 +56,7 @@ static void find_in_tables(const void *context, struct nearest *nearest)
 	const struct tables *tables = context;
 
 	for (uint32_t i = 0; i < tables->count; i++)
-		symbols_offer(&tables->items[i], nearest);
+		offer_code_symbols(&tables->items[i], nearest);
 	nearest_finish(nearest);
 }
 

@@ -5,9 +5,6 @@
 #include "elf/nearest.h"
 #include "elf/symtab.h"
 
-/* Offers the code symbols of one table. */
-void symbols_offer(const struct symtab *table, struct nearest *nearest);
-
 /*
  * Finishes NEAREST from the best tables of FILE and of EXTRA, a debug file or NULL.
  * The names of PLT stubs, "name@plt", go into ARENA.

@@ -71,15 +71,10 @@ static bool has_debug_frame(const struct image *image)
 static void find_debug_frame(struct tables *tables)
 {
 	struct dwarf_file *file;
-	struct image found;
 
 	tables->sought_debug_frame = true;
-	if (has_debug_frame(&tables->image)
-		    ? !image_share(&found, &tables->image)
-		    : !locate_debug_file(&tables->dsos->paths, tables->dso->identity.path,
-					 &tables->image, has_debug_frame, &found))
-		return;
-	tables->debug = debug_adopt(&found, "");
+	tables->debug = debug_find(&tables->dsos->paths, tables->dso->identity.path, &tables->image,
+				   has_debug_frame);
 	if (!tables->debug)
 		return;
 	file = &tables->debug->dwarf;

@@ -25,6 +25,7 @@ struct finding {
 	bool follows_call; /* only looked at for a guess */
 };
 
+/* If the DSO's file cannot be found, the tables are empty. */
 void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso);
 void tables_close(struct tables *tables);
 

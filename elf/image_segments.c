@@ -1,0 +1,123 @@
+/* The file as a loader sees it, which needs no section headers. */
+#include "elf/image.h"
+
+#include <zlib.h>
+
+#include "base/error.h"
+
+enum {
+	HASHED_LIMIT = 256 << 20
+};
+
+bool image_segment(const struct image *image, uint32_t index, GElf_Phdr *segment)
+{
+	return index < image->segment_count &&
+	       shortage_if_null(gelf_getphdr(image->elf, (int)index, segment));
+}
+
+bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *segment)
+{
+	for (uint32_t i = 0; image_segment(image, i, segment); i++)
+		if (segment->p_type == type)
+			return true;
+	return false;
+}
+
+static bool is_code(const GElf_Phdr *segment)
+{
+	return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
+}
+
+bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
+{
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; image_segment(image, i, &segment); i++)
+		if (is_code(&segment) && offset - segment.p_offset < segment.p_filesz) {
+			*address = offset - segment.p_offset + segment.p_vaddr;
+			return true;
+		}
+	return false;
+}
+
+static bool has_big_endian_code(const struct image *image)
+{
+	return image->big_endian && !image->arch->little_endian_code;
+}
+
+struct reader image_code(const struct image *image, uint64_t address)
+{
+	return reader_of(image_bytes_at(image, address), has_big_endian_code(image));
+}
+
+bool image_code_segment(const struct image *image, uint64_t address, struct code *code)
+{
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; image_segment(image, i, &segment); i++)
+		if (is_code(&segment) && address - segment.p_vaddr < segment.p_filesz) {
+			*code = (struct code){ image_bytes_at(image, segment.p_vaddr),
+					       segment.p_vaddr, has_big_endian_code(image) };
+			return true;
+		}
+	return false;
+}
+
+struct span image_bytes_at(const struct image *image, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; image_segment(image, i, &segment); i++) {
+		uint64_t skipped = address - segment.p_vaddr, offset = segment.p_offset + skipped;
+
+		/* sstrip cuts the zeros off a file's end. */
+		if (segment.p_type == PT_LOAD && skipped < segment.p_filesz)
+			return span_part(
+				image->file, offset,
+				MIN(segment.p_filesz - skipped, image->file.size - offset));
+	}
+	return (struct span){ 0 };
+}
+
+uint64_t image_dynamic(const struct image *image, uint64_t tag)
+{
+	GElf_Phdr segment;
+	struct reader in;
+	uint64_t found;
+
+	if (!image_find_segment(image, PT_DYNAMIC, &segment) || !segment.p_filesz)
+		return 0;
+	in = image_reader(image, image_bytes_at(image, segment.p_vaddr));
+	while ((found = read_address(&in)) != DT_NULL) {
+		uint64_t value = read_address(&in);
+
+		if (found == tag)
+			return value;
+	}
+	return 0;
+}
+
+uint64_t image_code_hash(const struct image *image)
+{
+	uint32_t crc = 0, size = 0, left = HASHED_LIMIT;
+	GElf_Phdr segment;
+
+	for (uint32_t i = 0; image_segment(image, i, &segment); i++) {
+		/* Stripping rewrites the headers, which often share a segment with the code. */
+		uint64_t headers = image->is_64 ? 64 + 56 * image->segment_count
+						: 52 + 32 * image->segment_count;
+		uint64_t skipped = segment.p_offset < headers ? headers - segment.p_offset : 0;
+		struct span code = image_bytes_at(image, segment.p_vaddr + skipped);
+
+		if (!is_code(&segment) || skipped >= segment.p_filesz)
+			continue;
+		code.size = MIN(code.size, left);
+		left -= (uint32_t)code.size;
+		while (code.size && !code.data[code.size - 1])
+			code.size--;
+		if (code.size)
+			crc = (uint32_t)crc32(crc, code.data, (uInt)code.size);
+		size += (uint32_t)code.size;
+	}
+	return (uint64_t)size << 32 | crc;
+}
