@@ -106,6 +106,12 @@ class Kallsyms:
     def names(self, address):
         return self.at[self.starts[bisect_right(self.starts, address) - 1]]
 
+    def is_past_an_object(self, address):
+        """True after the last symbol of the kernel or a module, whose size is not listed."""
+        following = self.starts[bisect_right(self.starts, address) :][:1]
+        objects = [{dso for _, dso in self.names(at)} for at in (address, *following)]
+        return not following or objects[0] != objects[1]
+
     def system_map(self, slide):
         """The kernel's own symbols, as if it had been linked SLIDE bytes lower."""
         own = [line for line in self.lines if len(line) == 3 and line[0].startswith("ffff")]
@@ -156,8 +162,12 @@ class Guest(unittest.TestCase):
         kallsyms = self.kallsyms()
         self.assertTrue(frames)
         for address, symbol, dso in frames:
+            # A module's init code lay there, and has been freed.
+            if (symbol, dso) == ("[unknown]", KERNEL) and kallsyms.is_past_an_object(address):
+                continue
             # A return address belongs to the call before it.
-            self.assertIn((symbol, dso), kallsyms.names(address) | kallsyms.names(address - 1))
+            names = kallsyms.names(address) | kallsyms.names(address - 1)
+            self.assertIn((symbol, dso), names, hex(address))
 
     def assert_kernel_is_counted_but_unnamed(self, step):
         symbols = [row[3] for row in self.rows(step) if row[3].startswith("[k]")]
