@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import time
 from pathlib import Path
 
 from perf_data import Switches
@@ -61,10 +62,14 @@ class OffCpu(Case):
 
     def test_on_and_off_add_up_to_each_threads_wall_time(self):
         _, pid = self.start_workload(build("waiter.c"), 1000)
+        start = time.monotonic()
         text = prof("run", "--off-cpu", "-p", pid, "--duration", 2, *FLAT, "-s", "comm").stdout
-        self.assertEqual(set(counts(text, 1)), {"waiter", "holder"})
-        for samples in counts(text, 1).values():
-            self.assertAlmostEqual(samples, 2000, None, text, 200)
+        # On a busy machine, the capture may end late.
+        most = max(2200, 1000 * (time.monotonic() - start))
+        threads = counts(text, 1)
+        self.assertEqual(set(threads), {"waiter", "holder"})
+        self.assertAlmostEqual(threads["waiter"], threads["holder"], None, text, 200)
+        self.assertTrue(all(1800 <= samples <= most for samples in threads.values()), text)
 
     def test_waiting_for_a_cpu_is_told_from_sleeping(self):
         spin = spinner("spin")

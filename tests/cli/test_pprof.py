@@ -127,7 +127,13 @@ class Google(Case):
     def test_a_file_that_pprof_wrote_is_read(self):
         convert(mixed())
         google("-proto", "-output=theirs", "profile")
-        for view in ((), BY_LINE):
+        ours, theirs = (counts(report(path)) for path in (mixed(), "theirs"))
+        self.assertEqual(theirs.total(), ours.total())
+        # pprof drops our own fields, which alone say that code is a module's.
+        kernel = Counter({row: n for row, n in ours.items() if row[1] == "[kernel.kallsyms]"})
+        self.assertLessEqual(kernel, theirs)
+        user = ("--dsos", ",".join({dso for _, dso, name in ours if name.startswith("[.]")}))
+        for view in (user, (*user, *BY_LINE)):
             self.assertEqual(counts(report("theirs", *view)), counts(report(mixed(), *view)))
 
 
