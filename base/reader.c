@@ -32,12 +32,7 @@ uint16_t read_u16(struct reader *in)
 
 uint32_t read_u32(struct reader *in)
 {
-	uint32_t value;
-
-	if (!reader_skip(in, sizeof(value)))
-		return 0;
-	memcpy(&value, in->data + in->position - sizeof(value), sizeof(value));
-	return in->swap ? __builtin_bswap32(value) : value;
+	return read_u32_fast(in);
 }
 
 uint64_t read_u64(struct reader *in)

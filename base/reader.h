@@ -61,6 +61,15 @@ HOT_INLINE bool reader_skip(struct reader *in, uint64_t size)
 	return true;
 }
 
+/* Asks the CPU to fetch the bytes that lie some way ahead, for a parser that leaps. */
+HOT_INLINE void reader_prefetch(const struct reader *in)
+{
+	uintptr_t ahead = (uintptr_t)in->data + in->position + 1024;
+
+	for (size_t i = 0; i < 256; i += 64)
+		__builtin_prefetch((const void *)(ahead + i));
+}
+
 /* Moves to a position counted from the reader's start. A failed reader stays at its end. */
 void reader_seek(struct reader *in, uint64_t position);
 
@@ -76,10 +85,20 @@ uint64_t read_offset(struct reader *in);
 uint64_t read_uleb(struct reader *in);
 int64_t read_sleb(struct reader *in);
 
-/* read_u8() and read_uleb() for inner loops. */
+/* read_u8(), read_u32() and read_uleb() for inner loops. */
 HOT_INLINE uint8_t read_u8_fast(struct reader *in)
 {
 	return reader_skip(in, 1) ? in->data[in->position - 1] : 0;
+}
+
+HOT_INLINE uint32_t read_u32_fast(struct reader *in)
+{
+	uint32_t value;
+
+	if (!reader_skip(in, sizeof(value)))
+		return 0;
+	__builtin_memcpy(&value, in->data + in->position - sizeof(value), sizeof(value));
+	return in->swap ? __builtin_bswap32(value) : value;
 }
 
 HOT_INLINE uint64_t read_uleb_fast(struct reader *in)

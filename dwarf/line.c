@@ -24,11 +24,11 @@ enum {
 	LONGEST_LENGTH = 12
 };
 
-static void start_sequence(struct line_table *table)
+HOT_INLINE void start_sequence(struct line_table *table, struct line_row *state)
 {
-	table->state = (struct line_row){ .file = 1,
-					  .line = 1,
-					  .is_statement = table->starts_as_statement };
+	*state = (struct line_row){ .file = 1,
+				    .line = 1,
+				    .is_statement = table->starts_as_statement };
 	table->in_sequence = false;
 }
 
@@ -67,7 +67,7 @@ bool line_open(struct line_table *table, const struct unit *unit)
 	dwarf_spend(unit->dwarf, in.size);
 	read_initial_length(&in);
 	if (read_header(table, &in)) {
-		start_sequence(table);
+		start_sequence(table, &table->state);
 		return true;
 	}
 	if (unit->lines != NO_OFFSET)
@@ -77,43 +77,41 @@ bool line_open(struct line_table *table, const struct unit *unit)
 }
 
 /* Makes a row of the state. True if the caller should see it. */
-HOT_INLINE bool emit(struct line_table *table, uint64_t past, bool notable)
+HOT_INLINE bool emit(struct line_table *table, struct line_row *state, uint64_t past, bool notable)
 {
 	if (!table->in_sequence)
-		table->discarded = !dwarf_is_code(table->unit->dwarf, table->state.address);
-	notable |= !table->in_sequence || table->state.address > past;
+		table->discarded = !dwarf_is_code(table->unit->dwarf, state->address);
+	notable |= !table->in_sequence || state->address > past;
 	if (notable) {
 		table->before = table->row;
 		table->has_before = table->in_sequence;
 	}
-	table->row = table->state;
-	table->state.discriminator = 0;
+	table->row = *state;
+	state->discriminator = 0;
 	table->in_sequence = true;
 	return notable && !table->discarded;
 }
 
 /* True if it made a row that the caller should see. */
-static bool run_extended(struct line_table *table, bool *jumped)
+HOT_INLINE bool run_extended(struct line_table *table, struct line_row *state, bool *jumped)
 {
 	struct reader operands = read_part(&table->program, read_uleb_fast(&table->program));
 	uint8_t opcode = read_u8_fast(&operands);
 
 	if (opcode == OP_SET_DISCRIMINATOR) {
-		table->state.discriminator = (uint32_t)read_uleb_fast(&operands);
+		state->discriminator = (uint32_t)read_uleb_fast(&operands);
 	} else if (opcode == OP_SET_ADDRESS) {
-		table->state.address =
-			read_sized(&operands, (uint32_t)MIN(reader_left(&operands), 9));
+		state->address = read_sized(&operands, (uint32_t)MIN(reader_left(&operands), 9));
 		*jumped = true;
 	} else if (opcode == OP_END_SEQUENCE) {
-		table->at_sequence_end = emit(table, 0, true);
-		start_sequence(table);
+		table->at_sequence_end = emit(table, state, 0, true);
+		start_sequence(table, state);
 	}
 	return table->at_sequence_end;
 }
 
-HOT_INLINE void run_standard(struct line_table *table, uint32_t opcode)
+HOT_INLINE void run_standard(struct line_table *table, struct line_row *state, uint32_t opcode)
 {
-	struct line_row *state = &table->state;
 	struct reader *in = &table->program;
 
 	if (opcode == OP_SET_COLUMN)
@@ -136,7 +134,7 @@ HOT_INLINE void run_standard(struct line_table *table, uint32_t opcode)
 			read_uleb(in);
 }
 
-bool line_advance(struct line_table *table, uint64_t past)
+HOT_INLINE bool run_to_row(struct line_table *table, struct line_row *state, uint64_t past)
 {
 	struct reader *in = &table->program;
 	bool jumped = false;
@@ -147,22 +145,31 @@ bool line_advance(struct line_table *table, uint64_t past)
 
 		if (opcode >= table->first_special) {
 			opcode -= table->first_special;
-			table->state.address +=
+			state->address +=
 				(uint64_t)(opcode / table->line_range) * table->instruction_size;
-			table->state.line +=
-				(uint32_t)table->line_base + opcode % table->line_range;
+			state->line += (uint32_t)table->line_base + opcode % table->line_range;
 		} else if (opcode == OP_EXTENDED) {
-			if (run_extended(table, &jumped))
+			if (run_extended(table, state, &jumped))
 				return true;
 			continue;
 		} else if (opcode != OP_COPY) {
-			run_standard(table, opcode);
+			run_standard(table, state, opcode);
 			continue;
 		}
-		if (emit(table, past, jumped))
+		if (emit(table, state, past, jumped))
 			return true;
 	}
 	return false;
+}
+
+bool line_advance(struct line_table *table, uint64_t past)
+{
+	/* A local copy can stay in registers. */
+	struct line_row state = table->state;
+	bool found = run_to_row(table, &state, past);
+
+	table->state = state;
+	return found;
 }
 
 void line_free(struct line_table *table)

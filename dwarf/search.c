@@ -59,13 +59,6 @@ static bool has_name(struct seeker *seeker, struct walk *walk)
 	return false;
 }
 
-/* A walk by siblings waits for memory at every step, as each tells where the next is. */
-static void prefetch(struct span bytes)
-{
-	for (size_t i = 0; i < bytes.size; i += 64)
-		(void)*(const volatile uint8_t *)(bytes.data + i);
-}
-
 static bool names_function(struct seeker *seeker, const struct unit *unit)
 {
 	uint32_t entered = unit->is_c ? 0 : TRAIT_NAMESPACE | TRAIT_CLASS;
@@ -73,7 +66,6 @@ static bool names_function(struct seeker *seeker, const struct unit *unit)
 
 	if (entered || seeker->is_thorough)
 		entered |= TRAIT_FUNCTION_BODY | TRAIT_BLOCK;
-	prefetch(unit->bytes);
 	walk_start(&walk, unit, unit->root);
 	walk_find(&walk, TRAIT_ANY);
 	while (walk_find(&walk, TRAIT_FUNCTION | entered)) {

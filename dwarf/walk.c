@@ -60,7 +60,7 @@ HOT_INLINE bool pass_entry(struct walk *walk, const struct abbrev *abbrev)
 
 	if (abbrev->sibling_at != NOT_FIXED) {
 		reader_skip(in, abbrev->sibling_at);
-		if (!jump(in, read_u32(in)))
+		if (!jump(in, read_u32_fast(in)))
 			reader_fail(in);
 		return false;
 	}
@@ -119,6 +119,7 @@ bool walk_find(struct walk *walk, uint32_t traits)
 		uint64_t code = read_uleb_fast(in);
 		const struct abbrev *abbrev;
 
+		reader_prefetch(in);
 		if (!code) {
 			walk->depth--;
 		} else if (!(abbrev = find_abbrev(walk, code))) {
