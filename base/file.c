@@ -10,7 +10,8 @@
 #include "base/text.h"
 
 enum {
-	FAULT_SLOTS = 64
+	FAULT_SLOTS = 64,
+	HOLES_LIMIT = 256 << 20
 };
 
 /* The latest pages that were read past the end of a file that shrank. */
@@ -75,6 +76,28 @@ static bool is_regular(const struct stat *status)
 	return S_ISREG(status->st_mode);
 }
 
+/*
+ * Holes cost their maker nothing, and a reader as much as data. The count of blocks does not show
+ * them where the file system compresses. One that cannot find holes says that all is data.
+ */
+static bool is_too_sparse(int fd, off_t size)
+{
+	off_t holes = size, start, end = 0;
+
+	if (size <= HOLES_LIMIT)
+		return false;
+	while (holes > HOLES_LIMIT && (start = lseek(fd, end, SEEK_DATA)) >= 0) {
+		end = lseek(fd, start, SEEK_HOLE);
+		holes -= end - start;
+	}
+	if (holes > HOLES_LIMIT && errno == ENXIO) {
+		errno = EFBIG;
+		return true;
+	}
+	lseek(fd, 0, SEEK_SET);
+	return false;
+}
+
 int file_open_regular(const char *path, int flags, struct stat *status)
 {
 	int fd;
@@ -82,7 +105,8 @@ int file_open_regular(const char *path, int flags, struct stat *status)
 	if (!file_status(path, status) || !is_regular(status))
 		return -1;
 	fd = file_open(path, O_NONBLOCK | flags);
-	if (fd >= 0 && (fstat(fd, status) || !is_regular(status))) {
+	if (fd >= 0 &&
+	    (fstat(fd, status) || !is_regular(status) || is_too_sparse(fd, status->st_size))) {
 		close(fd);
 		return -1;
 	}

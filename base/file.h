@@ -22,7 +22,8 @@ bool file_status(const char *path, struct stat *status);
 
 /*
  * Opens PATH for reading if it is a regular file, and fills STATUS. A FIFO or device is not
- * opened, as that can block or act. FLAGS may add O_NOFOLLOW. -1 and errno on failure.
+ * opened, as that can block or act. FLAGS may add O_NOFOLLOW. -1 and errno on failure, which is
+ * EFBIG for a file with over 256 MiB of holes.
  */
 int file_open_regular(const char *path, int flags, struct stat *status);
 

@@ -1,6 +1,5 @@
 #include "elf/binary.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -39,14 +38,11 @@ bool binary_open(struct binary *binary, const char *name, const struct search_pa
 		 struct error *error)
 {
 	*binary = (struct binary){ .name = name, .path = realpath(name, NULL), .paths = paths };
-	if (binary->path)
-		errno = 0;
-	if (binary->path && !image_open_path(&binary->image, binary->path) && binary->image.packing)
-		return fail(error, "%s: %s", name, unpack_explain(binary->image.packing));
-	if (!binary->path || !binary->image.elf)
-		return fail(error, "%s: %s; name a program, library, vmlinux or module", name,
-			    errno && errno != ENODEV && errno != EINVAL ? strerror(errno)
-									: "not an ELF file");
+	if (!binary->path || !image_open_path(&binary->image, binary->path)) {
+		image_explain(&binary->image, name, "name a program, library, vmlinux or module",
+			      error);
+		return false;
+	}
 	binary->debug = debug_open(paths, binary_own_path(binary), &binary->image);
 	if (!binary->debug && binary->image.type == ET_REL)
 		open_module_dwarf(binary);

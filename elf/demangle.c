@@ -58,20 +58,29 @@ static void append(const char *text, size_t length, void *context)
 	result->length += length;
 }
 
-static bool try_demanglers(const char *mangled, bool parameters, struct result *result)
+static bool run_demanglers(const char *mangled, bool parameters, struct result *result)
 {
-	struct sigaction action = { .sa_handler = on_time_limit, .sa_flags = SA_NODEFER };
-
-	if (setjmp(give_up))
-		return false;
-	sigaction(SIGVTALRM, &action, NULL);
-	limit_time(ran_out ? LATER_LIMIT_US : FIRST_LIMIT_US);
 	if (rust_demangle_callback(mangled, 0, append, result))
 		return true;
 	result->length = 0;
 	return cplus_demangle_v3_callback(
 		mangled, OPTION_NO_RECURSION_LIMIT | (parameters ? OPTION_PARAMETERS : 0), append,
 		result);
+}
+
+/* The timer stops before this returns, as a jump into a function that has returned is fatal. */
+static bool try_demanglers(const char *mangled, bool parameters, struct result *result)
+{
+	struct sigaction action = { .sa_handler = on_time_limit, .sa_flags = SA_NODEFER };
+	volatile bool done = false;
+
+	if (!setjmp(give_up)) {
+		sigaction(SIGVTALRM, &action, NULL);
+		limit_time(ran_out ? LATER_LIMIT_US : FIRST_LIMIT_US);
+		done = run_demanglers(mangled, parameters, result);
+	}
+	limit_time(0);
+	return done;
 }
 
 const char *demangle(const char *name, bool parameters, char *buffer)
@@ -84,10 +93,8 @@ const char *demangle(const char *name, bool parameters, char *buffer)
 	bool done = false;
 
 	if ((starts_with(name, "_Z") || starts_with(name, "_R")) &&
-	    text_format(mangled, sizeof(mangled), "%.*s", (int)length, name)) {
+	    text_format(mangled, sizeof(mangled), "%.*s", (int)length, name))
 		done = try_demanglers(mangled, parameters, &result);
-		limit_time(0);
-	}
 	if (!done) {
 		memcpy(buffer, name, length);
 		result.length = length;

@@ -1,5 +1,6 @@
 #include "elf/dso.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -164,4 +165,24 @@ bool dso_generation_fits(const struct dso *dso, const struct dso_identity *ident
 bool dso_is_kernel(const struct dso *dso)
 {
 	return dso->identity.kind >= DSO_KERNEL;
+}
+
+enum dso_problem problem_of_errno(void)
+{
+	switch (errno) {
+	case ENOENT:
+	case ENOTDIR:
+		return PROBLEM_MISSING;
+	case ESTALE:
+		return PROBLEM_OTHER_BUILD;
+	case EFBIG:
+		return PROBLEM_TOO_LARGE;
+	case ENOMEM:
+		return PROBLEM_NO_MEMORY;
+	case EINVAL: /* an empty file cannot be mapped */
+	case ENOEXEC:
+		return PROBLEM_NOT_ELF;
+	default:
+		return PROBLEM_UNREADABLE;
+	}
 }

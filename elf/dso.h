@@ -24,7 +24,7 @@ enum dso_problem {
 	PROBLEM_NONE,
 	PROBLEM_MISSING,
 	PROBLEM_UNREADABLE,
-	PROBLEM_TOO_LARGE,
+	PROBLEM_TOO_LARGE, /* or too sparse */
 	PROBLEM_NOT_ELF,
 	PROBLEM_OTHER_BUILD, /* the file that is there is not the one that ran */
 	PROBLEM_CHANGED, /* it was written to while we used it */
@@ -118,5 +118,8 @@ bool dsos_path_is_shared(const struct dsos *dsos, const struct dso *dso);
 bool dso_generation_fits(const struct dso *dso, const struct dso_identity *identity);
 
 bool dso_is_kernel(const struct dso *dso);
+
+/* Why a file could not be opened or mapped. ESTALE stands for another file in its place. */
+enum dso_problem problem_of_errno(void);
 
 #endif

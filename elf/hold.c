@@ -101,7 +101,7 @@ static void read_file(struct dsos *dsos, struct dso *dso, int fd, uint64_t size,
 	struct image image;
 
 	if (!image_open(&image, mapping)) {
-		dso->problem = mapping.data || !size ? PROBLEM_NOT_ELF : PROBLEM_NONE;
+		dso->problem = mapping.data || !size ? problem_of_errno() : PROBLEM_NONE;
 		file_unmap(mapping);
 		return;
 	}
@@ -187,10 +187,7 @@ static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *ident
 	     fd < 0 && route < ROUTE_COUNT; route++)
 		fd = open_by(route, identity, sighting, &status);
 	if (fd < 0)
-		return recall_file(dsos, identity, sighting,
-				   errno == ENOENT   ? PROBLEM_MISSING
-				   : errno == ESTALE ? PROBLEM_OTHER_BUILD
-						     : PROBLEM_UNREADABLE);
+		return recall_file(dsos, identity, sighting, problem_of_errno());
 	if (written_since(file_change_time(&status), sighting->mapped_at))
 		dso = recall_file(dsos, identity, sighting, PROBLEM_CHANGED);
 	else

@@ -1,9 +1,9 @@
 #include "elf/image.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/file.h"
 #include "elf/layout.h"
 
@@ -50,6 +50,8 @@ bool image_open(struct image *image, struct span file)
 	size_t count;
 
 	*image = (struct image){ .file = file };
+	if (file.data)
+		errno = ENOEXEC;
 	if (file.size < EI_NIDENT || !span_starts_with(file, ELFMAG) || has_too_many_sections(file))
 		return false;
 	elf_version(EV_CURRENT);
@@ -113,8 +115,8 @@ bool image_open_path(struct image *image, const char *path)
 	struct span mapping = file_map_path(path);
 	struct stat status;
 
-	if (span_starts_with(mapping, ELFMAG)) {
-		image_open_mapping(image, mapping);
+	if (image_open(image, mapping)) {
+		image->is_mapped = image->owns_mapping = true;
 	} else {
 		image_open_packed(image, mapping);
 		file_unmap(mapping);
@@ -126,6 +128,19 @@ bool image_open_path(struct image *image, const char *path)
 		image->modified = time_stamp(&status);
 	}
 	return image->elf != NULL;
+}
+
+void image_explain(const struct image *image, const char *name, const char *hint,
+		   struct error *error)
+{
+	if (image->packing || errno == EFBIG)
+		error_set(error, "%s: %s", name,
+			  image->packing ? unpack_explain(image->packing) : IMAGE_TOO_LARGE);
+	else
+		error_set(error, "%s: %s; %s", name,
+			  errno == ENOEXEC || errno == ENODEV || errno == EINVAL ? "not an ELF file"
+										 : strerror(errno),
+			  hint);
 }
 
 bool image_changed(const struct image *image)

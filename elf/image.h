@@ -7,7 +7,10 @@
 #include "arch/arch.h"
 #include "arch/frames.h"
 #include "base/build_id.h"
+#include "base/error.h"
 #include "base/unpack.h"
+
+#define IMAGE_TOO_LARGE "it is too sparse, or too large to map; use `cp --sparse=never`, or a host"
 
 /* A zeroed struct is a closed image. */
 struct image {
@@ -36,7 +39,7 @@ struct section {
 	struct span bytes; /* as they are in the file; empty if it does not hold them */
 };
 
-/* False if FILE is not ELF. FILE must outlive the image. */
+/* FILE must outlive the image. On failure errno is ENOEXEC or ENOMEM, or kept if FILE is empty. */
 bool image_open(struct image *image, struct span file);
 
 /* Takes over MAPPING, even on failure. */
@@ -47,6 +50,10 @@ bool image_open_packed(struct image *image, struct span packed);
 
 /* The file may be compressed with xz or gzip. */
 bool image_open_path(struct image *image, const char *path);
+
+/* Says why image_open_path() has just failed. HINT tells what kind of file NAME should be. */
+void image_explain(const struct image *image, const char *name, const char *hint,
+		   struct error *error);
 
 /* Opens the same bytes again, which FIRST goes on owning. */
 bool image_share(struct image *image, const struct image *first);

@@ -70,11 +70,11 @@ bool kernel_check_paths(const struct search_paths *paths, struct error *error)
 			    paths->kallsyms);
 	if (!paths->vmlinux)
 		return true;
-	errno = 0;
-	if (!image_open_path(&image, paths->vmlinux))
-		return fail(error,
-			    "%s: %s; -k takes the uncompressed vmlinux from the kernel's build",
-			    paths->vmlinux, errno ? strerror(errno) : "not an ELF file");
+	if (!image_open_path(&image, paths->vmlinux)) {
+		image_explain(&image, paths->vmlinux,
+			      "-k takes the uncompressed vmlinux from the kernel's build", error);
+		return false;
+	}
 	image_close(&image);
 	return true;
 }

@@ -1,6 +1,5 @@
 #include "elf/locate.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -186,14 +185,14 @@ static enum dso_problem open_checked(const struct dsos *dsos, const struct dso *
 	bool same;
 
 	if (fd < 0)
-		return errno == ENOENT || errno == ENOTDIR ? PROBLEM_MISSING : PROBLEM_UNREADABLE;
+		return problem_of_errno();
 	same = sure_id || dso->identity.code_hash ||
 	       (is_copy ? !dso->build_id.size && !dsos->origin.live
 			: is_same_inode(dsos, dso, fd, &status));
 	image_open_mapping(image, file_map(fd, (uint64_t)status.st_size));
 	close(fd);
 	if (!image->elf)
-		return PROBLEM_NOT_ELF;
+		return problem_of_errno();
 	if (dso->build_id.size)
 		same &= build_id_equal(&dso->build_id, &image->build_id);
 	else if (dso->identity.code_hash)
@@ -235,16 +234,14 @@ static enum dso_problem open_recorded(const struct dsos *dsos, const struct dso 
 static enum dso_problem open_held(const struct dso *dso, struct image *image)
 {
 	struct stat status;
+	/* A file that was only touched still has its size and its build ID. */
 	bool rewritten = dso->identity.kind == DSO_FILE &&
 			 file_status(dso->identity.path, &status) &&
 			 status.st_dev == dso->real_device &&
 			 (uint32_t)status.st_ino == (uint32_t)dso->identity.inode &&
-			 (file_change_time(&status) != dso->modified ||
-			  (uint64_t)status.st_size != dso->held.size);
+			 ((uint64_t)status.st_size != dso->held.size ||
+			  (!dso->build_id.size && file_change_time(&status) != dso->modified));
 
-	/* A file that was only touched still has its size and its build ID. */
-	if (rewritten && dso->build_id.size && (uint64_t)status.st_size == dso->held.size)
-		rewritten = false;
 	if (!rewritten && image_open(image, dso->held) &&
 	    build_id_equal(&image->build_id, &dso->build_id) && !file_shrank(dso->held))
 		return PROBLEM_NONE;

@@ -23,6 +23,18 @@ struct hunt {
 	char path[PATH_MAX];
 };
 
+/* For files without a build ID. A debug file has the size of the code, but not its bytes. */
+static bool have_same_code(const struct image *a, const struct image *b)
+{
+	struct section first, second;
+
+	image_find_section(a, ".text", &first);
+	image_find_section(b, ".text", &second);
+	return first.header.sh_size == second.header.sh_size &&
+	       (!first.bytes.size || !second.bytes.size ||
+		!memcmp(first.bytes.data, second.bytes.data, first.bytes.size));
+}
+
 static void try_file(struct hunt *hunt)
 {
 	struct module_search *search = hunt->search;
@@ -33,7 +45,8 @@ static void try_file(struct hunt *hunt)
 		search->packing = MAX(search->packing, image.packing);
 		return;
 	}
-	if ((id->size || hunt->found->elf) && !build_id_equal(id, &image.build_id)) {
+	if (((id->size || hunt->found->elf) && !build_id_equal(id, &image.build_id)) ||
+	    (!id->size && hunt->found->elf && !have_same_code(hunt->found, &image))) {
 		hunt->other_build = true;
 	} else if (!hunt->found->elf && image.type == ET_REL && search->useful(&image)) {
 		*hunt->found = image;

@@ -1,5 +1,6 @@
 #include "elf/perf_map.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static int open_trusted(const char *path, uint32_t pid)
 	    (file_status(folder, &process) && process.st_uid == status.st_uid))
 		return fd;
 	close(fd);
+	errno = EACCES;
 	return -1;
 }
 
@@ -81,7 +83,7 @@ enum dso_problem perf_map_find(const struct dsos *dsos, const struct dso *dso,
 		fd = symfs ? file_open_regular(path, O_NOFOLLOW, &status)
 			   : open_trusted(path, dso->pid);
 	if (fd < 0)
-		return PROBLEM_MISSING;
+		return problem_of_errno();
 	/* A map older than its process was left by an earlier one with that pid. */
 	if (fstat(fd, &status) || timespec_ns(status.st_mtim) + TIME_SLACK < dso->modified)
 		problem = PROBLEM_OTHER_BUILD;

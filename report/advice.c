@@ -46,7 +46,11 @@ static const char *remedy(const struct dso *dso)
 	if (dso_is_kernel(dso))
 		return kernel_remedy(dso);
 	if (dso->problem == PROBLEM_TOO_LARGE)
-		return "the map is too large; start the program again";
+		return dso->identity.kind == DSO_JIT
+			       ? "the map is too large; start the program again"
+			       : IMAGE_TOO_LARGE;
+	if (dso->identity.kind == DSO_JIT && dso->problem == PROBLEM_UNREADABLE)
+		return "it is another user's, or no regular file; chown it to use it";
 	if (dso->identity.kind == DSO_JIT)
 		return "have the JIT compiler write this file (node --perf-basic-prof, for one)";
 	if (dso->identity.kind == DSO_UNKNOWN && *dso->identity.path == '/')

@@ -1,5 +1,6 @@
 """Debug information is found where build systems put it, and only if it is of the same build."""
 
+import os
 import re
 import shutil
 import struct
@@ -70,6 +71,22 @@ class DebugFiles(LinesCase):
         result = prof("report", "-i", data, *FLAT, "-s", "srcline")
         self.assertEqual(counts(result.stdout, 0), {"main": 1})
         self.assert_error(result, "app: 100% of samples have no debug information", "-g")
+
+    def test_a_file_that_cannot_be_mapped_is_not_said_to_be_of_another_kind(self):
+        os.truncate(shutil.copy(compiled(), "app"), 200 << 20)
+        data = capture(self.folder / "app", [address_in(compiled(), "main")])
+        # The sanitisers cannot start in a small address space.
+        limit = () if SANITIZED else ("prlimit", f"--as={100 << 20}")
+        result = run(*limit, PROF, "report", "-i", data, *FLAT)
+        self.assertRegex(result.stderr, "^$" if SANITIZED else "app: .*no symbol; out of memory")
+
+    def test_what_is_no_elf_file_gets_the_same_cause_from_every_option(self):
+        data = capture("/app", [0])
+        causes = {b"": "not an ELF file", b"\x7fELF": "not an ELF", b"\x28\xb5\x2f\xfd": "zstd -d"}
+        for content, cause in causes.items():
+            Path("file").write_bytes(content)
+            for words in (("addr2line", "0", "-e"), ("report", "-i", data, "-k")):
+                self.assert_error(prof(*words, "file", status=1), "file: ", cause)
 
     def test_a_file_that_does_not_fit_in_memory_gives_its_symbols_and_says_so(self):
         run("objcopy", "--compress-debug-sections=zlib-gnu", compiled(), "packed")

@@ -123,6 +123,24 @@ class Elf(Case):
         write_elf([table._replace(size=40 << 30), names])
         self.assertIn("crafted+0x1000", sampled("/crafted").stdout)
 
+    def test_debug_information_that_is_a_hole(self):
+        hole = Section(".debug_info", b"", size=40 << 30)
+        write_elf([*crafted.symbols(b"lost"), *debug(abbrev=ABBREVS), hole])
+        self.assert_error(sampled("/crafted", "-s", "srcline"), "crafted", "too sparse")
+        self.assert_error(limited("addr2line", "-e", "crafted", "0", status=1), "too sparse")
+
+    def test_a_debug_link_to_a_file_that_is_a_hole(self):
+        os.truncate(write_elf(crafted.symbols(b"lost")).rename("linked"), 500 << 30)
+        write_elf([Section(".gnu_debuglink", b"linked\0\0crc.")], code=b"\x90")
+        self.assertIn("crafted+0x1000", sampled("/crafted").stdout)
+
+    def test_holes_count_by_their_sum_and_not_by_the_size_of_the_file(self):
+        with open(write_elf(crafted.symbols(b"kept")), "r+b", buffering=0) as file:
+            for end, expected in ((260 * MB, "kept"), (390 * MB, "crafted+0x1000")):
+                file.seek(end - 8 * MB)
+                file.write(b"x" * 8 * MB)
+                self.assertIn(expected, sampled("/crafted").stdout)
+
     def test_millions_of_sections_in_a_hole(self):
         data = bytearray(write_elf([]).read_bytes())
         struct.pack_into("<H", data, 60, 0)
@@ -132,7 +150,7 @@ class Elf(Case):
         self.assertIn("not an ELF file", sampled("/crafted").stderr)
 
     def test_a_hash_of_segments_over_the_same_bytes(self):
-        write_elf([*crafted.symbols(b"kept"), Section(".hole", b"", size=256 * MB)], segments=500)
+        write_elf([*crafted.symbols(b"kept"), Section(".hole", b"", size=250 * MB)], segments=500)
         sampled("/crafted", "--format", "pprof", "-o", "out.pb.gz")
         self.assertIn("kept", limited("report", "-i", "out.pb.gz", "--symfs", ".").stdout)
 

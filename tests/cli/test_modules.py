@@ -273,6 +273,16 @@ class Reports(Case):
         self.assert_unresolved(self.script("--symfs", "root", build_id=None))
         self.assert_resolved(self.script("--symfs", "root"))
 
+    def test_files_without_a_build_id_are_told_apart_by_their_code(self):
+        Path("root").mkdir()
+        no_id = ("llvm-objcopy", "--remove-section=.note.gnu.build-id")
+        run(*no_id, module(), "root/my-driver.ko")
+        run(*no_id, "--strip-debug", module(), "root/my_driver.ko")
+        run(*no_id, "--only-keep-debug", module(), "root/my-driver.ko.debug")
+        self.assert_resolved(self.script("--debug-dir", "root", build_id=None))
+        run(*no_id, module("x86_64", "-O0"), "root/my_driver.ko")
+        self.assert_unresolved(self.script("--debug-dir", "root", build_id=None))
+
     def test_a_zstd_module_gets_advice(self):
         place(f"root/{MODULES}/my-driver.ko.zst", b"\x28\xb5\x2f\xfd" + bytes(20))
         self.assert_unresolved(self.script("--symfs", "root"))

@@ -106,6 +106,19 @@ class Symbols(Case):
     def test_jit_code_without_a_map_says_which_file_is_missing(self):
         self.assertRegex(prof("run", build(*PLACES), "jit", 0.05).stderr, r"/tmp/perf-\d+\.map: ")
 
+    @needs_root
+    def test_another_users_perf_map_is_not_read_and_the_report_says_why(self):
+        script = f"echo $$ >pid; exec {build(*PLACES)} jit 0.1 >/tmp/perf-$$.map"
+        prof("record", "sh", "-c", script)
+        path = Path(f"/tmp/perf-{int(Path('pid').read_text())}.map")
+        self.addCleanup(path.unlink)
+        os.chown(path, 54321, -1)
+        result = prof("report", *FLAT)
+        self.assertNotIn("app.js", result.stdout)
+        self.assertRegex(result.stderr, f"{path}: .*another user's")
+        os.chown(path, 0, -1)
+        self.assertIn("app.js", report("perf.data"))
+
 
 class ChangingFiles(Case):
     """Two programs of the same layout, so that a name from the wrong one would look plausible."""
