@@ -12,7 +12,7 @@ import tempfile
 import time
 import unittest
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -207,6 +207,18 @@ class Case(unittest.TestCase):
         """Also waits for the number that a workload prints once it runs."""
         process = self.start(*words)
         return process, int(process.stdout.readline())
+
+    def profile_work(self, pids: Sequence[int | str], *words: Word) -> str:
+        """The capture lasts until each of PIDS has had a tenth of a second of CPU time."""
+        gate = ("sh", "-c", "echo; cat")
+        command = (PROF, "run", *FLAT, "-o", "report", *words, *gate)
+        profiler = self.start(*command, stdin=subprocess.PIPE)
+        profiler.stdout.readline()
+        for pid in pids:
+            let_run(pid, 0.1)
+        errors = profiler.communicate(timeout=TIMEOUT)[1]
+        self.assertEqual(profiler.returncode, 0, errors)
+        return Path("report").read_text()
 
     def assert_hot(self, report: str, *names: str) -> None:
         """The named functions each have a fair part of the samples in user code."""

@@ -79,8 +79,9 @@ class Symbols(Case):
         prof("record", *words)
         for result in (prof("run", *FLAT, *words), prof("report", *FLAT)):
             found = [key[2] for key in counts(result.stdout) if key[1] == "[vdso]"]
-            self.assertTrue(any("clock_gettime" in name for name in found), found)
-            self.assertNotIn("[vdso]", result.stderr)
+            self.assertTrue(any("clock_get" in name for name in found), found)
+            # In many kernels, clock_gettime is only a jump to a function that has no symbol.
+            self.assertNotRegex(result.stderr, r"\[vdso\](?!.*it is stripped)")
 
     def test_a_signal_handler_is_named(self):
         stacks = folded(prof("-g", "--format", "folded", build(*PLACES), "signal", 0.05).stdout)
@@ -162,9 +163,9 @@ class ChangingFiles(Case):
     def test_a_program_deleted_or_replaced_before_the_capture_keeps_its_names(self):
         _, pid = self.start_workload(shutil.copy(self.first, self.folder), 100)
         os.unlink("app")
-        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")
+        self.assert_hot(self.profile_work([pid], "-p", pid), "first")
         shutil.copy(self.other, "app")
-        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")
+        self.assert_hot(self.profile_work([pid], "-p", pid), "first")
 
     def test_another_build_at_the_recorded_path_is_not_used(self):
         for recorder in (prof, perf):
@@ -190,7 +191,7 @@ class ChangingFiles(Case):
         words = ("unshare", "--mount", "sh", "-c", script)
         self.assert_hot(profile(*words, 0.4), "first")
         _, pid = self.start_workload(*words, 100)
-        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")
+        self.assert_hot(self.profile_work([pid], "-p", pid), "first")
 
     @needs_root
     def test_a_path_is_looked_up_in_the_targets_root(self):
@@ -200,4 +201,4 @@ class ChangingFiles(Case):
         self.assert_hot(profile("chroot", "jail", self.other, 0.4), "first")
         self.assertNotIn("other", symbols(profile("chroot", "jail", self.other, 0.01)))
         _, pid = self.start_workload("chroot", "jail", self.other, 100)
-        self.assert_hot(profile("-p", pid, "--duration", 0.15), "first")
+        self.assert_hot(self.profile_work([pid], "-p", pid), "first")

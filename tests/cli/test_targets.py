@@ -7,11 +7,10 @@ import signal
 import time
 import unittest
 from pathlib import Path
-from subprocess import PIPE
 
 from support import CPUS, FLAT, PROF, Case, build, commands, counts, header, needs_root
 from support import let_run, perf, plugin, prof, profile, report, rows, run, spinner, symbols
-from support import TIMEOUT, wait_until
+from support import wait_until
 
 
 class Commands(Case):
@@ -97,17 +96,6 @@ class Commands(Case):
 class Attaching(Case):
     # On one CPU, workloads get equal shares whatever else runs.
     TOGETHER = ("taskset", "-c", CPUS[0])
-
-    def profile_work(self, pids, *words):
-        """The capture lasts until each of PIDS has had a tenth of a second of CPU time."""
-        gate = ("sh", "-c", "echo; cat")
-        profiler = self.start(PROF, "run", *FLAT, "-o", "report", *words, *gate, stdin=PIPE)
-        profiler.stdout.readline()
-        for pid in pids:
-            let_run(pid, 0.1)
-        errors = profiler.communicate(timeout=TIMEOUT)[1]
-        self.assertEqual(profiler.returncode, 0, errors)
-        return Path("report").read_text()
 
     def test_a_pid_covers_all_its_threads_and_is_left_running(self):
         process, tid = self.start_workload(*self.TOGETHER, build("family.c"), 100)

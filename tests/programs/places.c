@@ -22,7 +22,10 @@ KEEP static void in_vdso(void)
 	struct timespec now;
 
 	FOR_SECONDS(seconds)
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	{
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		clock_getres(CLOCK_MONOTONIC, &now);
+	}
 }
 
 KEEP static void in_handler(int number)
