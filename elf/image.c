@@ -50,7 +50,7 @@ bool image_open(struct image *image, struct span file)
 	size_t count;
 
 	*image = (struct image){ .file = file };
-	if (file.data)
+	if (file.size)
 		errno = ENOEXEC;
 	if (file.size < EI_NIDENT || !span_starts_with(file, ELFMAG) || has_too_many_sections(file))
 		return false;
@@ -169,7 +169,7 @@ void image_close(struct image *image)
 	free(image->section_addresses);
 	if (image->owns_mapping)
 		file_unmap(image->file);
-	*image = (struct image){ 0 };
+	memset(image, 0, sizeof(*image));
 }
 
 struct reader image_reader(const struct image *image, struct span bytes)
