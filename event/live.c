@@ -270,6 +270,7 @@ void live_close(struct live *live)
 	/* A terminal's Ctrl-C has reached the command too; let it end in its own way. */
 	workload_stop(&live->workload, signals_stop_request() == SIGINT ? CTRL_C_GRACE_MS : 0);
 	signals_finish();
+	recheck_free(&live->recheck);
 	module_list_free(&live->modules);
 	scope_free(&live->scope);
 }

@@ -1,8 +1,11 @@
 #include "event/recheck.h"
 
-#include <string.h>
-
 #include "event/snapshot.h"
+
+/* At this many, all are doubted again, so that a long capture does not grow. */
+enum {
+	TRUSTED_LIMIT = 16384
+};
 
 /* Passes a snapshot on as if it had been taken just before a record. */
 struct relay {
@@ -13,16 +16,15 @@ struct relay {
 
 void recheck_doubt_all(struct recheck *recheck)
 {
-	memset(recheck->doubted, 0xff, sizeof(recheck->doubted));
+	recheck_free(recheck);
+	recheck->trusted = TABLE_OF_KEYS(uint32_t);
 }
 
 static bool take_doubt(struct recheck *recheck, uint32_t pid)
 {
-	uint8_t *byte = &recheck->doubted[pid % RECHECK_PIDS / 8], bit = 1U << pid % 8;
-	bool doubted = *byte & bit;
+	uint32_t count = recheck->trusted.count;
 
-	*byte &= ~bit;
-	return doubted;
+	return recheck->trusted.item_size && table_intern(&recheck->trusted, &pid) >= count;
 }
 
 static bool relay_record(void *context, const struct record *record)
@@ -52,11 +54,16 @@ void recheck_before(struct recheck *recheck, const struct record *record, struct
 	bool is_fork = record->type == RECORD_FORK;
 	uint32_t pid = is_fork ? record->parent.pid : record->pid;
 
-	if (record->type == RECORD_LOST)
+	if (record->type == RECORD_LOST || recheck->trusted.count >= TRUSTED_LIMIT)
 		recheck_doubt_all(recheck);
 	if ((is_fork || record->type == RECORD_SAMPLE) && pid && pid != NO_PID &&
 	    take_doubt(recheck, pid))
 		describe(pid, &(struct relay){ sink, record, false });
 	if (is_fork || (record->type == RECORD_COMM && (record->misc & MISC_COMM_EXEC)))
 		take_doubt(recheck, record->pid);
+}
+
+void recheck_free(struct recheck *recheck)
+{
+	table_free(&recheck->trusted);
 }

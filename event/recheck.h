@@ -5,15 +5,12 @@
 #ifndef EVENT_RECHECK_H
 #define EVENT_RECHECK_H
 
+#include "base/table.h"
 #include "event/record.h"
-
-enum {
-	RECHECK_PIDS = 32768 /* the usual pid_max; higher numbers share a bit */
-};
 
 /* A zeroed struct doubts nothing. */
 struct recheck {
-	uint8_t doubted[RECHECK_PIDS / 8];
+	struct table trusted; /* the processes that have been described since the last loss */
 };
 
 /* Records may have been lost from here on. */
@@ -21,5 +18,7 @@ void recheck_doubt_all(struct recheck *recheck);
 
 /* Call it with each record. SINK gets any that must go before it. */
 void recheck_before(struct recheck *recheck, const struct record *record, struct record_sink sink);
+
+void recheck_free(struct recheck *recheck);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include "event/recheck.h"
 #include "event/tasks.h"
 
 enum {
@@ -249,6 +250,31 @@ TEST(records_in_any_order_leave_every_task_in_its_own_process)
 	}
 }
 
+static bool count_record(void *count, const struct record *record)
+{
+	*(uint32_t *)count += record->type == RECORD_MMAP2;
+	return true;
+}
+
+TEST(after_a_loss_each_process_is_described_once_whatever_its_number)
+{
+	struct recheck recheck = { 0 };
+	uint32_t described = 0;
+	struct record_sink sink = { count_record, &described };
+
+	for (uint32_t round = 0; round < 3; round++) {
+		/* No process has these numbers, so each gets one map of unknown code. */
+		for (uint32_t i = 1; i <= 5; i++)
+			recheck_before(&recheck,
+				       &(struct record){ .type = RECORD_SAMPLE, .pid = i << 24 },
+				       sink);
+		assert_int_equal(described, round ? 5 : 0);
+		if (!round)
+			recheck_before(&recheck, &(struct record){ .type = RECORD_LOST }, sink);
+	}
+	recheck_free(&recheck);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -263,6 +289,7 @@ int main(void)
 		cmocka_unit_test(files_differ_by_identity_and_anonymous_code_by_process),
 		cmocka_unit_test(kernel_maps_hold_modules_and_generated_code_until_it_is_freed),
 		cmocka_unit_test(records_in_any_order_leave_every_task_in_its_own_process),
+		cmocka_unit_test(after_a_loss_each_process_is_described_once_whatever_its_number),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
