@@ -87,7 +87,7 @@ static size_t partition(const struct sorter *sorter, char *items, size_t count)
 	return (size_t)(high - items) / size;
 }
 
-/* Quicksort, until SPLITS bad pivots in a row say that the input defeats it. */
+/* Quicksort, until a depth of SPLITS says that the input defeats it. */
 static void quick_sort(const struct sorter *sorter, char *items, size_t count, uint32_t splits)
 {
 	while (count > SHORT_RUN) {

@@ -10,7 +10,7 @@ struct string {
 
 uint32_t strings_add_bytes(struct strings *strings, const char *text, size_t length)
 {
-	struct string key = { .hash = 0x811c9dc5 };
+	struct string key = { 0 };
 	uint32_t index;
 
 	length = length ? strnlen(text, length) : 0;
@@ -18,6 +18,10 @@ uint32_t strings_add_bytes(struct strings *strings, const char *text, size_t len
 		return 0;
 	if (!strings->table.item_size)
 		strings->table = TABLE_OF(struct string, text);
+	/* A file cannot know the address, and so cannot choose strings that collide. */
+	if (!strings->seed && table_reserve(&strings->table, 16))
+		strings->seed = (uint32_t)(uintptr_t)strings->table.slots | 1;
+	key.hash = strings->seed;
 	for (size_t i = 0; i < length; i++)
 		key.hash = (key.hash ^ (uint8_t)text[i]) * 0x01000193;
 	for (; (index = table_find(&strings->table, &key)) != TABLE_NONE; key.rank++) {

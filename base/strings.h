@@ -9,6 +9,7 @@
 struct strings {
 	struct table table;
 	struct arena arena;
+	uint32_t seed; /* of the hash; 0 until it is chosen */
 };
 
 /* The number of the LENGTH bytes at TEXT. 0 if there is no memory for them. */

@@ -27,7 +27,8 @@ HOT_INLINE bool keys_equal(const struct table *table, const void *a, const void 
  */
 HOT_INLINE uint32_t *find_slot(const struct table *table, const void *key, uint32_t *mark)
 {
-	uint32_t hash = 0, slot;
+	/* A file cannot know the address, and so cannot choose keys that collide. */
+	uint32_t hash = (uint32_t)(uintptr_t)table->slots, slot;
 
 	for (uint32_t i = 0; i < table->key_size; i += 4) {
 		hash = (hash ^ key_word(key, i)) * 0x9e3779b1;

@@ -92,6 +92,23 @@ TEST(a_table_can_be_filtered_in_place)
 	table_free(&table);
 }
 
+TEST(the_same_keys_lie_in_other_slots_of_another_table)
+{
+	struct table tables[2] = { TABLE_OF_KEYS(uint32_t), TABLE_OF_KEYS(uint32_t) };
+	uint32_t same = 0;
+
+	for (uint32_t key = 0; key < KEYS; key++) {
+		table_intern(&tables[0], &key);
+		table_intern(&tables[1], &key);
+	}
+	for (uint32_t i = 0; i < tables[0].slot_count; i++)
+		same += tables[0].slots[i] &&
+			!((tables[0].slots[i] ^ tables[1].slots[i]) & tables[0].number_bits);
+	assert_in_range(same, 0, KEYS / 10);
+	table_free(&tables[0]);
+	table_free(&tables[1]);
+}
+
 TEST(equal_strings_share_a_number)
 {
 	struct strings strings = { 0 };
@@ -112,9 +129,9 @@ TEST(equal_strings_share_a_number)
 
 TEST(strings_with_one_hash_stay_apart)
 {
-	struct strings strings = { 0 };
+	struct strings strings = { .seed = 0x811c9dc5 };
 
-	/* These two collide under 32-bit FNV-1a. */
+	/* These two collide under 32-bit FNV-1a, from its usual start. */
 	for (int pass = 0; pass < 2; pass++) {
 		assert_int_equal(strings_add(&strings, "costarring"), 1);
 		assert_int_equal(strings_add(&strings, "liquid"), 2);
@@ -237,6 +254,7 @@ int main(void)
 		cmocka_unit_test(sizes_that_overflow_are_refused),
 		cmocka_unit_test(a_table_numbers_items_in_order_of_arrival),
 		cmocka_unit_test(a_table_can_be_filtered_in_place),
+		cmocka_unit_test(the_same_keys_lie_in_other_slots_of_another_table),
 		cmocka_unit_test(equal_strings_share_a_number),
 		cmocka_unit_test(strings_with_one_hash_stay_apart),
 		cmocka_unit_test(a_tree_stays_ordered_and_balanced),
