@@ -77,10 +77,10 @@ def bench_memory(bench: Bench) -> Iterator[Row]:
 
 
 def bench_report(bench: Bench) -> Iterator[Row]:
-    """Both files cover the same length of the build, at different rates."""
+    """The large file is taken at five times the rate, for twice as long and a little more."""
     seconds = SAMPLES / 4000 / CPUS
     with building(bench):
-        bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F 40000 -o large -- sleep {seconds}")
+        bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F 20000 -o large -- sleep {2.1 * seconds}")
         bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F 4000 -- sleep {seconds}")
     limited = "ulimit -d 16384 && prof report"
     small, large = (header_figure(bench.run(f"{limited} {name}"), "Samples") for name in ("", "large"))

@@ -100,9 +100,9 @@ def bench_inline(bench: Bench) -> Iterator[Row]:
     report = "report --stdio --inline -g srcline"
     bench.run(f"g++ -O2 -g {COMPLEX} -o complex")
     python = f"python3-dbg -c {shlex.quote(PYTHON.replace('150', '20'))}"
-    for name, command in {"C++": "./complex 70000000", "python3-dbg": python}.items():
+    for name, command, runs in ("C++", "./complex 70000000", 5), ("python3-dbg", python, 1):
         bench.run(f"{PERF_DWARF} -F 4000 {command}")
-        wall, cpu, memory = bench.compare(name, f"prof {report}", f"perf {report}", runs=1)
+        wall, cpu, memory = bench.compare(name, f"prof {report}", f"perf {report}", runs=runs)
         yield from (wall._replace(at_most=(wall.peer or 0) / 3), cpu, memory)
 
 
