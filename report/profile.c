@@ -143,12 +143,13 @@ uint32_t profile_steps(const struct profile *profile, const struct count *count,
 		uint32_t frame = profile_location(profile, path.location)->frame;
 
 		do {
-			if (depth == STEP_LIMIT)
+			if (depth == STEP_LIMIT) {
 				steps[depth - 1] = (struct step){
 					MARKER_CUT, profile_location(profile, MARKER_CUT)->frame
 				};
-			else
-				steps[depth++] = (struct step){ path.location, frame };
+				break;
+			}
+			steps[depth++] = (struct step){ path.location, frame };
 		} while (frame && (frame = profile_frame(profile, frame)->outer));
 	}
 	*context = path.location;

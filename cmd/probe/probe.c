@@ -160,7 +160,6 @@ static bool define(struct probe *probe, struct out *out, struct error *error)
 static bool show(struct probe *probe, struct out *out, struct error *error)
 {
 	struct binary *binary = &probe->binary;
-	bool ok;
 
 	if (probe->del || probe->list)
 		return probes_list(probe->del ? probe->del : probe->list, probe->del, out, error);
@@ -173,11 +172,8 @@ static bool show(struct probe *probe, struct out *out, struct error *error)
 			error,
 			"%s: has no debug information; build it with -g, or give its debug file's folder with --debug-dir DIR",
 			binary->name);
-	ok = probe->line ? show_lines(binary, &probe->place, probe->source_dir, out, error)
-			 : show_variables(binary, &probe->place, out, error);
-	if (binary->debug->dwarf.trouble)
-		warn("%s: %s", binary->name, debug_explain(binary->debug->dwarf.trouble));
-	return ok;
+	return probe->line ? show_lines(binary, &probe->place, probe->source_dir, out, error)
+			   : show_variables(binary, &probe->place, out, error);
 }
 
 static int probe_main(int argc, char **argv)
@@ -195,6 +191,8 @@ static int probe_main(int argc, char **argv)
 	     folder_check(probe.source_dir, "--source-dir", &error) &&
 	     open_target(&probe, &error) &&
 	     output_close(&output, show(&probe, output_begin_stdout(&output), &error), &error);
+	if (probe.binary.debug && probe.binary.debug->dwarf.trouble)
+		warn("%s: %s", probe.binary.name, debug_explain(probe.binary.debug->dwarf.trouble));
 	binary_close(&probe.binary);
 	bytes_free(&probe.add);
 	bytes_free(&probe.definition);

@@ -249,8 +249,8 @@ bool serial_extract(const struct serial_reader *reader, uint64_t number, const c
 		return fail(error, "%s: its last frame is from a newer prof; read it with that",
 			    name);
 	if (!count || number > count)
-		return fail(error, "%s: has %u frames; `prof run --serial` prints one", name,
-			    count);
+		return fail(error, "%s: has %u frame%s; `prof run --serial` prints one", name,
+			    count, count == 1 ? "" : "s");
 	return assemble(reader, number ? (uint32_t)number - 1 : count - 1, name, file, error);
 }
 

@@ -47,6 +47,12 @@ class Programs(Case):
         self.assertIn("[without DW_AT_frame_base]", run("readelf", "-wi", "calls").stdout)
         self.assertIn("number", define("calls", "take number", status=1).stderr)
 
+    def test_a_missing_split_file_is_named_as_the_cause(self):
+        run("gcc", "-g", "-gsplit-dwarf", PROGRAMS / "calls.c", "-o", "calls")
+        for path in Path().glob("*.dwo"):
+            path.unlink()
+        self.assertIn(".dwo", define("calls", "take number", status=1).stderr)
+
     def test_a_variable_of_an_inlined_call_does_not_hide_the_functions_own(self):
         program = calls("-O2")
         own = define(program, "take number").stdout.split()[2]

@@ -11,6 +11,7 @@ from pathlib import Path
 import crafted
 from crafted import CODE, CODE_SIZE, Section, debug, line_table, unit, with_length, write_elf
 from perf_data import ATTR, SAMPLE, USER, PerfData
+from pprof_data import PprofData
 from support import Case, prof
 
 MB = 1 << 20
@@ -206,3 +207,11 @@ class Captures(Case):
         strings = b"\x32\0" + b"\x32\x80\x80\x40" + b"/" * MB
         Path("profile.pb").write_bytes(strings + b"\x0a\0" + b"\x1a\2\x28\1" * MANY)
         self.assert_error(limited("report", "-i", "profile.pb", status=1), "damaged pprof file")
+
+    def test_pprof_stacks_that_repeat_a_location_of_many_inlined_calls(self):
+        data = PprofData()
+        deep = data.location(1, *[data.function("f")] * 1024)
+        for i in range(3000):
+            data.sample([data.location(2 + i)] + [deep] * 1023)
+        result = limited("report", data.save(), "--inline", "-s", "dso", "-g", "none")
+        self.assertIn("Samples: 3000", result.stdout)
