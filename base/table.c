@@ -21,21 +21,38 @@ HOT_INLINE bool keys_equal(const struct table *table, const void *a, const void 
 	return true;
 }
 
+HOT_INLINE uint32_t hash_of(const struct table *table, const void *key)
+{
+	/* A file cannot know the address, and so cannot choose keys that collide. */
+	uint32_t hash = (uint32_t)(uintptr_t)table->slots;
+
+	for (uint32_t i = 0; i < table->key_size; i += 4) {
+		hash = (hash ^ key_word(key, i)) * 0x9e3779b1;
+		hash ^= hash >> 15;
+	}
+	return hash;
+}
+
+HOT_INLINE uint32_t first_slot(const struct table *table, uint32_t hash)
+{
+	return (uint32_t)((uint64_t)(hash * 0x85ebca6b) * table->slot_count >> 32);
+}
+
+void table_prefetch(const struct table *table, const void *key)
+{
+	if (table->slots)
+		__builtin_prefetch(&table->slots[first_slot(table, hash_of(table, key))]);
+}
+
 /*
  * The slot that holds KEY, or the empty one where it belongs. The bits of a slot that no item's
  * number needs hold some of the hash, its MARK, so that other keys' items are seldom fetched.
  */
 HOT_INLINE uint32_t *find_slot(const struct table *table, const void *key, uint32_t *mark)
 {
-	/* A file cannot know the address, and so cannot choose keys that collide. */
-	uint32_t hash = (uint32_t)(uintptr_t)table->slots, slot;
+	uint32_t hash = hash_of(table, key), slot = first_slot(table, hash);
 
-	for (uint32_t i = 0; i < table->key_size; i += 4) {
-		hash = (hash ^ key_word(key, i)) * 0x9e3779b1;
-		hash ^= hash >> 15;
-	}
 	*mark = hash & ~table->number_bits;
-	slot = (uint32_t)((uint64_t)(hash * 0x85ebca6b) * table->slot_count >> 32);
 	for (uint32_t held; (held = table->slots[slot]);) {
 		if ((held ^= *mark) <= table->number_bits &&
 		    keys_equal(table, key, table_at(table, held - 1)))

@@ -39,6 +39,9 @@ uint32_t table_find(const struct table *table, const void *key);
 /* The number of the item with KEY, added with zero values if new. TABLE_NONE without memory. */
 uint32_t table_intern(struct table *table, const void *key);
 
+/* Tells the CPU that KEY will soon be looked up, so that several can wait for memory at once. */
+void table_prefetch(const struct table *table, const void *key);
+
 /* Like table_intern(), but gives the item, or NULL. */
 void *table_get(struct table *table, const void *key);
 

@@ -85,6 +85,8 @@ static bool count(struct counter *counter, const struct counted *counted,
 	if (counter->stage || !profile_make_room(profile, counted->depth))
 		return false;
 	for (uint32_t i = 0; i < counted->depth; i++)
+		table_prefetch(&profile->locations, &keys[i]);
+	for (uint32_t i = 0; i < counted->depth; i++)
 		locations[i] = table_intern(&profile->locations, &keys[i]);
 	entry = profile_count(profile, &counted->context, locations, counted->depth);
 	entry->samples += counted->samples;
