@@ -34,9 +34,11 @@ void tasks_free(struct tasks *tasks)
 
 static struct task *find_task(struct tasks *tasks, uint32_t tid)
 {
-	if (!tasks->last_found || tasks->last_found->tid != tid)
-		tasks->last_found = (struct task *)tree_find(tasks->by_tid, &tid, compare_tid);
-	return tasks->last_found;
+	struct task **last = &tasks->last_found[tid % ARRAY_SIZE(tasks->last_found)];
+
+	if (!*last || (*last)->tid != tid)
+		*last = (struct task *)tree_find(tasks->by_tid, &tid, compare_tid);
+	return *last;
 }
 
 static void unmark_exit(struct tasks *tasks, struct task *task)
@@ -54,7 +56,7 @@ static void forget_task(struct tasks *tasks, struct task *task)
 	tree_remove(&tasks->by_tid, &task->tid, compare_tid);
 	task->node.child[0] = tasks->unused_tasks;
 	tasks->unused_tasks = &task->node;
-	tasks->last_found = NULL;
+	tasks->last_found[task->tid % ARRAY_SIZE(tasks->last_found)] = NULL;
 	if (--process->threads)
 		return;
 	maps_clear(&process->maps, &tasks->pool);

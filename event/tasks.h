@@ -56,7 +56,7 @@ struct tasks {
 	struct arena arena;
 	struct tree_node *unused_tasks;
 	struct process *unused_processes;
-	struct task *last_found;
+	struct task *last_found[32]; /* by the low bits of the number */
 	struct task *exited[EXITS_KEPT];
 	uint32_t next_exit;
 };
