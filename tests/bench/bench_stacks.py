@@ -106,14 +106,22 @@ def bench_inline(bench: Bench) -> Iterator[Row]:
         yield from (wall._replace(at_most=(wall.peer or 0) / 3), cpu, memory)
 
 
+def share_of_a_core(spent_ms: float, report: str) -> float:
+    """In percent, for each busy core. A sample that is not idle stands for 1/999 s of a core."""
+    idle = float(re.findall(r"([\d.]+)% idle", report)[0]) / 100
+    return 100 * spent_ms / (header_figure(report, "Samples") / 0.999 * (1 - idle))
+
+
 def bench_cost(bench: Bench) -> Iterator[Row]:
-    """The whole system during a build. A sample that is not idle stands for 1/999 s of a core."""
-    command = f"prof run -a -g -F 999 -m 512K --duration {SECONDS}"
+    """The whole system during a build. `record` unwinds too, but neither counts nor reports."""
+    options = f"-a -g -F 999 -m 512K --duration {SECONDS}"
     with building(bench):
-        spent_ms = bench.own_cpu_ms(command)
+        record_ms = bench.own_cpu_ms(f"prof record {options}")
+        run_ms = bench.own_cpu_ms(f"prof run {options}")
     report = bench.read()
     samples, lost = header_figure(report, "Samples"), header_figure(report, "Total Lost Samples")
-    busy_ms = samples / 0.999 * (1 - float(re.findall(r"([\d.]+)% idle", report)[0]) / 100)
-    yield Row("CPU time for each busy core", "%", 100 * spent_ms / busy_ms, at_most=2)
-    yield Row("lost samples", "%", 100 * lost / (samples + lost), at_most=0.1)
-    yield Row("cut stacks", "%", header_figure(report, "Cut"))
+    recorded = share_of_a_core(record_ms, bench.run("prof report -g none"))
+    yield Row("record: CPU time for each busy core", "%", recorded, at_most=2)
+    yield Row("run: CPU time for each busy core", "%", share_of_a_core(run_ms, report), at_most=2)
+    yield Row("run: lost samples", "%", 100 * lost / (samples + lost), at_most=0.1)
+    yield Row("run: cut stacks", "%", header_figure(report, "Cut"))
