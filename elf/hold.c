@@ -126,8 +126,11 @@ static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *
 	for (dso = dsos_find(dsos, identity); dso; dso = dso->older) {
 		if (!dso->modified || dso->real_device != status->st_dev)
 			continue;
-		if (dso->modified == modified && dso_generation_fits(dso, identity))
+		if (dso->modified == modified && dso_generation_fits(dso, identity)) {
+			/* /proc does not give it, and is_held() needs it. */
+			dso->identity.generation |= identity->generation;
 			return dso;
+		}
 		/* A file that we hold keeps its inode, so this one was overwritten in place. */
 		dso->problem = PROBLEM_CHANGED;
 		break;
