@@ -16,7 +16,8 @@ def bench_true(bench: Bench) -> Iterator[Row]:
 
 def bench_kallsyms(bench: Bench) -> Iterator[Row]:
     program = bench.prof.parent / "bench/kallsyms"
-    commands = f"{program} text", f"{program} all", "cat /proc/kallsyms >/dev/null"
+    span = " ".join(bench.run(r"sed -n 's/ . _[se]text$//p' /proc/kallsyms").split())
+    commands = f"{program} text {span}", f"{program} all {span}", "cat /proc/kallsyms >/dev/null"
     if int(bench.run(commands[0])) < 500:
         raise Failure("too few kernel addresses were named")
     rounds = [[bench.cost(command) for command in commands] for _ in range(RUNS)]

@@ -1,6 +1,6 @@
 /*
- * Names 1,000 kernel addresses, and prints how many got a name.
- * usage: kallsyms text|all. The first is prof's way; the second keeps every symbol and sorts them.
+ * Names 1,000 kernel addresses, spread from START to END, and prints how many got a name.
+ * usage: kallsyms text|all START END. "text" is prof's way; "all" keeps and sorts every symbol.
  */
 #include "elf/kallsyms.h"
 
@@ -14,8 +14,7 @@
 #include "base/text.h"
 
 enum {
-	ADDRESSES = 1000,
-	SPACING = 4001
+	ADDRESSES = 1000
 };
 
 struct symbol {
@@ -56,16 +55,15 @@ static uint32_t name_from_all(const uint64_t *addresses, struct arena *arena)
 	return named;
 }
 
-int main(int argc, char **argv)
+int main(int argc, const char **argv)
 {
-	uint64_t addresses[ADDRESSES], start;
+	uint64_t addresses[ADDRESSES], start, end;
 	struct arena arena = { 0 };
-	const char *anchor = NULL;
 
-	if (argc != 2 || kallsyms_find_anchor(KALLSYMS_PATH, &anchor, &start))
+	if (argc != 4 || !scan_hex(&argv[2], &start) || !scan_hex(&argv[3], &end))
 		return 1;
 	for (uint32_t i = 0; i < ADDRESSES; i++)
-		addresses[i] = start + (uint64_t)i * SPACING;
+		addresses[i] = start + (end - start) / ADDRESSES * i;
 	printf("%u\n",
 	       (strcmp(argv[1], "all") ? name_from_text : name_from_all)(addresses, &arena));
 	arena_free(&arena);
