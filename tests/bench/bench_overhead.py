@@ -5,7 +5,7 @@ from statistics import median
 
 from measure import PERF_RECORD, ROOT, Bench, Row
 
-RUNS = 7
+RUNS = 21
 # Our option and perf's for each way to take stacks.
 METHODS = {
     "no stacks": ("", ""),
@@ -24,7 +24,7 @@ def bench_slowdown(bench: Bench) -> Iterator[Row]:
             for _ in range(RUNS)
         ]
         _, prof, perf = (median(cost for cost, _ in runs) for runs in zip(*rounds))
-        alone, with_prof, with_perf = (min(time for _, time in runs) for runs in zip(*rounds))
+        alone, with_prof, with_perf = (median(time for _, time in runs) for runs in zip(*rounds))
         slower = [100 * (time / alone - 1) for time in (with_prof, with_perf)]
         yield Row(f"{label}: slowdown", "%", slower[0], slower[1], slower[1])
         yield Row(f"{label}: the tool's own CPU time", "ms", prof, perf, perf / 2)

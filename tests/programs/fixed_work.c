@@ -1,18 +1,64 @@
-/* Computes for about a second, and prints the milliseconds of CPU time that it took. */
+/*
+ * Computes for half a second, and prints how long that took, over how long it would have taken
+ * undisturbed. A CPU's speed drifts by more than sampling costs, so each round of 10 ms is held
+ * against its own median step, which is too short for an interrupt. The median round counts.
+ */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
+
+enum {
+	ROUNDS = 51,
+	STEPS = 501,
+	TURNS = 10000
+};
 
 static volatile uint32_t seed = 1;
 
+static int compare(const void *a, const void *b)
+{
+	double left = *(const double *)a, right = *(const double *)b;
+
+	return (left > right) - (left < right);
+}
+
+static double median(double *values, uint32_t count)
+{
+	qsort(values, count, sizeof(*values), compare);
+	return values[count / 2];
+}
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double time_round(void)
+{
+	double steps[STEPS], start = now(), last = start;
+
+	for (uint32_t i = 0; i < STEPS; i++) {
+		uint32_t value = seed;
+
+		for (uint32_t turns = TURNS; turns; turns--)
+			value = (value ^ value >> 7) * 1664525 + 1;
+		seed = value;
+		steps[i] = now() - last;
+		last += steps[i];
+	}
+	return (last - start) / (STEPS * median(steps, STEPS));
+}
+
 int main(void)
 {
-	clock_t start = clock();
-	uint32_t value = seed;
+	double rounds[ROUNDS];
 
-	for (uint32_t turns = 500000000; turns; turns--)
-		value = (value ^ value >> 7) * 1664525 + 1;
-	seed = value;
-	printf("%.3f\n", 1000.0 * (double)(clock() - start) / CLOCKS_PER_SEC);
+	for (uint32_t i = 0; i < ROUNDS; i++)
+		rounds[i] = time_round();
+	printf("%.5f\n", median(rounds, ROUNDS));
 	return 0;
 }
