@@ -45,15 +45,24 @@ def race(bench: Bench, label: str, ours: str, peer: str, factor: int, runs: int)
     yield from others
 
 
+def agreement(bench: Bench, file: str) -> Row:
+    choose_addresses(bench, file)
+    bench.cost(f"prof addr2line -afi -e {file} <addresses")
+    bench.cost(f"{LLVM} -afi -e {file} <addresses", "peer")
+    return differences(bench, file.rpartition("/")[2])
+
+
 def bench_agreement(bench: Bench) -> Iterator[Row]:
     bench.run(f"g++ -O2 -g {TEMPLATES} -o c++ && rustc -O -g {RUST} -o rust")
     libc = bench.run("realpath $(cc -print-file-name=libc.so.6)").strip()
     python = bench.run("realpath /usr/bin/python3-dbg").strip()
     for file in (libc, python, "c++", "rust"):
-        choose_addresses(bench, file)
-        bench.cost(f"prof addr2line -afi -e {file} <addresses")
-        bench.cost(f"{LLVM} -afi -e {file} <addresses", "peer")
-        yield differences(bench, file.rpartition("/")[2])
+        yield agreement(bench, file)
+
+
+def bench_module(bench: Bench) -> Iterator[Row]:
+    (bench.folder / "xfs.ko").symlink_to(host_board().debug_module("xfs"))
+    yield agreement(bench, "xfs.ko")
 
 
 def bench_vmlinux(bench: Bench) -> Iterator[Row]:

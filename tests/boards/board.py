@@ -52,6 +52,10 @@ class Board:
         """A kernel with debug information. Only Debian has it among its packages."""
         return next(self._unpacked(f"{self.debian_kernel}-dbg").glob("usr/lib/debug/boot/vmlinux*"))
 
+    def debug_module(self, name: str) -> Path:
+        """That kernel's module NAME.ko, with debug information."""
+        return next(self._unpacked(f"{self.debian_kernel}-dbg").glob(f"**/{name}.ko"))
+
     def busybox(self) -> Path:
         """A static busybox."""
         return next(self._unpacked("busybox-static").glob("**/bin/busybox"))
