@@ -25,7 +25,8 @@ class Screen(Case):
             terminal.resize(*size)
         ends = dict(stdin=terminal.slave, stdout=terminal.slave)
         session = dict(start_new_session=True, preexec_fn=take_terminal)
-        process = self.start(PROF, "top", "-d", 0.2, "-p", workload.pid, *words, **ends, **session)
+        command = ("env", "--default-signal", PROF, "top", "-d", 0.2, "-p", workload.pid, *words)
+        process = self.start(*command, **ends, **session)
         terminal.wait_for(lambda text: re.search(ROW, text))
         return process
 
