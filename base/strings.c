@@ -19,8 +19,11 @@ uint32_t strings_add_bytes(struct strings *strings, const char *text, size_t len
 	if (!strings->table.item_size)
 		strings->table = TABLE_OF(struct string, text);
 	/* A file cannot know the address, and so cannot choose strings that collide. */
-	if (!strings->seed && table_reserve(&strings->table, 16))
+	if (!strings->seed) {
+		if (!table_reserve(&strings->table, 16))
+			return 0;
 		strings->seed = (uint32_t)(uintptr_t)strings->table.slots | 1;
+	}
 	key.hash = strings->seed;
 	for (size_t i = 0; i < length; i++)
 		key.hash = (key.hash ^ (uint8_t)text[i]) * 0x01000193;

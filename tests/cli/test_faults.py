@@ -49,6 +49,13 @@ class Shortages(Case):
                         short = shortage.with_failures(trial, first, last)
                         self.assert_sound(name, whole, short, "memory", (first, last))
 
+        def test_no_failed_allocation_makes_two_files_of_one(self):
+            trial = shortage.trials()["probe-lines"]
+            shortage.with_failures(trial, 0, 0)
+            for at in range(1, int(Path("tally").read_text()) + 1):
+                listing = shortage.with_failures(trial, at, at).stdout
+                self.assertLessEqual(listing.count("first.c:0>"), 1, f"{at}: {listing}")
+
         def test_no_probe_is_defined_and_no_gate_passes_on_partial_knowledge(self):
             data = recording("-e", "cpu-clock:u", "-m", "1M", spinner("spin"), 0.2)
             gate = shortage.Trial(("diff", "--fail-above", 5, data, data))
