@@ -20,6 +20,20 @@ static bool parse_line(const char *line, struct module *module)
 	       scan_hex(&address, &module->start);
 }
 
+/* While a module loads, its listed size includes init code, which lies elsewhere and is freed. */
+static void leave_out_init(struct module *module)
+{
+	char path[MODULE_NAME_LIMIT + 32];
+	int64_t size;
+
+	text_format(path, sizeof(path), "/sys/module/%s/coresize", module->name);
+	size = file_read_number(path, 0);
+	if (size > 0)
+		module->size = (uint64_t)size;
+	else
+		text_format(module->name, sizeof(module->name), UNKNOWN_MODULE);
+}
+
 bool modules_read(struct array *modules)
 {
 	struct module module, *all;
@@ -32,6 +46,8 @@ bool modules_read(struct array *modules)
 	for (const char *line; !hidden && (line = lines_next(&lines));) {
 		if (!parse_line(line, &module))
 			continue;
+		if (strstr(line, " Loading "))
+			leave_out_init(&module);
 		hidden = !module.start;
 		if (!hidden)
 			array_append(modules, &module, 1, sizeof(module));

@@ -5,6 +5,8 @@
 #include "base/array.h"
 #include "base/build_id.h"
 
+#define UNKNOWN_MODULE "unknown"
+
 enum {
 	MODULE_NAME_LIMIT = 64
 };
@@ -14,7 +16,10 @@ struct module {
 	char name[MODULE_NAME_LIMIT];
 };
 
-/* Lists the modules by address, without overlaps. False if there is no list or it is hidden. */
+/*
+ * Lists the modules by address, without overlaps. One whose end cannot be told is called
+ * UNKNOWN_MODULE. False if there is no list or it is hidden.
+ */
 bool modules_read(struct array *modules);
 
 /* The build ID of a loaded module, or of the kernel itself if NAME is NULL. */

@@ -9,8 +9,6 @@
 #include "base/text.h"
 #include "event/procfs.h"
 
-#define UNKNOWN_MODULE "unknown"
-
 static bool parse_maps_line(const char *line, struct mapping *mapping)
 {
 	uint64_t end, major, minor;

@@ -163,7 +163,8 @@ class Guest(unittest.TestCase):
         self.assertTrue(frames)
         for address, symbol, dso in frames:
             # A module's init code lay there, and has been freed.
-            if (symbol, dso) == ("[unknown]", KERNEL) and kallsyms.is_past_an_object(address):
+            is_nameless = symbol == "[unknown]" and dso in (KERNEL, "[unknown]")
+            if is_nameless and kallsyms.is_past_an_object(address):
                 continue
             # A return address belongs to the call before it.
             names = kallsyms.names(address) | kallsyms.names(address - 1)

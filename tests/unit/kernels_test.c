@@ -365,6 +365,34 @@ TEST(a_module_within_the_stated_size_of_one_that_stays_is_named_at_once)
 	module_list_free(&list);
 }
 
+static bool note_extent(void *extents, const struct record *record)
+{
+	bytes_printf(extents, "%s %u;", record->mapping.path, (uint32_t)record->mapping.size);
+	return true;
+}
+
+/* The sizes are those that Linux 6.1 gives for overlay.ko. */
+TEST(a_loading_module_does_not_reach_over_its_init_code)
+{
+	struct module_list list = { 0 };
+	struct bytes extents = { 0 };
+	struct record_sink sink = { note_extent, &extents };
+
+	start_kernel(linux_4_3);
+	scratch_text("modules", "overlay 204800 1 - Loading 0xc03c0000\n");
+	snapshot_modules(&list, 0, sink);
+	mkdir(scratch_path("module"), 0700);
+	mkdir(scratch_path("module/overlay"), 0700);
+	scratch_text("module/overlay/coresize", "163840\n");
+	snapshot_modules(&list, 0, sink);
+	scratch_text("modules", "overlay 163840 0 - Live 0xc03c0000\n");
+	snapshot_modules(&list, 0, sink);
+	bytes_u8(&extents, 0);
+	assert_string_equal(extents.array.items, "[unknown] 204800;[overlay] 163840;");
+	bytes_free(&extents);
+	module_list_free(&list);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -383,6 +411,7 @@ int main(void)
 		cmocka_unit_test(a_module_over_any_part_of_one_that_just_left_is_at_first_unknown),
 		cmocka_unit_test(
 			a_module_within_the_stated_size_of_one_that_stays_is_named_at_once),
+		cmocka_unit_test(a_loading_module_does_not_reach_over_its_init_code),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
