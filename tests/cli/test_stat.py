@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 from support import CPUS, PARANOID, PROF, Case, counters_of, let_run, needs_root, perf, prof
@@ -26,6 +27,10 @@ def shape(text):
     return [re.sub(r" *(#.*)?$", "", line) for line in text.strip().splitlines() if line]
 
 
+def blanked(row):
+    return [re.sub(r"[\d.]+", "0", field) for field in row]
+
+
 def is_counting(process):
     """It has a counter, and has gone to sleep since."""
     return counters_of(process) and "State:\tS" in Path(f"/proc/{process.pid}/status").read_text()
@@ -41,10 +46,24 @@ class Layout(Case):
                 self.assertEqual(count == "<not supported>", theirs[name] == "<not supported>")
 
     def test_separated_fields_are_those_of_perf(self):
-        for words in ([], ["-r", 2], ["-I", 1000]):
+        for words in ([], ["-r", 2]):
             words = ("-e", "task-clock", *words, "true")
-            rows = stat(*words)[0], table(perf("stat", "-x,", *words).stderr)[0]
-            self.assertEqual(*([re.sub(r"[\d.]+", "0", field) for field in row] for row in rows))
+            theirs = table(perf("stat", "-x,", *words).stderr)
+            self.assertEqual(blanked(stat(*words)[0]), blanked(theirs[0]))
+
+    def test_an_intervals_fields_are_those_of_perf(self):
+        # perf prints no interval for a command that it finds ended, so this one waits for a row.
+        rows = []
+        for tool in (PROF, "perf"):
+            words = (tool, "stat", "-x,", "-e", "task-clock", "-I", 50, "cat")
+            process = self.start(*words, stdin=subprocess.PIPE)
+            rows += table(next(line for line in process.stderr if "CPUs utilized" in line))
+            process.communicate()
+        self.assertEqual(blanked(rows[0]), blanked(rows[1]))
+
+    def test_a_command_shorter_than_the_interval_is_counted(self):
+        (row,) = stat("-e", "task-clock", "-I", 60_000, "true")
+        self.assertGreater(float(row[1]), 0)
 
     def test_repeats_give_a_spread_and_leave_the_commands_output_alone(self):
         result = prof("stat", "-r", 10, "--", "echo", "word")
@@ -65,7 +84,8 @@ class Targets(Case):
     def test_counts_agree_with_perfs_on_the_same_run(self):
         os.mkfifo("go")
         script = f"read x <go; {spinner('spin')} 0.3; for i in $(seq 50); do /bin/true; done"
-        shell = self.start("sh", "-c", script)
+        # perf drops what a process does between its last row and finding the process gone.
+        shell = self.start("sh", "-c", f"{script}; sleep 0.5")
         words = ("stat", "-x,", "-e", "task-clock,page-faults", "-p", shell.pid)
         tools = [self.start(tool, *words, "-I", 100) for tool in (PROF, "perf")]
         for tool in tools:
