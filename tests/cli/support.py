@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import itertools
 import os
 import re
 import shutil
@@ -27,7 +28,10 @@ CPUS = sorted(os.sched_getaffinity(0))
 # Options that make a report easy to read back; perf takes them too.
 FLAT = ("--stdio", "--no-children", "-n", "--field-separator", "\t")
 
-SCRATCH = Path(tempfile.mkdtemp(prefix="prof-cli-")).resolve()
+# Paths show in what the tests search, where random letters would now and then match a pattern.
+SCRATCH = Path(tempfile.gettempdir(), f"prof-cli-{int(time.time())}-{os.getpid()}").resolve()
+FOLDER_NUMBERS = itertools.count()
+SCRATCH.mkdir()
 SCRATCH.chmod(0o755)
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 
@@ -64,7 +68,8 @@ def perf(*words: Word, **options: Any) -> Result:
 
 
 def new_folder() -> Path:
-    folder = Path(tempfile.mkdtemp(dir=SCRATCH))
+    folder = SCRATCH / str(next(FOLDER_NUMBERS))
+    folder.mkdir()
     folder.chmod(0o755)
     return folder
 

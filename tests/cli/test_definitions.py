@@ -35,7 +35,7 @@ class Programs(Case):
         for program in (probed("gcc -O0"), probed("clang -O0")):
             stop = run("gdb", "-nx", "-batch", "-ex", "break typed", program).stdout
             line = define(program, "typed mode").stdout
-            ours, theirs = (int(re.search(r"0x\w+", text)[0], 16) for text in (line, stop))
+            ours, theirs = (int(re.search(r"[ :](0x\w+)", s)[1], 16) for s in (line, stop))
             # lld puts code a page further on than in the file.
             self.assertEqual(ours % 4096, theirs % 4096)
 

@@ -110,7 +110,7 @@ class Attaching(Case):
             self.assert_hot(self.profile_work(pids, *words), "spin", "other")
 
     def test_a_process_is_found_by_a_name_longer_than_the_kernel_keeps(self):
-        name = f"{self.folder.name}-with-a-long-name"
+        name = f"{os.getpid()}-with-a-long-name"
         _, pid = self.start_workload(shutil.copy(spinner("spin"), self.folder / name), 100)
         self.assert_hot(self.profile_work([pid], "-p", name), "spin")
 
