@@ -20,8 +20,15 @@ from tests.cli.chains import ENTRIES, MUSL_SORT, Verdict, judge
 OPTIMIZED = ("-O2", "-fomit-frame-pointer")
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions")
 MODES = {"armv7": {"arm": ["-marm"], "thumb": ["-mthumb"]}}
-# The ring is large, as an emulated CPU can be held up for long.
-PROFILE = "prof run -g -m 8M --format folded -- ./chain 1"
+# An emulated CPU can be held up for long, so the ring is large. It can also miss most of its
+# timer's ticks, and then needs longer for enough samples.
+PROFILE = """
+for seconds in 1 10; do
+	prof run -g -m 8M --format folded -o stacks -- ./chain $seconds || exit
+	[ "$(awk '/^touring;/ { sum += $NF } END { print sum + 0 }' stacks)" -lt 500 ] || break
+done
+cat stacks
+"""
 
 
 def library_object(tools: Toolchain, *flags: str) -> Path:
