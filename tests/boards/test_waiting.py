@@ -14,7 +14,8 @@ class Waiting(SharedBoot):
     def job(cls):
         tools = cls.board.tools
         files = {"waiter": tools.compile("waiter.c", "-O2", "-g", "-pthread"), **tools.runtime()}
-        return Job({"run": "prof run --off-cpu -F 250 --format folded -- ./waiter 10 500"}, files)
+        # Few, long rounds: an emulator held up at the end of a phase misses its last ticks.
+        return Job({"run": "prof run --off-cpu -F 250 --format folded -- ./waiter 2 4000"}, files)
 
     def test_computing_sleeping_and_waiting_for_a_lock_are_within_3_points(self):
         report = self.output_of("run")
