@@ -47,6 +47,21 @@ class Job:
     fetch: Sequence[str] = ()
 
 
+def with_enough_samples(run: str, workload: str, *, seconds: int, least: int, count: str) -> str:
+    """A step that prints RUN's report of WORKLOAD, whose argument is its time in seconds.
+
+    A guest on a busy host misses most of its timer's ticks. If the awk program COUNT finds fewer
+    than LEAST samples in the report, a run ten times as long replaces it.
+    """
+    return f"""
+for seconds in {seconds} {10 * seconds}; do
+	{run} -o report -- {workload} $seconds || exit
+	[ "$(awk '{count}' report)" -lt {least} ] || break
+done
+cat report
+"""
+
+
 def boot_with(board: Board, prof: Path, jobs: Mapping[str, Job]) -> dict[str, Result]:
     """Runs jobs, given by their folders, in one boot."""
     steps: dict[str, str] = {}

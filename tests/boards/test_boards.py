@@ -1,18 +1,13 @@
 """The first thing that someone does on each board: find where the time goes, in little memory."""
 
 from board import ROOT
-from shared import Job, SharedBoot, on_boards
+from shared import Job, SharedBoot, on_boards, with_enough_samples
 
 RUN = "ulimit -d 8192 && prof run --field-separator '|'"
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
-# A guest on a busy host misses most of its timer's ticks, and then needs longer for 2,000 samples.
-SPLIT = f"""
-for seconds in 3 30; do
-	{RUN} -s sym,srcline -o report -- ./split $seconds || exit
-	[ "$(awk '/^# Samples:/ {{ print $3 }}' report)" -lt 2000 ] || break
-done
-cat report
-"""
+SPLIT = with_enough_samples(
+    f"{RUN} -s sym,srcline", "./split", seconds=3, least=2000, count="/^# Samples:/ { print $3 }"
+)
 MODULES = ["af_alg", "algif_hash", "md4"]
 LOAD = "".join(f"insmod /lib/modules/{name}.ko && " for name in MODULES)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from board import BOARDS, Unavailable
 from guest import boot
-from shared import Job, SharedBoot, on_boards
+from shared import Job, SharedBoot, on_boards, with_enough_samples
 from toolchain import SCRATCH, Toolchain, output_of
 
 from tests.cli.chains import ENTRIES, MUSL_SORT, Verdict, judge
@@ -20,15 +20,14 @@ from tests.cli.chains import ENTRIES, MUSL_SORT, Verdict, judge
 OPTIMIZED = ("-O2", "-fomit-frame-pointer")
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions")
 MODES = {"armv7": {"arm": ["-marm"], "thumb": ["-mthumb"]}}
-# An emulated CPU can be held up for long, so the ring is large. It can also miss most of its
-# timer's ticks, and then needs longer for enough samples.
-PROFILE = """
-for seconds in 1 10; do
-	prof run -g -m 8M --format folded -o stacks -- ./chain $seconds || exit
-	[ "$(awk '/^touring;/ { sum += $NF } END { print sum + 0 }' stacks)" -lt 500 ] || break
-done
-cat stacks
-"""
+# The ring is large, as an emulated CPU can be held up for long.
+PROFILE = with_enough_samples(
+    "prof run -g -m 8M --format folded",
+    "./chain",
+    seconds=1,
+    least=500,
+    count="/^touring;/ { sum += $NF } END { print sum + 0 }",
+)
 
 
 def library_object(tools: Toolchain, *flags: str) -> Path:
