@@ -240,7 +240,7 @@ void live_run(struct live *live)
 		progress_update(&progress, 0, 0);
 		/* No ring saw what was started or mapped on a CPU before we noticed it. */
 		if (sampler_follow_hotplug(&live->sampler))
-			for_each_process(live, describe_process);
+			recheck_doubt_all(&live->recheck);
 		if (!scope_is_alive(&live->scope))
 			break;
 	}

@@ -44,6 +44,10 @@ static void deliver_next(const struct merge *merge, struct sampler_cpu *cpu)
 	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, merge->scratch);
 	struct record record;
 
+	/* Older records from other rings may have vouched for a process that then came here. */
+	if (cpu->follows_gap)
+		recheck_doubt_all(merge->recheck);
+	cpu->follows_gap = false;
 	if (record_decode(merge->sampler->recording, bytes, &record))
 		merge->sink.take(merge->sink.context, &record);
 	cpu->ring.tail += bytes.size;

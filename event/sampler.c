@@ -317,6 +317,7 @@ bool sampler_follow_hotplug(struct sampler *sampler)
 		if (!ranges_have(online, cpu->number) ||
 		    (!was_open && !open_events(sampler, i, 1, &tally, &ignored)))
 			close_cpu(cpu);
+		cpu->follows_gap |= !was_open;
 		gained |= !was_open && cpu->fds.count;
 	}
 	return gained;

@@ -19,6 +19,7 @@ struct sampler_cpu {
 	struct array fds; /* of struct sampler_fd; the first owns the ring */
 	uint32_t watched; /* the one that is polled; those before it have hung up */
 	bool crowded; /* the ring has been over half full, so it may have overflowed */
+	bool follows_gap; /* the CPU ran without a ring before the next record in it */
 	uint64_t filled_at; /* the head when the ring was last seen full */
 	uint64_t checked_head; /* of the ring, at the last look for hot-plugging */
 	uint64_t tracked_for; /* nanoseconds, when we last asked */

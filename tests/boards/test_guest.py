@@ -33,6 +33,19 @@ done
 REUSE_PIDS = """
 for turn in $(seq 14); do alpha 0.03; omega 0.03; done
 """
+# A FIFO in the place of the list of CPUs holds prof up after it has emptied its rings. Meanwhile
+# the exec of taskset goes into a ring, and that of alpha happens on a CPU that has none yet.
+EXEC_UNSEEN = """
+cpus=/sys/devices/system/cpu
+mkfifo list && mount --bind list $cpus/online
+exec 3>list
+umount -l $cpus/online
+echo 1 >$cpus/cpu1/online
+taskset 1 taskset 2 alpha 1.5 3>&- &
+until grep -q alpha /proc/$!/comm; do :; done
+echo 0-2 >&3
+wait
+"""
 
 
 def as_user(paranoid, command):
@@ -67,6 +80,8 @@ STEPS = {
     "offline, -C": "prof run -C 1 --duration 0.1",
     "back online": f"prof run -a -s cpu,comm {TABLE} -- "
     "sh -c 'echo 1 >/sys/devices/system/cpu/cpu1/online; taskset 2 alpha 1'",
+    "exec unseen": "echo 0 >/sys/devices/system/cpu/cpu1/online && "
+    f"prof run -a -s cpu,comm,sym {TABLE} -- sh -e /exec_unseen",
     "pid reuse": "sysctl -qw kernel.ns_last_pid=299 kernel.pid_max=309 && "
     f"prof run -s pid,comm,dso,sym {TABLE} -- sh /reuse_pids",
 }
@@ -134,6 +149,7 @@ class Guest(unittest.TestCase):
             "/etc/group": "user:x:1000:\n",
             "/use_modules": USE_MODULES,
             "/reuse_pids": REUSE_PIDS,
+            "/exec_unseen": EXEC_UNSEEN,
         }
         fetch = ["/tmp/bytes", "/tmp/absent", "/tmp/kallsyms.gz", "/tmp/dd.data"]
         try:
@@ -259,6 +275,11 @@ class Guest(unittest.TestCase):
 
     def test_a_cpu_that_comes_online_is_sampled(self):
         self.assertIn(("001", "alpha"), [row[1:] for row in self.rows("back online")])
+
+    def test_a_program_that_started_on_a_cpu_before_it_was_noticed_has_its_own_names(self):
+        names = [row[2:] for row in self.rows("exec unseen") if row[1] == "001"]
+        self.assertIn(("alpha", "[.] alpha_sixty"), names)
+        self.assertNotIn("taskset", [comm for comm, _ in names])
 
     def test_a_reused_pid_has_the_names_of_its_new_program(self):
         programs = defaultdict(set)
