@@ -20,9 +20,9 @@ from tests.cli.chains import ENTRIES, MUSL_SORT, Verdict, judge
 OPTIMIZED = ("-O2", "-fomit-frame-pointer")
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions")
 MODES = {"armv7": {"arm": ["-marm"], "thumb": ["-mthumb"]}}
-# The ring is large, as an emulated CPU can be held up for long.
+# The ring holds 2 s of samples: an emulated CPU can be held up, and a lost renaming would mislead.
 PROFILE = with_enough_samples(
-    "prof run -g -m 8M --format folded",
+    "prof run -g -m 32M --format folded",
     "./chain",
     seconds=1,
     least=500,
