@@ -58,6 +58,7 @@ void off_cpu_leave(struct collector *collector, const struct task *task,
 	wait->pid = record->pid;
 	wait->since = record->time;
 	wait->unseen = collector->waits.unseen;
+	wait->uncounted = collector->waits.uncounted;
 	wait->context = context;
 	if (context.event != TABLE_NONE)
 		wait->context.event = 0;
@@ -73,40 +74,55 @@ static void note_gap(struct collector *collector, uint64_t from, uint64_t to)
 	waits->unseen += waits->gap_end - from;
 }
 
-/* Gives the ticks that have been due on RECORD's CPU, if it is known that its thread ran on. */
-static uint64_t follow_cpu(struct collector *collector, const struct record *record, bool runs)
+/*
+ * Gives the ticks that have been due on RECORD's CPU, if it is known that its thread ran on.
+ * A thread that arrives with RECORD brings the time UNCOUNTED along.
+ */
+static uint64_t follow_cpu(struct collector *collector, const struct record *record, bool runs,
+			   int64_t uncounted)
 {
 	struct waits *waits = &collector->waits;
 	struct heard *heard = &waits->heard[record->cpu % ARRAY_SIZE(waits->heard)], last = *heard;
 	uint64_t period = sampling_period(collector->session.recording), ticks;
 
+	waits->uncounted = 0;
 	if (record->time <= last.time)
 		return 1;
-	*heard = (struct heard){ record->time, runs ? record->time : 0, record->tid };
+	*heard = (struct heard){ record->time, runs ? record->time - (uint64_t)uncounted : 0,
+				 record->tid };
 	if (last.time && record->type == RECORD_LOST)
 		note_gap(collector, last.time, record->time);
-	if (!runs || record->type != RECORD_SAMPLE || !last.counted || last.tid != record->tid)
+	if (record->type != RECORD_SAMPLE || !last.counted || last.tid != record->tid)
 		return 1;
+	if (!runs) {
+		waits->uncounted = (int64_t)(record->time - last.counted);
+		return 1;
+	}
 	ticks = MAX((record->time - MIN(last.counted, record->time)) / period, 1);
 	heard->counted = last.counted + ticks * period;
 	return ticks;
 }
 
-static void update_wait(struct collector *collector, const struct record *record, bool is_switch)
+/* Gives the uncounted time of a thread that arrives. */
+static int64_t update_wait(struct collector *collector, const struct record *record, bool is_switch)
 {
 	struct wait *wait = waits_find(&collector->waits, record->tid);
+	int64_t uncounted = 0;
 
 	if (!wait)
-		return;
+		return 0;
 	if (is_switch && (record->misc & MISC_SWITCH_OUT)) {
 		if (record->misc & MISC_SWITCH_PREEMPTED)
 			wait->context.activity = ACTIVITY_PREEMPTED;
-		return;
+		return 0;
 	}
 	/* If it is seen running without a switch, that was lost, and when it came is unknown. */
-	if (is_switch)
+	if (is_switch) {
 		count_until(collector, wait, record->time);
+		uncounted = wait->uncounted;
+	}
 	waits_remove(&collector->waits, wait);
+	return uncounted;
 }
 
 uint64_t off_cpu_update(struct collector *collector, const struct record *record)
@@ -115,13 +131,14 @@ uint64_t off_cpu_update(struct collector *collector, const struct record *record
 	bool is_switch = record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
 	bool is_sample = record->type == RECORD_SAMPLE;
 	bool runs = is_switch ? !(record->misc & MISC_SWITCH_OUT) : is_sample && !record->event;
+	int64_t uncounted = 0;
 
 	if (recording->events.count < 2 ||
 	    !recording_is_switch(recording, recording->events.count - 1))
 		return 1;
 	if (is_switch || is_sample || record->type == RECORD_EXIT)
-		update_wait(collector, record, is_switch);
-	return follow_cpu(collector, record, runs);
+		uncounted = update_wait(collector, record, is_switch);
+	return follow_cpu(collector, record, runs, uncounted);
 }
 
 void off_cpu_settle(struct collector *collector, uint64_t time)

@@ -9,6 +9,7 @@ struct wait {
 	uint32_t pid, tid, depth;
 	uint64_t since; /* the time up to which it has been counted */
 	uint64_t unseen; /* what `unseen` of all waits was then */
+	int64_t uncounted; /* how much longer the thread had run than its samples stand for */
 	struct context context;
 	enum stack_end end;
 	struct location keys[]; /* as counter_add() takes them */
@@ -18,6 +19,7 @@ struct wait {
 struct waits {
 	struct tree_node *by_tid;
 	uint64_t unseen, gap_end; /* the time in which records were lost, and its latest end */
+	int64_t uncounted; /* for the wait that the latest record begins */
 	/* Each CPU's latest record. More CPUs share these. */
 	struct heard {
 		uint64_t time;

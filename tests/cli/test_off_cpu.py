@@ -172,3 +172,26 @@ class Gaps(Case):
         self.data.lost(40)
         self.data.tick(7)
         self.assertEqual(counts(report(self.data.save(), "-s", "comm"), 0), {"app": 23})
+
+    def run_in_slices(self, count, before_tick, after_tick):
+        for _ in range(count):
+            self.data.arrive(7)
+            self.data.pass_time(before_tick)
+            self.data.tick(7)
+            self.data.pass_time(after_tick)
+            self.data.leave(7)
+            self.data.pass_time(5)
+
+    def assert_running(self, milliseconds):
+        text = report(self.data.save(), "-s", "comm")
+        self.assertAlmostEqual(counts(text)["on-cpu", "app"], milliseconds, None, text, 1)
+
+    def test_what_late_ticks_leave_of_a_period_counts_after_the_switch(self):
+        self.run_in_slices(100, before_tick=2.6, after_tick=0.1)
+        self.assert_running(270)
+
+    def test_a_tick_that_came_early_makes_up_for_a_late_one(self):
+        for _ in range(50):
+            self.run_in_slices(1, before_tick=0.1, after_tick=0.1)
+            self.run_in_slices(1, before_tick=2.1, after_tick=0.1)
+        self.assert_running(120)
