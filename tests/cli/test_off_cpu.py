@@ -132,9 +132,9 @@ class Gaps(Case):
         self.data.exec(7, "app")
         self.data.map(7, 0x1000, 0x1000, "/absent")
 
-    def assert_asleep(self, milliseconds):
+    def assert_spent(self, context, milliseconds):
         text = report(self.data.save(), "-s", "comm")
-        self.assertAlmostEqual(counts(text)["off-cpu", "app"], milliseconds, None, text, 1)
+        self.assertAlmostEqual(counts(text)[context, "app"], milliseconds, None, text, 1)
         return text
 
     def test_a_wait_whose_end_was_lost_is_not_counted(self):
@@ -143,7 +143,7 @@ class Gaps(Case):
         self.data.leave(7)
         self.data.pass_time(30)
         self.data.arrive(7)
-        self.assert_asleep(30)
+        self.assert_spent("off-cpu", 30)
 
     def test_a_wait_whose_start_was_lost_is_not_counted(self):
         self.data.leave(7)
@@ -151,7 +151,7 @@ class Gaps(Case):
         self.data.arrive(7)
         self.data.pass_time(500)
         self.data.arrive(7)
-        self.assert_asleep(30)
+        self.assert_spent("off-cpu", 30)
 
     def test_the_time_in_which_the_ring_was_full_is_not_taken_for_sleep(self):
         self.data.leave(7)
@@ -161,7 +161,7 @@ class Gaps(Case):
         self.data.lost(40)
         self.data.pass_time(10)
         self.data.arrive(7)
-        self.assertEqual(header(self.assert_asleep(40), "Total Lost Samples"), 40)
+        self.assertEqual(header(self.assert_spent("off-cpu", 40), "Total Lost Samples"), 40)
 
     def test_ticks_that_the_clock_missed_count_if_the_thread_was_running(self):
         self.data.arrive(7)
@@ -182,16 +182,12 @@ class Gaps(Case):
             self.data.leave(7)
             self.data.pass_time(5)
 
-    def assert_running(self, milliseconds):
-        text = report(self.data.save(), "-s", "comm")
-        self.assertAlmostEqual(counts(text)["on-cpu", "app"], milliseconds, None, text, 1)
-
     def test_what_late_ticks_leave_of_a_period_counts_after_the_switch(self):
         self.run_in_slices(100, before_tick=2.6, after_tick=0.1)
-        self.assert_running(270)
+        self.assert_spent("on-cpu", 270)
 
     def test_a_tick_that_came_early_makes_up_for_a_late_one(self):
         for _ in range(50):
             self.run_in_slices(1, before_tick=0.1, after_tick=0.1)
             self.run_in_slices(1, before_tick=2.1, after_tick=0.1)
-        self.assert_running(120)
+        self.assert_spent("on-cpu", 120)
