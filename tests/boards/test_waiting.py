@@ -15,10 +15,13 @@ class Waiting(SharedBoot):
         tools = cls.board.tools
         files = {"waiter": tools.compile("waiter.c", "-O2", "-g", "-pthread"), **tools.runtime()}
         # Few, long rounds: an emulator held up at the end of a phase misses its last ticks.
-        return Job({"run": "prof run --off-cpu -F 250 --format folded -- ./waiter 2 4000"}, files)
+        # The ring holds the whole run, as the time for which it is full counts for nothing.
+        run = "prof run --off-cpu -F 250 -m 32M --format folded -- ./waiter 2 4000"
+        return Job({"run": run}, files)
 
     def test_computing_sleeping_and_waiting_for_a_lock_are_within_3_points(self):
         report = self.output_of("run")
+        self.assertNotIn("were lost", self.errors_of("run"))
         times = [int(line) for line in re.findall(r"^\d+$", self.errors_of("run"), re.M)[1:]]
         found, asleep = Counter(), Counter()
         for stack, count in re.findall(r"^waiter;(.*) (\d+)$", report, re.M):
