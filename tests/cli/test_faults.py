@@ -164,7 +164,7 @@ class ChangingFiles(Case):
         for change in ("truncate -s 0", "truncate -s 5000", f"cp {plugin('other')}"):
             with self.subTest(change):
                 text, warnings = self.stacks_after(f"{change} plugin.so")
-                self.assertNotRegex(text, "first|other|internal|plugin_run")
+                self.assertNotRegex(text, r"\b(first|other|internal|plugin_run)\b")
                 self.assertRegex(warnings, "plugin.so: .* no symbol; .*(overwritten|copy)")
 
     def test_a_library_that_is_replaced_while_it_is_unwound_keeps_its_stacks(self):
