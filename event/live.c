@@ -33,6 +33,21 @@ static bool deliver(void *context, const struct record *record)
 	return !live->stopped;
 }
 
+/*
+ * /proc tells of the present, which the rings may be far behind. Nothing in it holds for the time
+ * before an exec, nor a thread's name for the time before it was given.
+ */
+static bool deliver_rechecked(void *context, const struct record *record)
+{
+	struct live *live = context;
+
+	if (record->type != RECORD_COMM)
+		return deliver(live, record);
+	if (merge_renames_later(&live->merge, record, true))
+		return false;
+	return merge_renames_later(&live->merge, record, false) || deliver(live, record);
+}
+
 static bool take_from_ring(void *context, const struct record *record)
 {
 	struct live *live = context;
@@ -41,7 +56,7 @@ static bool take_from_ring(void *context, const struct record *record)
 	if (record->pid == live->own_pid && recording_is_switch(&live->recording, record->event))
 		return true;
 	live->delivered_until = MAX(live->delivered_until, record->time);
-	recheck_before(&live->recheck, record, (struct record_sink){ deliver, live });
+	recheck_before(&live->recheck, record, (struct record_sink){ deliver_rechecked, live });
 	if (record->type == RECORD_SAMPLE)
 		live->fired |= BIT(record->event % 64);
 	return deliver(live, record);
@@ -81,7 +96,8 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 	live->merge = (struct merge){ &live->sampler,
 				      &live->recheck,
 				      { take_from_ring, live },
-				      arena_alloc(&live->recording.arena, RECORD_SIZE_LIMIT) };
+				      .scratch = arena_alloc(&live->recording.arena,
+							     2 * RECORD_SIZE_LIMIT) };
 	if (!live->merge.scratch || !describe_machine(&live->recording) ||
 	    !sampler_list_cpus(&live->sampler))
 		return fail_memory(error);

@@ -9,6 +9,11 @@ enum {
 	FULL_RING_ROOM = 512 /* with less left, the record of a mapping may not have fitted */
 };
 
+struct renaming {
+	uint32_t tid, by_exec;
+	uint64_t time; /* of the latest */
+};
+
 static uint64_t latest_time(const struct merge *merge)
 {
 	const struct sampler *sampler = merge->sampler;
@@ -58,17 +63,52 @@ static void deliver_next(const struct merge *merge, struct sampler_cpu *cpu)
 	peek_time(merge, cpu);
 }
 
-void merge_rings(const struct merge *merge, bool everything)
+static void look_ahead(struct merge *merge, struct ring *ring)
+{
+	struct ring now = *ring; /* so that the round keeps its end */
+	uint8_t *scratch = merge->scratch + RECORD_SIZE_LIMIT;
+
+	ring_refresh(&now);
+	ring->ahead = MAX(ring->ahead, ring->tail);
+	for (struct span bytes; (bytes = ring_record(&now, ring->ahead, scratch)).size;) {
+		struct renaming *renaming;
+		struct record record;
+
+		ring->ahead += bytes.size;
+		if (!record_decode(merge->sampler->recording, bytes, &record) ||
+		    record.type != RECORD_COMM)
+			continue;
+		renaming = table_get(&merge->renamings,
+				     (uint32_t[]){ record.tid, !!(record.misc & MISC_COMM_EXEC) });
+		if (renaming)
+			renaming->time = MAX(renaming->time, record.time);
+	}
+}
+
+bool merge_renames_later(struct merge *merge, const struct record *record, bool by_exec)
+{
+	struct sampler_cpu *cpus = merge->sampler->cpus.items;
+	const struct renaming *renaming;
+
+	for (uint32_t i = 0; i < merge->sampler->cpus.count; i++)
+		look_ahead(merge, &cpus[i].ring);
+	renaming = table_get(&merge->renamings, (uint32_t[]){ record->tid, by_exec });
+	return !renaming || renaming->time > record->time;
+}
+
+void merge_rings(struct merge *merge, bool everything)
 {
 	uint64_t until = everything ? UINT64_MAX - 1 : latest_time(merge);
 	struct sampler_cpu *cpus = merge->sampler->cpus.items;
 	uint32_t count = merge->sampler->cpus.count;
 
+	merge->renamings = TABLE_OF(struct renaming, time);
 	for (uint32_t i = 0; i < count; i++) {
 		struct ring *ring = &cpus[i].ring;
 		uint32_t unread;
 
 		ring_refresh(ring);
+		ring->ahead = 0;
 		unread = (uint32_t)(ring->head - ring->tail);
 		cpus[i].crowded |= unread > ring->size / 2;
 		if (unread + FULL_RING_ROOM > ring->size)
@@ -85,4 +125,5 @@ void merge_rings(const struct merge *merge, bool everything)
 			break;
 		deliver_next(merge, first);
 	}
+	table_free(&merge->renamings);
 }

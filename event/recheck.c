@@ -44,7 +44,7 @@ static void describe(uint32_t pid, struct relay *relay)
 	snapshot_process(pid, (struct record_sink){ relay_record, relay });
 	if (relay->has_maps)
 		return;
-	/* It has exited, and nothing can tell what it had mapped. */
+	/* It has exited or runs another program, and nothing can tell what it had mapped. */
 	unknown.mapping = (struct mapping){ .size = BIT(63), .path = "[lost]" };
 	relay_record(relay, &unknown);
 }
