@@ -27,6 +27,8 @@ $(SYSROOT_READY):
 	@CC='$(strip $(CC) $(CPU_FLAGS))' AR='$(AR)' CFLAGS='$(SMALL) -fno-pie' \
 		CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' arch/sysroot/build.sh $(SYSROOT) $(LIBRARIES)
 
+sysroot: $(SYSROOT_READY) FORCE
+
 # For tests that compile programs of their own: the compiler, binutils' prefix, and flags for musl.
-toolchain: $(SYSROOT_READY) FORCE
+toolchain: FORCE
 	@printf '%s\n' '$(CC)' '$(CROSS)' '$(SYSROOT_CFLAGS) $(SYSROOT_LDFLAGS)'

@@ -63,6 +63,8 @@ class Toolchain:
     ) -> Path:
         """Compiles a file, by default one of tests/programs. Do not change the result."""
         compiler, _, musl_flags = self._settings()
+        if musl:
+            self.make("sysroot")
         path = ROOT / "tests/programs" / source
         program = Path(tempfile.mkdtemp(dir=SCRATCH), name or path.stem)
         output_of(compiler, *(musl_flags.split() if musl else ()), path, *flags, "-o", program)
