@@ -31,4 +31,5 @@ sysroot: $(SYSROOT_READY) FORCE
 
 # For tests that compile programs of their own: the compiler, binutils' prefix, and flags for musl.
 toolchain: FORCE
+	@CC='$(CC)' arch/sysroot/packages.sh check build
 	@printf '%s\n' '$(CC)' '$(CROSS)' '$(SYSROOT_CFLAGS) $(SYSROOT_LDFLAGS)'
