@@ -40,21 +40,28 @@ static bool open_window(struct intervals *intervals)
 	return ok;
 }
 
+/* The last edge of a window up to TIME, counted from the start of the capture. */
+static uint64_t edge_before(const struct intervals *intervals, uint64_t time)
+{
+	return (time - intervals->live->started) / intervals->length * intervals->length;
+}
+
 static bool take_record(void *context, const struct record *record)
 {
 	struct intervals *intervals = context;
 	struct record_sink sink = collector_sink(intervals->collector);
 	const struct live *live = intervals->live;
 	bool is_round = record->type == RECORD_ROUND;
-	uint64_t time = is_round ? clock_ns(CLOCK_MONOTONIC) : record->time;
+	uint64_t time = is_round ? live->round_began : record->time;
+	uint64_t end = MAX(intervals->window_start + intervals->length, intervals->stretched_to);
 
 	/* An old kernel stamps by another clock, so only rounds can end a window there. */
 	if (live->started && (is_round || (live->abilities.flags & ATTR_USE_CLOCKID)) &&
-	    time >= live->started + intervals->window_start + intervals->length &&
-	    !(show_window(intervals,
-			  (time - live->started) / intervals->length * intervals->length) &&
-	      open_window(intervals)))
+	    time >= live->started + end &&
+	    !(show_window(intervals, edge_before(intervals, time)) && open_window(intervals)))
 		return false;
+	if (is_round)
+		intervals->stretched_to = edge_before(intervals, clock_ns(CLOCK_MONOTONIC));
 	return sink.take(sink.context, record) &&
 	       (!is_round || !intervals->tick || intervals->tick(intervals->context));
 }

@@ -194,6 +194,7 @@ bool live_start(struct live *live, struct record_sink sink, struct error *error)
 
 static void drain(struct live *live, bool everything)
 {
+	live->round_began = clock_ns(CLOCK_MONOTONIC);
 	merge_rings(&live->merge, everything);
 	deliver(live, &(struct record){ .type = RECORD_ROUND });
 }

@@ -29,6 +29,7 @@ struct live {
 	uint32_t own_pid;
 	uint64_t delivered_until; /* the time of the latest record handed over */
 	uint64_t started, ended;
+	uint64_t round_began; /* a round hands over all that happened before this */
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
 	bool stopped; /* the sink has had enough */
 };

@@ -1,11 +1,14 @@
 """Parts of a capture: --time, --interval and --above; and the key `context`."""
 
+import fcntl
 import json
+import os
 import re
 from pathlib import Path
 
 from perf_data import KERNEL, PerfData
-from support import FLAT, Case, commands, counts, perf, prof, recording, report, rows, spinner
+from support import FLAT, PROF, TIMEOUT, Case, commands, counts, perf, prof, recording, report, rows
+from support import spinner, wait_until
 
 
 class Time(Case):
@@ -85,6 +88,23 @@ class Spike(Case):
         for before, after in zip(windows, windows[1:]):
             self.assertLessEqual(before["to_ns"], after["from_ns"])
         self.assertAlmostEqual(sum(w["events"][0]["samples"] for w in windows), 500, delta=75)
+
+    def test_a_stalled_output_makes_no_false_spike_and_loses_nothing(self):
+        reader, writer = os.pipe()
+        os.write(writer, b" " * fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ))
+        command = (spinner("spin"), 1, "touch", "done")
+        # The first window ends between two readings of the rings, so prof stalls amid one.
+        words = ("run", "--interval", 0.15, "--format", "json", *command)
+        process = self.start(PROF, *words, stdout=writer)
+        os.close(writer)
+        with open(reader) as output:
+            wait_until(Path("done").exists)
+            windows = [json.loads(line) for line in output]
+        self.assertEqual(process.wait(TIMEOUT), 0)
+        for window in windows:
+            milliseconds = (window["to_ns"] - window["from_ns"]) / 10**6
+            self.assertLess(window["events"][0]["samples"], 1.5 * milliseconds)
+        self.assertGreater(sum(window["events"][0]["samples"] for window in windows), 500)
 
     def test_a_watch_without_a_spike_says_so(self):
         result = prof("run", "--interval", 0.1, "--above", 300, "sleep", 0.3)
