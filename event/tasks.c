@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "event/procfs.h"
 
@@ -115,6 +116,7 @@ struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid)
 	if (task && (task->process->pid == pid || pid == NO_PID)) {
 		if (task->exit_slot && task->exit_slot % EXITS_KEPT != tasks->next_exit)
 			mark_exit(tasks, task);
+		task->gone_by = 0;
 		return task;
 	}
 	if (pid == tid || pid == NO_PID)
@@ -211,7 +213,7 @@ static void inherit_maps(struct tasks *tasks, struct maps *maps, const struct tr
 	}
 }
 
-void tasks_inherit(struct tasks *tasks, struct tasks *old)
+void tasks_inherit(struct tasks *tasks, struct tasks *old, uint64_t read_until)
 {
 	const struct task *from;
 
@@ -222,15 +224,24 @@ void tasks_inherit(struct tasks *tasks, struct tasks *old)
 		const struct process *process = from->process;
 		struct task *task, *leader = find_task(old, process->pid);
 
-		if (from->exit_slot || (leader && leader->process != process) ||
+		if ((from->gone_by && from->gone_by < read_until) ||
+		    (leader && leader->process != process) ||
 		    !(task = tasks_get(tasks, process->pid, from->tid)))
 			continue;
 		task->comm = strings_add(tasks->names, strings_get(old->names, from->comm));
 		task->process->started = process->started;
+		if (from->exit_slot)
+			continue;
 		if (!task->process->maps.root)
 			inherit_maps(tasks, &task->process->maps, process->maps.root);
 		/* The record of its exit is yet to come, or was lost. */
 		if (!procfs_is_running(from->tid))
+			task->gone_by = clock_ns(CLOCK_MONOTONIC);
+	}
+	for (uint32_t i = 0; i < EXITS_KEPT; i++) {
+		struct task *task = old->exited[(old->next_exit + i) % EXITS_KEPT];
+
+		if (task && (task = find_task(tasks, task->tid)))
 			mark_exit(tasks, task);
 	}
 }

@@ -43,6 +43,7 @@ struct process {
 struct task {
 	struct tree_node node;
 	struct process *process;
+	uint64_t gone_by; /* when /proc was found to lack it, if no record has named it since */
 	uint32_t tid;
 	uint32_t comm; /* in the tasks' `names`; 0 if unknown */
 	uint32_t exit_slot; /* its place in `exited` plus one; 0 while it lives */
@@ -67,8 +68,11 @@ void tasks_free(struct tasks *tasks);
 /* Applies a fork, exit, comm, mapping or kernel code record; others are ignored. */
 void tasks_update(struct tasks *tasks, const struct record *record);
 
-/* Fills empty TASKS with those of OLD that have not exited, and only the files that they map. */
-void tasks_inherit(struct tasks *tasks, struct tasks *old);
+/*
+ * Fills empty TASKS with those of OLD that records after the time READ_UNTIL can be about, and only
+ * the files that they map. Those that have exited keep just their names.
+ */
+void tasks_inherit(struct tasks *tasks, struct tasks *old, uint64_t read_until);
 
 /* The task that a record is about, added if it is new. NULL without memory. */
 struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid);

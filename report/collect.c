@@ -253,7 +253,7 @@ bool collector_renew(struct collector *collector)
 	collector->roles = old.roles;
 	old.session.tasks.names = &old.profile.strings;
 	if (ok) {
-		tasks_inherit(&collector->session.tasks, &old.session.tasks);
+		tasks_inherit(&collector->session.tasks, &old.session.tasks, old.latest);
 		off_cpu_resume(collector, &old.waits);
 	}
 	collector->latest = old.latest;

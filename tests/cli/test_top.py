@@ -120,14 +120,19 @@ class Log(Case):
 class Churn(Case):
     """Short processes map files of their own, with long paths, so that prof must forget often."""
 
+    def setUp(self):
+        super().setUp()
+        folder = self.folder.joinpath(*["f" * 250] * 12)
+        folder.mkdir(parents=True)
+        self.churn = build("churn.c"), folder
+
     def watch(self, words, beside, turns):
         """What prof printed, and its anonymous memory in KiB after each thousand files."""
-        folder = self.folder.joinpath(*["f" * 250] * 12)
-        folder.mkdir(parents=True, exist_ok=True)
-        churn = build("churn.c")
+        # The rings hold the records of all turns, however far prof falls behind.
+        words = (*words, "-m", "32M")
         with open("output", "w") as output:
             command = f'{beside} >/dev/null & "$0" "$1" {turns} >&2; kill $!'
-            process = self.start(PROF, *words, "--", "sh", "-c", command, churn, folder,
+            process = self.start(PROF, *words, "--", "sh", "-c", command, *self.churn,
                                  stdin=subprocess.PIPE, stdout=output, start_new_session=True)
         self.addCleanup(lambda: process.poll() is None and os.killpg(process.pid, signal.SIGKILL))
         sizes = []
@@ -142,7 +147,7 @@ class Churn(Case):
     def test_memory_stays_level_and_names_stay_right(self):
         for words in (("top", "-d", 0.1), ("run", "--interval", 0.1)):
             with self.subTest(words[0]):
-                output, sizes = self.watch((*words, "-m", "4M"), f"{spinner('steady')} 1000", 8)
+                output, sizes = self.watch(words, f"{spinner('steady')} 1000", 8)
                 # The files would take 3 MB a turn. A sanitiser holds on to freed memory.
                 if not SANITIZED:
                     self.assertLess(min(sizes[-3:]), sizes[0] + 5000, sizes)
@@ -152,8 +157,17 @@ class Churn(Case):
                 self.assertNotIn("[unknown]", {dso for _, dso, _ in rows})
 
     @needs_root
+    def test_a_process_that_has_ended_keeps_its_names_while_prof_catches_up(self):
+        steady = f"{spinner('steady')} 1000 >/dev/null"
+        command = f'kill -STOP $PPID; {steady} & "$0" "$1" 4 >&2; kill $!; wait; kill -CONT $PPID'
+        words = ("run", "--interval", 0.1, "-e", "cpu-clock:u", "-m", "32M", "-s", "comm,dso")
+        output = prof(*words, "sh", "-c", command, *self.churn).stdout
+        self.assertRegex(output, "%  steady +steady")
+        self.assertNotRegex(output, r"%  :\d|\[unknown\]")
+
+    @needs_root
     def test_a_sleeper_is_counted_in_full_in_every_window(self):
-        words = ("run", "--interval", 0.2, "--off-cpu", "--call-graph", "fp", "-m", "4M")
+        words = ("run", "--interval", 0.2, "--off-cpu", "--call-graph", "fp")
         output, _ = self.watch((*words, *FLAT, "-s", "comm"), "sleep 1000", 3)
         windows = re.findall(r"# Window: (\S+) to (\S+) s((?:.+\n)+)", output)
         asleep = [

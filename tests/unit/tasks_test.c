@@ -204,6 +204,48 @@ TEST(exited_tasks_cost_no_memory)
 	assert_int_equal(tasks.arena.size + tasks.pool.arena.size, size);
 }
 
+/* No kernel gives out a number this high, so /proc never has it. */
+enum {
+	GONE = 5000000
+};
+
+static void renew(uint64_t read_until)
+{
+	struct tasks old = tasks;
+
+	tasks_init(&tasks, &names);
+	tasks_inherit(&tasks, &old, read_until);
+	tasks_free(&old);
+}
+
+TEST(a_task_that_is_gone_is_known_until_its_records_are_read)
+{
+	start_shell();
+	forks(1, GONE, GONE);
+	renew(now);
+	run_short_programs(100, 2 * EXITS_KEPT);
+	renew(now);
+	assert_string_equal(comm_of(GONE, GONE), "sh");
+	assert_string_equal(file_at(GONE, GONE, 0x1000)->path, "/bin/sh");
+	renew(UINT64_MAX);
+	assert_string_equal(comm_of(GONE, GONE), "sh");
+	renew(UINT64_MAX);
+	renew(UINT64_MAX);
+	assert_string_equal(comm_of(GONE, GONE), "");
+}
+
+TEST(the_latest_exits_keep_their_names_and_order_but_no_files)
+{
+	start_shell();
+	run_short_programs(1000, EXITS_KEPT);
+	run_short_programs(100, 1);
+	renew(now);
+	run_short_programs(2000, 1);
+	assert_string_equal(comm_of(100, 100), "true");
+	assert_string_equal(file_at(100, 100, 0x1000)->path, "");
+	assert_string_equal(comm_of(1001, 1001), "");
+}
+
 TEST(files_differ_by_identity_and_anonymous_code_by_process)
 {
 	start_shell();
@@ -286,6 +328,8 @@ int main(void)
 		cmocka_unit_test(a_reused_pid_keeps_nothing_of_its_last_owner),
 		cmocka_unit_test(a_thread_keeps_its_maps_long_after_the_leader_exits),
 		cmocka_unit_test(exited_tasks_cost_no_memory),
+		cmocka_unit_test(a_task_that_is_gone_is_known_until_its_records_are_read),
+		cmocka_unit_test(the_latest_exits_keep_their_names_and_order_but_no_files),
 		cmocka_unit_test(files_differ_by_identity_and_anonymous_code_by_process),
 		cmocka_unit_test(kernel_maps_hold_modules_and_generated_code_until_it_is_freed),
 		cmocka_unit_test(records_in_any_order_leave_every_task_in_its_own_process),
