@@ -152,7 +152,8 @@ class Churn(Case):
                 if not SANITIZED:
                     self.assertLess(min(sizes[-3:]), sizes[0] + 5000, sizes)
                 rows = re.findall(r"%  (\S+) +(\S+) +\[\.\] (\S+)", output)
-                self.assertIn(("steady",) * 3, rows[-len(rows) // 4 :])
+                tables = [text for text in output.split("# Overhead") if "steady" in text]
+                self.assertRegex("".join(tables[-2:]), r"%  steady +steady +\[\.\] steady\n")
                 self.assertLessEqual({comm for comm, _, _ in rows}, {"steady", "churn", "sh"})
                 self.assertNotIn("[unknown]", {dso for _, dso, _ in rows})
 
