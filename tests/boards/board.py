@@ -32,6 +32,7 @@ class Board:
     qemu: str
     console: str
     max_cpus: int = 8
+    accelerator: str = "tcg"
 
     @property
     def tools(self) -> Toolchain:
@@ -81,6 +82,8 @@ BOARDS = {
         debian_kernel="linux-image-cloud-amd64",
         qemu="qemu-system-x86_64",
         console="ttyS0",
+        # With a thread for each CPU, QEMU 7.2 can hang a kernel that patches its own text.
+        accelerator="tcg,thread=single",
     ),
     "aarch64": Board(
         target="aarch64",

@@ -104,7 +104,7 @@ def qemu_command(
     qemu = board.qemu.split()
     if not shutil.which(qemu[0]):
         raise Unavailable(f"{qemu[0]} is not installed")
-    qemu += ["-accel", "tcg", "-smp", str(min(cpus, board.max_cpus))]
+    qemu += ["-accel", board.accelerator, "-smp", str(min(cpus, board.max_cpus))]
     qemu += ["-m", str(memory_mib), "-no-reboot"]
     qemu += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", serial]
     qemu += ["-kernel", str(board.kernel()), "-initrd", str(initramfs)]
