@@ -9,13 +9,14 @@ BUILD := build
 $(foreach name,PREFIX DESTDIR CACHE BUILD TARBALLS,$(if $(filter ~/%,$($(name))), \
 	$(eval override $(name) := $$(patsubst ~/%,$$(HOME)/%,$$($(name))))))
 
-FOLDERS := base arch event elf dwarf unwind report report/format cmd cmd/*
+TOP_FOLDERS := base arch event elf dwarf unwind report cmd
+FOLDERS := $(TOP_FOLDERS) $(TOP_FOLDERS:=/*) report/format/*
 SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
 
 # Sources that are compiled for speed. All others are compiled for size, as are these on a target
 # that has its own flags for size.
 HOT_SOURCES := base/out.c base/reader.c base/sort.c base/table.c base/text.c dwarf/abbrev.c \
-	dwarf/line.c dwarf/walk.c elf/kallsyms.c elf/nearest.c event/order.c event/record.c \
+	dwarf/line.c dwarf/walk.c elf/kallsyms.c elf/nearest.c event/file/order.c event/record.c \
 	report/counter.c report/format/rows.c report/profile.c report/stack.c unwind/cursor.c
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$(VERSION)"'
@@ -92,7 +93,7 @@ uninstall: ## remove the installed copy
 	rm -f '$(DESTDIR)$(PREFIX)/bin/prof' '$(DESTDIR)$(PREFIX)/share/man/man1/prof.1'
 
 DISTRIBUTED = $(sort $(wildcard Makefile README.md LICENSE prof.c .ci .clang-* .gitignore docs tests \
-	$(foreach folder,$(FOLDERS),$(firstword $(subst /, ,$(folder))))))
+	$(TOP_FOLDERS)))
 
 dist: $(BUILD)/prof-$(VERSION).tar.gz ## pack the sources into build/prof-VERSION.tar.gz
 $(BUILD)/prof-$(VERSION).tar.gz: FORCE

@@ -7,9 +7,9 @@
 #include "cmd/output.h"
 #include "elf/kallsyms.h"
 #include "event/names.h"
-#include "event/sampling.h"
-#include "event/tracefs.h"
-#include "event/trial.h"
+#include "event/perf/attrs.h"
+#include "event/perf/trial.h"
+#include "event/trace/tracefs.h"
 
 static const char *const help[] = {
 	"usage: prof check [--events]\n"

@@ -1,7 +1,7 @@
 #include "cmd/profiling.h"
 
 #include "cmd/resources.h"
-#include "event/boot.h"
+#include "event/process/boot.h"
 
 char **capture_parse(const struct command *command, int argc, char **argv, const struct flag *own,
 		     struct capture_options *options)

@@ -5,7 +5,7 @@
 #include "cmd/intervals.h"
 #include "cmd/profiling.h"
 #include "cmd/resources.h"
-#include "event/boot.h"
+#include "event/process/boot.h"
 #include "report/advice.h"
 #include "report/timeline.h"
 

@@ -6,7 +6,7 @@
 #include "cmd/present.h"
 #include "cmd/resources.h"
 #include "cmd/source.h"
-#include "event/data_reader.h"
+#include "event/file/data_reader.h"
 #include "report/advice.h"
 
 #define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso,srcline,trace"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "event/boot.h"
-#include "event/mounts.h"
+#include "event/process/boot.h"
+#include "event/process/mounts.h"
 
 /* Otherwise a file that we open could take the number of stderr, and get our messages. */
 static void occupy_standard_descriptors(void)

@@ -8,10 +8,10 @@
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "event/boot.h"
-#include "event/procfs.h"
-#include "event/signals.h"
-#include "event/sleepers.h"
+#include "event/process/boot.h"
+#include "event/process/procfs.h"
+#include "event/process/signals.h"
+#include "event/process/sleepers.h"
 
 #define TICK (100 * NS_PER_MS)
 /* A program's file must be held before switch_root deletes it. */

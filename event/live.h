@@ -2,9 +2,9 @@
 #ifndef EVENT_LIVE_H
 #define EVENT_LIVE_H
 
-#include "event/merge.h"
-#include "event/snapshot.h"
-#include "event/workload.h"
+#include "event/perf/merge.h"
+#include "event/process/snapshot.h"
+#include "event/process/workload.h"
 
 struct live_request {
 	const struct target *target;

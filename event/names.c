@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "event/tracefs.h"
+#include "event/trace/tracefs.h"
 
 /* Each table has one entry for each value, in order: its name, then its other spellings. */
 static const char hardware_names[] =

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "event/procfs.h"
+#include "event/process/procfs.h"
 
 static int compare_tid(const void *key, const struct tree_node *node)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/unpack.h"
-#include "event/data_reader.h"
+#include "event/file/data_reader.h"
 #include "report/format/pprof.h"
 #include "report/format/serial.h"
 #include "report/import.h"

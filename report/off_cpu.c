@@ -1,6 +1,6 @@
 #include "report/off_cpu.h"
 
-#include "event/sleepers.h"
+#include "event/process/sleepers.h"
 
 static uint64_t sampling_period(const struct recording *recording)
 {

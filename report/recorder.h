@@ -2,7 +2,7 @@
 #ifndef REPORT_RECORDER_H
 #define REPORT_RECORDER_H
 
-#include "event/data_writer.h"
+#include "event/file/data_writer.h"
 #include "report/stack.h"
 
 struct recorder {

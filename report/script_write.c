@@ -1,6 +1,6 @@
 #include "report/script_write.h"
 
-#include "event/trace_text.h"
+#include "event/trace/print_fmt.h"
 #include "report/format/label.h"
 
 static void write_task(const struct script *script, const struct held_sample *sample)

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "elf/hold.h"
 #include "elf/kernel.h"
-#include "event/procfs.h"
-#include "event/snapshot.h"
+#include "event/process/procfs.h"
+#include "event/process/snapshot.h"
 
 #define DELETED " (deleted)"
 

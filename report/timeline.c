@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "event/procfs.h"
+#include "event/process/procfs.h"
 
 /* One program's time in one process. What a child did before its first exec counts towards it. */
 struct life {

@@ -1,6 +1,6 @@
 #include "report/window.h"
 
-#include "event/data_reader.h"
+#include "event/file/data_reader.h"
 
 struct measuring {
 	struct recording recording;

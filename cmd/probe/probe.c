@@ -7,7 +7,7 @@
 #include "cmd/probe/show.h"
 #include "cmd/resources.h"
 #include "elf/kallsyms.h"
-#include "event/probes.h"
+#include "event/trace/probes.h"
 
 static const char *const help[] = {
 	"usage: prof probe [-k VMLINUX | -m MODULE | -x FILE] ACTION\n"

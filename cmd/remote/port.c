@@ -6,7 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "event/signals.h"
+#include "event/process/signals.h"
 
 static speed_t speed_of(uint64_t baud)
 {

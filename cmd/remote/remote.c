@@ -7,7 +7,7 @@
 #include "cmd/remote/send.h"
 #include "cmd/resources.h"
 #include "cmd/source.h"
-#include "event/signals.h"
+#include "event/process/signals.h"
 
 #define DEFAULT_TIMEOUT (300 * NS_PER_SECOND)
 #define SENT_PATH "/tmp/prof"

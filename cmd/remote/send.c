@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cmd/remote/md5.h"
-#include "event/signals.h"
+#include "event/process/signals.h"
 
 #define STALL (2 * NS_PER_SECOND) /* a busy board can be silent for this long */
 #define READ_LINES "while read -r l&&[ \"${l%%#}\" = \"$l\" ];do "

@@ -8,7 +8,7 @@
 #include "cmd/output.h"
 #include "cmd/stat/table.h"
 #include "event/names.h"
-#include "event/signals.h"
+#include "event/process/signals.h"
 
 #define OTHER_EVENTS \
 	",context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"

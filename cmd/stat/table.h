@@ -3,7 +3,7 @@
 #define CMD_STAT_TABLE_H
 
 #include "base/out.h"
-#include "event/counters.h"
+#include "event/perf/counters.h"
 
 /* The mean of a series and its spread, by Welford's method. */
 struct series {

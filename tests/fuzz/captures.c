@@ -3,7 +3,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "event/trace_text.h"
+#include "event/trace/print_fmt.h"
 #include "report/format/serial.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "event/data_reader.h"
-#include "event/data_writer.h"
+#include "event/file/data_reader.h"
+#include "event/file/data_writer.h"
 #include "event/names.h"
 
 enum {

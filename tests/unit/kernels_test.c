@@ -8,8 +8,8 @@
 
 #include "base/file.h"
 #include "event/live.h"
+#include "event/perf/trial.h"
 #include "event/tasks.h"
-#include "event/trial.h"
 
 #define OPTIONAL_FLAGS                                                                  \
 	(ATTR_EXCLUDE_CALLCHAIN_USER | ATTR_MMAP2 | ATTR_COMM_EXEC | ATTR_USE_CLOCKID | \

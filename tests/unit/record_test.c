@@ -5,10 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "event/file/order.h"
 #include "event/names.h"
-#include "event/order.h"
+#include "event/perf/ring.h"
 #include "event/record.h"
-#include "event/ring.h"
 
 #define USUAL                                                                            \
 	(SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU | SAMPLE_PERIOD | \

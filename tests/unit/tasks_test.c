@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "event/recheck.h"
+#include "event/perf/recheck.h"
 #include "event/tasks.h"
 
 enum {

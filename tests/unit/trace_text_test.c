@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "event/trace_text.h"
+#include "event/trace/print_fmt.h"
 
 #define FIELDS                                                                   \
 	"name: sample\nID: 7\nformat:\n"                                         \

@@ -1,0 +1,183 @@
+#include "event/perf/abilities.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "event/recording.h"
+
+/* Newest first. */
+static const uint64_t optional_flags[] = {
+	ATTR_KSYMBOL,	ATTR_CONTEXT_SWITCH, ATTR_USE_CLOCKID,
+	ATTR_COMM_EXEC, ATTR_MMAP2,	     ATTR_EXCLUDE_CALLCHAIN_USER,
+};
+
+int event_open(const struct event_attr *attr, int32_t pid, int32_t cpu)
+{
+	/* A copy, also because the kernel writes to an attribute that it finds too big. */
+	struct event_attr host = attr_for_host(attr);
+	int fd = (int)syscall(SYS_perf_event_open, &host, pid, cpu, -1, 0UL);
+
+	if (fd < 0)
+		return -errno;
+	fcntl(fd, F_SETFD, FD_CLOEXEC);
+	return fd;
+}
+
+/* The kernel lowers it when samples are slow. */
+static uint64_t read_max_rate(void)
+{
+	return (uint64_t)file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
+}
+
+/* 0 if it opens, else the errno. */
+static int try_open(const struct abilities *abilities, const struct event_attr *attr, int32_t pid,
+		    int32_t cpu)
+{
+	int fd = abilities->open(attr, pid, cpu);
+
+	if (fd < 0)
+		return -fd;
+	close(fd);
+	return 0;
+}
+
+int abilities_open(const struct abilities *abilities, struct event_attr attr, int32_t pid,
+		   int32_t cpu)
+{
+	int fd = abilities->open(&attr, pid, cpu);
+
+	if (fd == -EINVAL && (attr.flags & ATTR_FREQ)) {
+		/* The limit may have sunk since we read it. */
+		uint64_t limit = read_max_rate();
+
+		attr.period = MIN(attr.period, limit);
+		fd = abilities->open(&attr, pid, cpu);
+	}
+	if (fd != -EOPNOTSUPP)
+		return fd;
+	/* Some PMUs insist on leaving out guests, while others cannot. */
+	attr.flags |= ATTR_EXCLUDE_GUEST;
+	fd = abilities->open(&attr, pid, cpu);
+	return fd < 0 ? -EOPNOTSUPP : fd;
+}
+
+void abilities_allow_descriptors(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		prlimit(0, RLIMIT_NOFILE, &files, NULL);
+	}
+}
+
+bool abilities_try(const struct abilities *abilities, const struct event_attr *attr)
+{
+	return !try_open(abilities, attr, 0, -1);
+}
+
+static struct event_attr clock_attr(uint64_t flags)
+{
+	return (struct event_attr){
+		.type = TYPE_SOFTWARE,
+		.config = SOFTWARE_CPU_CLOCK,
+		.flags = flags | ATTR_DISABLED | ATTR_EXCLUDE_KERNEL,
+		.clock = flags & ATTR_USE_CLOCKID ? CLOCK_MONOTONIC : 0,
+	};
+}
+
+static int try_flags(const struct abilities *abilities, uint64_t flags)
+{
+	struct event_attr attr = clock_attr(flags);
+
+	return try_open(abilities, &attr, 0, -1);
+}
+
+/* Drops flags, newest first, until the kernel is content; then offers each dropped one again. */
+static int find_flags(struct abilities *abilities)
+{
+	size_t dropped = 0;
+	int cause;
+
+	for (size_t i = 0; i < ARRAY_SIZE(optional_flags); i++)
+		abilities->flags |= optional_flags[i];
+	while (((cause = try_flags(abilities, abilities->flags)) == EINVAL || cause == E2BIG) &&
+	       dropped < ARRAY_SIZE(optional_flags))
+		abilities->flags &= ~optional_flags[dropped++];
+	for (size_t i = 0; !cause && i + 1 < dropped; i++)
+		if (!try_flags(abilities, abilities->flags | optional_flags[i]))
+			abilities->flags |= optional_flags[i];
+	return cause;
+}
+
+bool abilities_probe(struct abilities *abilities, open_call *open, struct error *error)
+{
+	struct event_attr attr = clock_attr(0);
+	int cause;
+
+	*abilities = (struct abilities){
+		.open = open,
+		.paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2),
+		.max_rate = read_max_rate(),
+	};
+	cause = find_flags(abilities);
+	if (cause)
+		return abilities_explain(abilities, "cpu-clock", cause, error);
+	abilities->other_tasks = !try_open(abilities, &attr, -1, MAX(sched_getcpu(), 0));
+	attr.flags &= ~ATTR_EXCLUDE_KERNEL;
+	abilities->kernel_code = abilities_try(abilities, &attr);
+	attr = clock_attr(0);
+	attr.config = SOFTWARE_DUMMY;
+	abilities->has_dummy = abilities_try(abilities, &attr);
+	return true;
+}
+
+bool abilities_explain(const struct abilities *abilities, const char *name, int cause,
+		       struct error *error)
+{
+	switch (cause) {
+	case ENOSYS:
+		return fail(error,
+			    "this kernel has no perf_event; build it with CONFIG_PERF_EVENTS");
+	case EACCES:
+	case EPERM:
+		if (!geteuid() || abilities->paranoid < 0)
+			return fail(error,
+				    "cannot open %s: not permitted; a container or security module "
+				    "must allow perf_event_open, and some PMUs refuse :u and :k",
+				    name);
+		return fail(error,
+			    "cannot open %s: kernel.perf_event_paranoid is %d; run as root or set "
+			    "it to %d",
+			    name, (int)abilities->paranoid, abilities->paranoid > 1 ? 1 : -1);
+	case ENOENT:
+	case ENODEV:
+	case ENXIO:
+	case EINVAL:
+		return fail(error,
+			    "cannot open %s: this CPU or kernel does not offer it; use "
+			    "-e cpu-clock",
+			    name);
+	case EOPNOTSUPP:
+	case KERNEL_ENOTSUPP:
+		return fail(error,
+			    "cannot open %s: the PMU cannot interrupt, or cannot do what the "
+			    "modifier asks; use -e cpu-clock",
+			    name);
+	case EMFILE:
+	case ENFILE:
+		return fail(error,
+			    "cannot open %s: out of descriptors, as each thread needs one "
+			    "per CPU; raise `ulimit -n` or use -a",
+			    name);
+	default:
+		return fail(error, "cannot open %s: %s", name, strerror(cause));
+	}
+}

@@ -1,0 +1,96 @@
+#include "event/process/sleepers.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "arch/arch.h"
+#include "arch/frames.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "event/process/procfs.h"
+
+enum {
+	COPY_LIMIT = 32 << 10
+};
+
+/* The file reads "running", or ends with the stack pointer and the address. */
+static bool read_place(uint32_t tid, uint64_t *sp, uint64_t *pc)
+{
+	char text[256];
+	const char *rest = text;
+
+	if (!procfs_read(tid, "syscall", text, sizeof(text)))
+		return false;
+	while ((rest = strchr(rest, ' '))) {
+		*sp = *pc;
+		rest++;
+		scan_hex(&rest, pc);
+	}
+	return *pc != 0;
+}
+
+static struct span read_stack(uint32_t tid, uint64_t sp, uint8_t *into, size_t size)
+{
+	int fd = procfs_open(tid, "mem");
+	ssize_t got = -1;
+
+	if (fd >= 0) {
+		got = pread(fd, into, size, (off_t)sp);
+		close(fd);
+	}
+	return (struct span){ into, (size_t)MAX(got, 0) };
+}
+
+/* The other registers are not to be had, and stay 0. */
+static size_t fill_registers(const struct frames *frames, bool is_compat, uint64_t sp, uint64_t pc,
+			     uint64_t registers[64])
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; i < 64; i++) {
+		uint32_t number =
+			frames->numbers && i < frames->kernel_count ? frames->numbers[i] : i;
+
+		if (frames->sampled & BIT(i))
+			registers[count++] =
+				i == frames->kernel_pc ? pc
+				: number == frames->sp || (is_compat && frames == &frames_arm64 &&
+							   i == frames_arm.sp)
+					? sp
+					: 0;
+	}
+	return count;
+}
+
+void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
+		      struct record_sink sink)
+{
+	const struct arch *arch = arch_of_name(recording->machine);
+	uint32_t event = recording->events.count - 1;
+	uint32_t size = MIN(recording_event(recording, event)->attr.user_stack_size, COPY_LIMIT);
+	struct record record = { .type = RECORD_SAMPLE,
+				 .misc = MODE_USER,
+				 .event = event,
+				 .pid = pid,
+				 .tid = tid,
+				 .time = clock_ns(CLOCK_MONOTONIC),
+				 .id = recording_first_id(recording, event) };
+	struct sample *sample = &record.sample;
+	uint64_t sp = 0, registers[64];
+	uint8_t copy[COPY_LIMIT];
+
+	if (!read_place(tid, &sp, &sample->ip) || !procfs_is_running(tid))
+		return;
+	sample->period = 1;
+	if (size) {
+		bool is_32_bit = !(sp >> 32);
+
+		sample->register_abi = is_32_bit ? 1 : 2;
+		sample->registers = (struct span){ (const uint8_t *)registers,
+						   8 * fill_registers(arch->frames, is_32_bit, sp,
+								      sample->ip, registers) };
+		sample->stack = read_stack(tid, sp, copy, size);
+		sample->stack_full = sample->stack.size == size;
+	}
+	sink.take(sink.context, &record);
+}

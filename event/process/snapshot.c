@@ -1,0 +1,174 @@
+#include "event/process/snapshot.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/lines.h"
+#include "base/modules.h"
+#include "base/text.h"
+#include "event/process/procfs.h"
+
+static bool parse_maps_line(const char *line, struct mapping *mapping)
+{
+	uint64_t end, major, minor;
+
+	if (!scan_hex(&line, &mapping->start) || !skip_prefix(&line, "-") ||
+	    !scan_hex(&line, &end) || strnlen(line, 6) < 6)
+		return false;
+	mapping->size = end - mapping->start;
+	mapping->protection = (line[3] == 'x' ? PROT_EXEC : 0) | (line[1] == 'r' ? PROT_READ : 0) |
+			      (line[2] == 'w' ? PROT_WRITE : 0);
+	mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += 6;
+	if (!scan_hex(&line, &mapping->offset) || !skip_prefix(&line, " ") ||
+	    !scan_hex(&line, &major) || !skip_prefix(&line, ":") || !scan_hex(&line, &minor) ||
+	    !skip_prefix(&line, " ") || !scan_decimal(&line, &mapping->identity.inode))
+		return false;
+	mapping->identity.major = (uint32_t)major;
+	mapping->identity.minor = (uint32_t)minor;
+	line = skip_blanks(line);
+	mapping->path = *line ? line : "//anon";
+	return true;
+}
+
+/* Counts the mappings in *FOUND. */
+static bool announce_maps(uint32_t pid, uint32_t tid, struct record_sink sink, uint32_t *found)
+{
+	struct lines lines;
+	bool ok = true;
+
+	lines_init(&lines, procfs_open(tid, "maps"));
+	if (lines.fd < 0)
+		return true;
+	for (const char *line; ok && (line = lines_next(&lines));) {
+		struct record record = {
+			.type = RECORD_MMAP2, .misc = MODE_USER, .pid = pid, .tid = tid
+		};
+
+		if (!parse_maps_line(line, &record.mapping))
+			continue;
+		if (!(record.mapping.protection & PROT_EXEC))
+			record.misc |= MISC_MMAP_DATA;
+		ok = sink.take(sink.context, &record);
+		++*found;
+	}
+	close(lines.fd);
+	return ok;
+}
+
+bool snapshot_process(uint32_t pid, struct record_sink sink)
+{
+	struct array threads = { 0 };
+	const uint32_t *tids;
+	uint32_t maps = 0;
+	bool ok = true;
+
+	procfs_list(pid, &threads);
+	tids = threads.items;
+	for (uint32_t i = 0; ok && i < threads.count; i++) {
+		char comm[COMM_SIZE];
+		struct record record = {
+			.type = RECORD_COMM, .pid = pid, .tid = tids[i], .comm = comm
+		};
+
+		if (procfs_comm(tids[i], comm))
+			ok = sink.take(sink.context, &record);
+	}
+	/* If the first thread has exited, only the others show the maps. */
+	for (uint32_t i = 0; ok && !maps && i < MIN(threads.count, 2); i++)
+		ok = announce_maps(pid, tids[i], sink, &maps);
+	array_free(&threads);
+	return ok;
+}
+
+struct wanted_file {
+	uint64_t address;
+	struct mapped_file *file;
+};
+
+static bool take_identity(void *context, const struct record *record)
+{
+	const struct wanted_file *wanted = context;
+	const char *rest = record->mapping.path;
+
+	if (wanted->address - record->mapping.start >= record->mapping.size)
+		return true;
+	if (skip_prefix(&rest, wanted->file->path) && (!*rest || !strcmp(rest, " (deleted)")))
+		wanted->file->identity = record->mapping.identity;
+	return false;
+}
+
+void snapshot_identify(uint32_t pid, uint64_t address, struct mapped_file *file)
+{
+	struct wanted_file wanted = { address, file };
+
+	announce_maps(pid, pid, (struct record_sink){ take_identity, &wanted }, &(uint32_t){ 0 });
+}
+
+static bool announce_module(const struct module *module, uint64_t time, struct record_sink sink)
+{
+	struct record record = {
+		.type = RECORD_MMAP2, .misc = MODE_KERNEL, .pid = NO_PID, .time = time
+	};
+	char path[MODULE_NAME_LIMIT + 2];
+
+	text_format(path, sizeof(path), "[%s]", module->name);
+	record.mapping = (struct mapping){ .start = module->start,
+					   .size = module->size,
+					   .path = path,
+					   .protection = PROT_READ | PROT_EXEC };
+	record.mapping.identity.build_id = module_build_id(module->name);
+	return sink.take(sink.context, &record);
+}
+
+static bool is_listed(const struct array *list, const struct module *module)
+{
+	const struct module *other = list->items;
+
+	for (uint32_t left = list->count; left--; other++)
+		if (other->start == module->start && !strcmp(other->name, module->name))
+			return true;
+	return false;
+}
+
+/* True if MODULE lies over any part of one that was named BEFORE and is gone NOW. */
+static bool replaces_another(const struct module *module, const struct array *before,
+			     const struct array *now)
+{
+	const struct module *old = before->items;
+
+	for (uint32_t left = before->count; left--; old++)
+		if (old->start < module->start + module->size &&
+		    module->start < old->start + old->size &&
+		    strcmp(old->name, UNKNOWN_MODULE) != 0 && !is_listed(now, old))
+			return true;
+	return false;
+}
+
+bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink)
+{
+	struct array now = { 0 };
+	bool ok = true;
+
+	if (list->absent)
+		return true;
+	list->absent = !modules_read(&now);
+	for (uint32_t i = 0; ok && i < now.count; i++) {
+		struct module *module = (struct module *)now.items + i;
+
+		if (is_listed(&list->modules, module))
+			continue;
+		if (replaces_another(module, &list->modules, &now))
+			text_format(module->name, sizeof(module->name), UNKNOWN_MODULE);
+		ok = announce_module(module, time, sink);
+	}
+	array_free(&list->modules);
+	list->modules = now;
+	return ok;
+}
+
+void module_list_free(struct module_list *list)
+{
+	array_free(&list->modules);
+}
