@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "cmd/near.h"
-#include "cmd/options.h"
-#include "cmd/output.h"
-#include "cmd/start.h"
+#include "cmd/common/near.h"
+#include "cmd/common/options.h"
+#include "cmd/common/output.h"
+#include "cmd/common/start.h"
 
 static int refuse(int argc, char **argv)
 {

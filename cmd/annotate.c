@@ -1,8 +1,8 @@
 #include "report/format/annotate.h"
 
-#include "cmd/present.h"
-#include "cmd/resources.h"
-#include "cmd/source.h"
+#include "cmd/common/input_file.h"
+#include "cmd/common/present.h"
+#include "cmd/common/resources.h"
 #include "report/advice.h"
 
 static const char *const help[] = {

@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "cmd/options.h"
-#include "cmd/output.h"
+#include "cmd/common/options.h"
+#include "cmd/common/output.h"
 #include "elf/kallsyms.h"
 #include "event/names.h"
 #include "event/perf/attrs.h"

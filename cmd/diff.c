@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/present.h"
-#include "cmd/resources.h"
-#include "cmd/source.h"
+#include "cmd/common/input_file.h"
+#include "cmd/common/present.h"
+#include "cmd/common/resources.h"
 #include "report/advice.h"
 
 #define NO_GATE UINT64_MAX

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/capture.h"
-#include "cmd/resources.h"
+#include "cmd/common/capture.h"
+#include "cmd/common/resources.h"
 #include "report/recorder.h"
 
 static const char *const help[] = {

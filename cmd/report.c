@@ -1,6 +1,6 @@
-#include "cmd/present.h"
-#include "cmd/resources.h"
-#include "cmd/source.h"
+#include "cmd/common/input_file.h"
+#include "cmd/common/present.h"
+#include "cmd/common/resources.h"
 
 static const char *const help[] = {
 	"usage: prof report [-i FILE] [OPTIONS]\n"

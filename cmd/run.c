@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cmd/intervals.h"
-#include "cmd/profiling.h"
-#include "cmd/resources.h"
+#include "cmd/common/intervals.h"
+#include "cmd/common/profiling.h"
+#include "cmd/common/resources.h"
 #include "event/process/boot.h"
 #include "report/advice.h"
 #include "report/timeline.h"

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cmd/present.h"
-#include "cmd/resources.h"
-#include "cmd/source.h"
+#include "cmd/common/input_file.h"
+#include "cmd/common/present.h"
+#include "cmd/common/resources.h"
 #include "event/file/data_reader.h"
 #include "report/advice.h"
 

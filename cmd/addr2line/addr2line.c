@@ -6,8 +6,8 @@
 #include "base/lines.h"
 #include "base/text.h"
 #include "cmd/addr2line/answers.h"
-#include "cmd/output.h"
-#include "cmd/resources.h"
+#include "cmd/common/output.h"
+#include "cmd/common/resources.h"
 #include "elf/layout.h"
 
 enum {

@@ -4,7 +4,7 @@
 
 #include "base/modules.h"
 #include "base/text.h"
-#include "cmd/near.h"
+#include "cmd/common/near.h"
 #include "cmd/probe/fetch.h"
 #include "elf/kallsyms.h"
 

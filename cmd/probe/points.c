@@ -3,7 +3,7 @@
 
 #include "base/source.h"
 #include "base/text.h"
-#include "cmd/near.h"
+#include "cmd/common/near.h"
 #include "cmd/probe/place.h"
 #include "dwarf/constants.h"
 #include "dwarf/lookup.h"

@@ -2,10 +2,10 @@
 
 #include "base/modules.h"
 #include "base/text.h"
-#include "cmd/output.h"
+#include "cmd/common/output.h"
+#include "cmd/common/resources.h"
 #include "cmd/probe/define.h"
 #include "cmd/probe/show.h"
-#include "cmd/resources.h"
 #include "elf/kallsyms.h"
 #include "event/trace/probes.h"
 

@@ -3,10 +3,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "cmd/present.h"
+#include "cmd/common/input_file.h"
+#include "cmd/common/present.h"
+#include "cmd/common/resources.h"
 #include "cmd/remote/send.h"
-#include "cmd/resources.h"
-#include "cmd/source.h"
 #include "event/process/signals.h"
 
 #define DEFAULT_TIMEOUT (300 * NS_PER_SECOND)

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cmd/capture.h"
-#include "cmd/output.h"
+#include "cmd/common/capture.h"
+#include "cmd/common/output.h"
 #include "cmd/stat/table.h"
 #include "event/names.h"
 #include "event/process/signals.h"

@@ -1,8 +1,8 @@
 #include <unistd.h>
 
-#include "cmd/intervals.h"
-#include "cmd/profiling.h"
-#include "cmd/resources.h"
+#include "cmd/common/intervals.h"
+#include "cmd/common/profiling.h"
+#include "cmd/common/resources.h"
 #include "cmd/top/screen.h"
 #include "report/advice.h"
 #include "report/format/format.h"

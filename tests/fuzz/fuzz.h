@@ -8,7 +8,7 @@
 #define TESTS_FUZZ_FUZZ_H
 
 #include "base/reader.h"
-#include "cmd/command.h"
+#include "cmd/common/command.h"
 
 #define PART_MARK "\xf5\xa7\xc3"
 

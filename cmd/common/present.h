@@ -1,9 +1,9 @@
 /* What the commands that show a profile share: the VIEW options, and writing the result. */
-#ifndef CMD_PRESENT_H
-#define CMD_PRESENT_H
+#ifndef CMD_COMMON_PRESENT_H
+#define CMD_COMMON_PRESENT_H
 
-#include "cmd/options.h"
-#include "cmd/output.h"
+#include "cmd/common/options.h"
+#include "cmd/common/output.h"
 #include "report/collect.h"
 
 #define VIEW_HELP                                                                            \

@@ -1,10 +1,10 @@
 /* Reads a command's options into structs, by tables. Wrong usage ends the program here. */
-#ifndef CMD_OPTIONS_H
-#define CMD_OPTIONS_H
+#ifndef CMD_COMMON_OPTIONS_H
+#define CMD_COMMON_OPTIONS_H
 
 #include <stdint.h>
 
-#include "cmd/command.h"
+#include "cmd/common/command.h"
 
 /* Stores TEXT's meaning in FIELD. Gives NULL, or what was expected in its place. */
 typedef const char *flag_parser(const char *text, void *field);

@@ -1,4 +1,4 @@
-#include "cmd/intervals.h"
+#include "cmd/common/intervals.h"
 
 #include "base/clock.h"
 

@@ -1,5 +1,5 @@
 /* The VIEW options. */
-#include "cmd/present.h"
+#include "cmd/common/present.h"
 
 #include <string.h>
 #include <unistd.h>

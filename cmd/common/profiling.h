@@ -1,9 +1,9 @@
 /* What `run` and `top` share: their options, and the start of a capture into a collector. */
-#ifndef CMD_PROFILING_H
-#define CMD_PROFILING_H
+#ifndef CMD_COMMON_PROFILING_H
+#define CMD_COMMON_PROFILING_H
 
-#include "cmd/capture.h"
-#include "cmd/present.h"
+#include "cmd/common/capture.h"
+#include "cmd/common/present.h"
 
 struct capture_options {
 	struct target target;

@@ -1,4 +1,4 @@
-#include "cmd/options.h"
+#include "cmd/common/options.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -9,8 +9,8 @@
 
 #include "base/arena.h"
 #include "base/text.h"
-#include "cmd/near.h"
-#include "cmd/output.h"
+#include "cmd/common/near.h"
+#include "cmd/common/output.h"
 
 enum {
 	FLAG_LIMIT = 64,

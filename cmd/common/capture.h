@@ -1,8 +1,8 @@
 /* What the commands that measure share: the options TARGET and SAMPLING, and the exit status. */
-#ifndef CMD_CAPTURE_H
-#define CMD_CAPTURE_H
+#ifndef CMD_COMMON_CAPTURE_H
+#define CMD_COMMON_CAPTURE_H
 
-#include "cmd/options.h"
+#include "cmd/common/options.h"
 #include "event/live.h"
 
 /* Its last line is left open, for DELAY_HELP or a newline. */

@@ -1,10 +1,10 @@
 /* The input of the commands that read a capture. */
-#ifndef CMD_SOURCE_H
-#define CMD_SOURCE_H
+#ifndef CMD_COMMON_INPUT_FILE_H
+#define CMD_COMMON_INPUT_FILE_H
 
 #include "base/input.h"
-#include "cmd/options.h"
-#include "cmd/output.h"
+#include "cmd/common/options.h"
+#include "cmd/common/output.h"
 #include "report/collect.h"
 
 extern const struct flag input_flags[]; /* into a const char * */

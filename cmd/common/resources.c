@@ -1,4 +1,4 @@
-#include "cmd/resources.h"
+#include "cmd/common/resources.h"
 
 #include <errno.h>
 #include <string.h>

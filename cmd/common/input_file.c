@@ -1,9 +1,9 @@
-#include "cmd/source.h"
+#include "cmd/common/input_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/resources.h"
+#include "cmd/common/resources.h"
 #include "report/load.h"
 
 const struct flag input_flags[] = {

@@ -1,4 +1,4 @@
-#include "cmd/capture.h"
+#include "cmd/common/capture.h"
 
 #include <string.h>
 #include <unistd.h>

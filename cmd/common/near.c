@@ -1,4 +1,4 @@
-#include "cmd/near.h"
+#include "cmd/common/near.h"
 
 #include <string.h>
 

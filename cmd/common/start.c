@@ -1,4 +1,4 @@
-#include "cmd/start.h"
+#include "cmd/common/start.h"
 
 #include <fcntl.h>
 #include <string.h>

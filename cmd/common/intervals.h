@@ -1,6 +1,6 @@
 /* Cuts a live capture into windows of time, each a profile of its own, in bounded memory. */
-#ifndef CMD_INTERVALS_H
-#define CMD_INTERVALS_H
+#ifndef CMD_COMMON_INTERVALS_H
+#define CMD_COMMON_INTERVALS_H
 
 #include "event/live.h"
 #include "report/collect.h"

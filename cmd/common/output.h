@@ -1,6 +1,6 @@
 /* Where a result goes: stdout, or a file whose old contents last until there is a result. */
-#ifndef CMD_OUTPUT_H
-#define CMD_OUTPUT_H
+#ifndef CMD_COMMON_OUTPUT_H
+#define CMD_COMMON_OUTPUT_H
 
 #include "base/error.h"
 #include "base/input.h"

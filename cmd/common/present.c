@@ -1,4 +1,4 @@
-#include "cmd/present.h"
+#include "cmd/common/present.h"
 
 #include "report/advice.h"
 #include "report/format/format.h"

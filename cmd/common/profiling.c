@@ -1,6 +1,6 @@
-#include "cmd/profiling.h"
+#include "cmd/common/profiling.h"
 
-#include "cmd/resources.h"
+#include "cmd/common/resources.h"
 #include "event/process/boot.h"
 
 char **capture_parse(const struct command *command, int argc, char **argv, const struct flag *own,

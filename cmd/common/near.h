@@ -1,6 +1,6 @@
 /* Keeps the few names that are most like one that was not found. */
-#ifndef CMD_NEAR_H
-#define CMD_NEAR_H
+#ifndef CMD_COMMON_NEAR_H
+#define CMD_COMMON_NEAR_H
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "cmd/output.h"
+#include "cmd/common/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cmd/command.h"
+#include "cmd/common/command.h"
 
 static bool cannot_write(const struct output *output, int cause, struct error *error)
 {

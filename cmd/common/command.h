@@ -1,6 +1,6 @@
 /* What every command has, and how it ends. */
-#ifndef CMD_COMMAND_H
-#define CMD_COMMAND_H
+#ifndef CMD_COMMON_COMMAND_H
+#define CMD_COMMON_COMMAND_H
 
 #include "base/error.h"
 

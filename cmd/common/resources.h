@@ -1,8 +1,8 @@
 /* The options that say where files are and how much memory may be used. */
-#ifndef CMD_RESOURCES_H
-#define CMD_RESOURCES_H
+#ifndef CMD_COMMON_RESOURCES_H
+#define CMD_COMMON_RESOURCES_H
 
-#include "cmd/options.h"
+#include "cmd/common/options.h"
 #include "elf/dso.h"
 
 #define PATH_HELP "Files:     --symfs DIR   --debug-dir DIR   --kallsyms FILE   -k VMLINUX\n"
