@@ -17,7 +17,7 @@ SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
 # that has its own flags for size.
 HOT_SOURCES := base/out.c base/reader.c base/sort.c base/table.c base/text.c dwarf/abbrev.c \
 	dwarf/line.c dwarf/walk.c elf/kallsyms.c elf/nearest.c event/file/order.c event/record.c \
-	report/counter.c report/format/rows.c report/profile.c report/stack.c unwind/cursor.c
+	report/aggregator.c report/view/rows.c report/profile.c report/stack.c unwind/cursor.c
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$(VERSION)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \

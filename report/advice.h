@@ -3,7 +3,7 @@
 #define REPORT_ADVICE_H
 
 #include "elf/dso.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /* Warns of the objects that cost a named profile the most, each with its share and the way out. */
 void advise(const struct profile *profile, const struct dsos *dsos);

@@ -3,8 +3,8 @@
 #define REPORT_COLLECT_H
 
 #include "elf/roles.h"
-#include "report/counter.h"
-#include "report/format/view.h"
+#include "report/aggregator.h"
+#include "report/view/view.h"
 #include "report/waits.h"
 #include "report/window.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "event/abi.h"
-#include "report/format/pprof.h"
+#include "report/format/pprof/pprof.h"
 #include "report/names.h"
 #include "report/prune.h"
 

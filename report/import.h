@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "elf/dso.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /* Fills an empty PROFILE, and DSOS that has only a session's first two, from a pprof file. */
 bool import_pprof(struct span data, const char *name, const struct view *view,

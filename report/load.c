@@ -6,8 +6,8 @@
 
 #include "base/unpack.h"
 #include "event/file/data_reader.h"
-#include "report/format/pprof.h"
-#include "report/format/serial.h"
+#include "report/format/pprof/pprof.h"
+#include "report/format/serial/serial.h"
 #include "report/import.h"
 
 enum {

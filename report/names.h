@@ -3,7 +3,7 @@
 #define REPORT_NAMES_H
 
 #include "elf/dso.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /*
  * Describes the objects, and names the locations from number FIRST on in the DETAIL asked for.

@@ -3,8 +3,8 @@
 #define REPORT_SCRIPT_H
 
 #include "base/out.h"
-#include "report/format/view.h"
 #include "report/stack.h"
+#include "report/view/view.h"
 #include "report/window.h"
 
 enum field {

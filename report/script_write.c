@@ -1,7 +1,7 @@
 #include "report/script_write.h"
 
 #include "event/trace/print_fmt.h"
-#include "report/format/label.h"
+#include "report/view/label.h"
 
 static void write_task(const struct script *script, const struct held_sample *sample)
 {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/sort.h"
-#include "report/format/pprof.h"
+#include "report/format/pprof/pprof.h"
 #include "report/prune.h"
 
 /* The parts of all samples that earn an address its line, and a process its pid. */

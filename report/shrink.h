@@ -3,7 +3,7 @@
 #define REPORT_SHRINK_H
 
 #include "base/bytes.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /*
  * Writes the profile to FILE as pprof, with as little detail given up as LIMIT allows. *SHRUNK

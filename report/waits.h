@@ -2,7 +2,7 @@
 #ifndef REPORT_WAITS_H
 #define REPORT_WAITS_H
 
-#include "report/counter.h"
+#include "report/aggregator.h"
 
 struct wait {
 	struct tree_node node;

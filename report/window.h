@@ -3,7 +3,7 @@
 #define REPORT_WINDOW_H
 
 #include "base/input.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /* Times are the records' own. A zeroed struct has seen no sample. */
 struct window {

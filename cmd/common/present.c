@@ -2,7 +2,7 @@
 
 #include "report/advice.h"
 #include "report/format/format.h"
-#include "report/format/serial.h"
+#include "report/format/serial/serial.h"
 #include "report/shrink.h"
 
 /* What the text format says in its header, the others have no place for. */

@@ -7,7 +7,7 @@
 
 #include "base/progress.h"
 #include "cmd/remote/port.h"
-#include "report/format/serial.h"
+#include "report/format/serial/serial.h"
 
 #define SHELL_PATIENCE (10 * NS_PER_SECOND)
 

@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "base/source.h"
 #include "base/text.h"
-#include "report/format/label.h"
+#include "report/view/label.h"
 
 enum {
 	CONTEXT_LINES = 4,

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/out.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /*
  * PROFILE must have lines and inlined calls. Time in a call that was inlined into FUNCTION goes

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/sort.h"
-#include "report/format/rows.h"
+#include "report/view/rows.h"
 
 enum {
 	BRIEF_ROWS = 20,

@@ -3,7 +3,7 @@
 #define REPORT_FORMAT_DIFF_H
 
 #include "base/out.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 enum side {
 	OLD,

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/format/calltree.h"
 #include "report/format/format.h"
+#include "report/view/calltree.h"
 
 enum {
 	ROW_HEIGHT = 16,

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/format/calltree.h"
 #include "report/format/format.h"
+#include "report/view/calltree.h"
 
 #define SPECIAL ";"
 

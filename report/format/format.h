@@ -3,7 +3,7 @@
 #define REPORT_FORMAT_FORMAT_H
 
 #include "base/out.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /* A table for each event, in the layout of `perf report --stdio`. */
 bool text_write(struct out *out, const struct view *view, const struct profile *profile);

@@ -1,5 +1,5 @@
 #include "report/format/format.h"
-#include "report/format/rows.h"
+#include "report/view/rows.h"
 
 /* Every member but an object's first is written with the comma before it. */
 static void write_number(struct out *out, const char *key, uint64_t value)

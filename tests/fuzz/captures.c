@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "event/trace/print_fmt.h"
-#include "report/format/serial.h"
+#include "report/format/serial/serial.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The files that captures name are in the current folder. */

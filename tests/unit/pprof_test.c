@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/unpack.h"
-#include "report/format/pprof.h"
+#include "report/format/pprof/pprof.h"
 #include "report/prune.h"
 #include "report/shrink.h"
 

@@ -1,8 +1,8 @@
 /* The counted profile, its pruning and its call trees, against a plain list of samples. */
 #include "tests/unit/unit.h"
 
-#include "report/format/calltree.h"
 #include "report/prune.h"
+#include "report/view/calltree.h"
 
 enum {
 	SEEDS = 20,

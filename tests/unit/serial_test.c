@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "cmd/remote/md5.h"
-#include "report/format/serial.h"
+#include "report/format/serial/serial.h"
 
 enum {
 	SEEDS = 24,

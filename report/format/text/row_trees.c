@@ -1,4 +1,4 @@
-#include "report/format/row_trees.h"
+#include "report/format/text/row_trees.h"
 
 #include <string.h>
 

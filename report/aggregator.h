@@ -2,8 +2,8 @@
  * Adds stacks to a profile, and prunes it when it is full. A ring of stack copies fills in a few
  * hundredths of a second, so pruning goes in steps, and meanwhile new stacks wait in a backlog.
  */
-#ifndef REPORT_COUNTER_H
-#define REPORT_COUNTER_H
+#ifndef REPORT_AGGREGATOR_H
+#define REPORT_AGGREGATOR_H
 
 #include "report/stack.h"
 

@@ -1,10 +1,10 @@
 /* A profile as pprof's profile.proto, both ways. docs/pprof.md says what goes into which field. */
-#ifndef REPORT_FORMAT_PPROF_H
-#define REPORT_FORMAT_PPROF_H
+#ifndef REPORT_FORMAT_PPROF_PPROF_H
+#define REPORT_FORMAT_PPROF_PPROF_H
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 /*
  * Replaces the contents of OUT by the gzipped profile. False if that would take more than LIMIT

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/format/pprof_reading.h"
+#include "report/format/pprof/reading.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
 

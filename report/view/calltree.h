@@ -1,9 +1,9 @@
 /* Merges chains of labels into trees, keeping only the branches that reach a given weight. */
-#ifndef REPORT_FORMAT_CALLTREE_H
-#define REPORT_FORMAT_CALLTREE_H
+#ifndef REPORT_VIEW_CALLTREE_H
+#define REPORT_VIEW_CALLTREE_H
 
 #include "base/sort.h"
-#include "report/format/label.h"
+#include "report/view/label.h"
 
 struct branch {
 	uint32_t parent; /* TABLE_NONE for a root, whose label holds only its number in `where` */

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "report/format/format.h"
-#include "report/format/row_trees.h"
+#include "report/format/text/row_trees.h"
 
 enum {
 	BRIEF_ROWS = 25,

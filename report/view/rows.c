@@ -1,4 +1,4 @@
-#include "report/format/rows.h"
+#include "report/view/rows.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "report/format/proto.h"
+#include "report/format/pprof/proto.h"
 
 enum wire_type {
 	WIRE_VARINT = 0,

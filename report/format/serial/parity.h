@@ -2,8 +2,8 @@
  * An erasure code over blocks of equal size: from any `data_count` of the data and parity blocks,
  * all the data comes back. It is a Cauchy Reed-Solomon code over GF(2^16).
  */
-#ifndef REPORT_FORMAT_PARITY_H
-#define REPORT_FORMAT_PARITY_H
+#ifndef REPORT_FORMAT_SERIAL_PARITY_H
+#define REPORT_FORMAT_SERIAL_PARITY_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/format/pprof_writer.h"
+#include "report/format/pprof/writer.h"
 
 enum {
 	PAGE = 4096

@@ -7,7 +7,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "report/format/serial.h"
+#include "report/format/serial/serial.h"
 
 enum escape {
 	PLAIN,

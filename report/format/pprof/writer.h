@@ -5,9 +5,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "report/format/pprof_fields.h"
-#include "report/format/proto.h"
-#include "report/format/view.h"
+#include "report/format/pprof/fields.h"
+#include "report/format/pprof/proto.h"
+#include "report/view/view.h"
 
 /* pprof's functions have the file, where ours leave it to each frame. */
 struct filed_function {

@@ -2,9 +2,9 @@
 #ifndef REPORT_FORMAT_PPROF_READING_H
 #define REPORT_FORMAT_PPROF_READING_H
 
-#include "report/format/pprof.h"
-#include "report/format/pprof_fields.h"
-#include "report/format/proto.h"
+#include "report/format/pprof/fields.h"
+#include "report/format/pprof/pprof.h"
+#include "report/format/pprof/proto.h"
 
 /* What a mapping, function or location with an ID became. */
 struct known {

@@ -1,9 +1,9 @@
 /* Sums one event of a profile by the view's sort keys. */
-#ifndef REPORT_FORMAT_ROWS_H
-#define REPORT_FORMAT_ROWS_H
+#ifndef REPORT_VIEW_ROWS_H
+#define REPORT_VIEW_ROWS_H
 
-#include "report/format/label.h"
-#include "report/format/view.h"
+#include "report/view/label.h"
+#include "report/view/view.h"
 
 struct row {
 	uint32_t context;

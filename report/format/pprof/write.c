@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/format/pprof.h"
-#include "report/format/pprof_writer.h"
+#include "report/format/pprof/pprof.h"
+#include "report/format/pprof/writer.h"
 
 enum {
 	GZIP_WINDOW = 15 + 16,

@@ -1,6 +1,6 @@
 /* What the user wants to see of a profile, and what that asks of counting and naming. */
-#ifndef REPORT_FORMAT_VIEW_H
-#define REPORT_FORMAT_VIEW_H
+#ifndef REPORT_VIEW_VIEW_H
+#define REPORT_VIEW_VIEW_H
 
 #include "report/profile.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "report/format/serial.h"
+#include "report/format/serial/serial.h"
 
 enum {
 	LINE_COST = sizeof(SERIAL_MARK) - 1 + SERIAL_DIGITS + 2, /* a terminal adds a CR */

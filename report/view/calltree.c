@@ -3,7 +3,7 @@
  * profile. A first pass therefore only adds each chain's weight to a cell chosen by its hash.
  * A cell never holds too little, so the second pass can leave out whatever lands in a light one.
  */
-#include "report/format/calltree.h"
+#include "report/view/calltree.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Fields may come in any order, so each kind is read in a pass of its own, after those it needs. */
 #include <string.h>
 
-#include "report/format/pprof.h"
-#include "report/format/pprof_reading.h"
+#include "report/format/pprof/pprof.h"
+#include "report/format/pprof/reading.h"
 
 enum {
 	TEXT_LIMIT = 16 << 10, /* as any number of fields can refer to one string */

@@ -1,4 +1,4 @@
-#include "report/format/label.h"
+#include "report/view/label.h"
 
 #include <string.h>
 

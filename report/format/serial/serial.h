@@ -1,11 +1,11 @@
 /* A file as a frame of printable lines that survives a noisy console. docs/serial.md defines it. */
-#ifndef REPORT_FORMAT_SERIAL_H
-#define REPORT_FORMAT_SERIAL_H
+#ifndef REPORT_FORMAT_SERIAL_SERIAL_H
+#define REPORT_FORMAT_SERIAL_SERIAL_H
 
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/out.h"
-#include "report/format/parity.h"
+#include "report/format/serial/parity.h"
 
 #define SERIAL_MARK "P1:"
 #define SERIAL_TITLE "prof frame "

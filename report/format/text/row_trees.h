@@ -1,9 +1,9 @@
 /* The call trees under the rows of a text report, drawn as perf draws them. */
-#ifndef REPORT_FORMAT_ROW_TREES_H
-#define REPORT_FORMAT_ROW_TREES_H
+#ifndef REPORT_FORMAT_TEXT_ROW_TREES_H
+#define REPORT_FORMAT_TEXT_ROW_TREES_H
 
-#include "report/format/calltree.h"
-#include "report/format/rows.h"
+#include "report/view/calltree.h"
+#include "report/view/rows.h"
 
 /* calltree_free() is due even on failure, which is for lack of memory. */
 bool row_trees_build(struct calltree *tree, struct rows *rows);

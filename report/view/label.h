@@ -1,6 +1,6 @@
 /* What a step of a stack is shown as. Steps with equal labels are counted together. */
-#ifndef REPORT_FORMAT_LABEL_H
-#define REPORT_FORMAT_LABEL_H
+#ifndef REPORT_VIEW_LABEL_H
+#define REPORT_VIEW_LABEL_H
 
 #include "base/out.h"
 #include "report/profile.h"

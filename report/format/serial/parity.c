@@ -2,7 +2,7 @@
  * Parity block x is the sum over the data blocks y of block[y] / (x + y). The inverse of such a
  * matrix is the same matrix with each row and column scaled, so restoring needs no elimination.
  */
-#include "report/format/parity.h"
+#include "report/format/serial/parity.h"
 
 #include <stdlib.h>
 

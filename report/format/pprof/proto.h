@@ -1,6 +1,6 @@
 /* The wire format of protocol buffers. */
-#ifndef REPORT_FORMAT_PROTO_H
-#define REPORT_FORMAT_PROTO_H
+#ifndef REPORT_FORMAT_PPROF_PROTO_H
+#define REPORT_FORMAT_PPROF_PROTO_H
 
 #include "base/bytes.h"
 

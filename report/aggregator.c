@@ -1,4 +1,4 @@
-#include "report/counter.h"
+#include "report/aggregator.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "report/format/view.h"
+#include "report/view/view.h"
 
 #include <string.h>
 
 #include "base/text.h"
-#include "report/format/label.h"
+#include "report/view/label.h"
 
 static bool wants_trees(const struct view *view)
 {
