@@ -1,4 +1,4 @@
-#include "arch/analyse.h"
+#include "arch/analyse/analyse.h"
 
 /* Each is mov x8, #NUMBER; svc 0. */
 static const struct landmark landmarks[] = {

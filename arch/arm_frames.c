@@ -1,4 +1,4 @@
-#include "arch/analyse.h"
+#include "arch/analyse/analyse.h"
 
 /* Each is mov r7, #NUMBER; svc 0: first as ARM code, then as Thumb. */
 static const struct landmark landmarks[] = {

@@ -1,4 +1,4 @@
-#include "arch/analyse.h"
+#include "arch/analyse/analyse.h"
 
 static const struct landmark landmarks[] = {
 	/* li v0, NUMBER; syscall */

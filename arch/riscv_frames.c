@@ -1,4 +1,4 @@
-#include "arch/analyse.h"
+#include "arch/analyse/analyse.h"
 
 /* Each is li a7, NUMBER; ecall. */
 static const struct landmark landmarks[] = {

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "cmd/common/options.h"
 #include "cmd/common/output.h"
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 #include "event/names.h"
 #include "event/perf/attrs.h"
 #include "event/perf/trial.h"

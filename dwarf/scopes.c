@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/source.h"
+#include "base/source_file.h"
 #include "dwarf/constants.h"
 #include "dwarf/lookup.h"
 #include "dwarf/split.h"

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/sort.h"
-#include "base/source.h"
+#include "base/source_file.h"
 #include "base/text.h"
 #include "dwarf/constants.h"
 #include "dwarf/index.h"

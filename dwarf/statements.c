@@ -1,7 +1,7 @@
 #include "dwarf/statements.h"
 
 #include "base/sort.h"
-#include "base/source.h"
+#include "base/source_file.h"
 
 static void add(struct scopes *scopes, const struct line_span *span, uint32_t file,
 		struct statement statement, struct array *statements)

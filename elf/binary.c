@@ -6,7 +6,7 @@
 
 #include "base/modules.h"
 #include "base/text.h"
-#include "elf/module.h"
+#include "elf/kernel/module.h"
 
 const char *binary_own_path(const struct binary *binary)
 {

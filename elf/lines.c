@@ -4,8 +4,8 @@
 #include "base/sort.h"
 #include "elf/batch.h"
 #include "elf/debug.h"
-#include "elf/kernel.h"
-#include "elf/module.h"
+#include "elf/kernel/kernel.h"
+#include "elf/kernel/module.h"
 
 /* A DSO's file, and the way from a query to an address in it. */
 struct source {

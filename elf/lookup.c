@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "base/sort.h"
 #include "elf/batch.h"
-#include "elf/kernel_lookup.h"
+#include "elf/kernel/lookup.h"
 #include "elf/locate.h"
 #include "elf/perf_map.h"
 #include "elf/symbols.h"

@@ -2,7 +2,7 @@
 #ifndef REPORT_COLLECT_H
 #define REPORT_COLLECT_H
 
-#include "elf/roles.h"
+#include "elf/kernel/irq_symbols.h"
 #include "report/aggregator.h"
 #include "report/view/view.h"
 #include "report/waits.h"

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "base/progress.h"
-#include "base/source.h"
+#include "base/source_file.h"
 #include "base/text.h"
 #include "elf/demangle.h"
 #include "elf/lines.h"

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "elf/hold.h"
-#include "elf/kernel.h"
+#include "elf/kernel/kernel.h"
 #include "event/process/procfs.h"
 #include "event/process/snapshot.h"
 

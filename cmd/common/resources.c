@@ -6,7 +6,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/file.h"
-#include "elf/kernel.h"
+#include "elf/kernel/kernel.h"
 
 enum {
 	SMALLEST_BUDGET = 1 << 20,

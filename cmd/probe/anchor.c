@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cmd/common/near.h"
 #include "cmd/probe/fetch.h"
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 
 struct elf_symbol anchor_find(struct binary *binary, uint64_t address, const char *name)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/source.h"
+#include "base/source_file.h"
 #include "base/text.h"
 
 static bool scan_line(const char **text, uint32_t *line)

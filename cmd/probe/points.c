@@ -1,7 +1,7 @@
 /* From a place in the source to its points in the code. */
 #include <string.h>
 
-#include "base/source.h"
+#include "base/source_file.h"
 #include "base/text.h"
 #include "cmd/common/near.h"
 #include "cmd/probe/place.h"

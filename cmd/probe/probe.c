@@ -6,7 +6,7 @@
 #include "cmd/common/resources.h"
 #include "cmd/probe/define.h"
 #include "cmd/probe/show.h"
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 #include "event/trace/probes.h"
 
 static const char *const help[] = {

@@ -1,7 +1,7 @@
 #include <limits.h>
 
 #include "base/sort.h"
-#include "base/source.h"
+#include "base/source_file.h"
 #include "base/strings.h"
 #include "cmd/probe/show.h"
 #include "dwarf/constants.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/sort.h"
-#include "base/source.h"
+#include "base/source_file.h"
 #include "base/text.h"
 #include "report/view/label.h"
 

@@ -2,7 +2,7 @@
  * Names 1,000 kernel addresses, spread from START to END, and prints how many got a name.
  * usage: kallsyms text|all START END. "text" is prof's way; "all" keeps and sorts every symbol.
  */
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 
 #include <stdio.h>
 #include <string.h>

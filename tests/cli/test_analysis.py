@@ -21,7 +21,7 @@ CLANG = [
     "mipsel-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu -mno-relax",
 ]  # fmt: skip
 SHAPES = PROGRAMS / "frames.c"
-REAL_CODE = [analysis.ROOT / name for name in ("dwarf/line.c", "dwarf/cfi.c", "arch/thumb_code.c")]
+REAL_CODE = [analysis.ROOT / name for name in ("dwarf/line.c", "dwarf/cfi.c", "arch/analyse/thumb.c")]
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 /* The sources of names: ELF files, kallsyms and perf maps. */
 #include <stdlib.h>
 
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 #include "elf/layout.h"
 #include "elf/lines.h"
 #include "elf/locate.h"

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "arch/analyse.h"
+#include "arch/analyse/analyse.h"
 
 static const struct family {
 	const char *name;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 
 #define KERNEL 0xffffffff81000000
 #define MODULES 0xffffffffc0000000

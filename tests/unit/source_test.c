@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "base/source.h"
+#include "base/source_file.h"
 #include "base/text.h"
 
 static void check_tidy(const char *path, const char *expected)

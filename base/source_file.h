@@ -1,6 +1,6 @@
 /* Source files, by the paths that a compiler recorded. */
-#ifndef BASE_SOURCE_H
-#define BASE_SOURCE_H
+#ifndef BASE_SOURCE_FILE_H
+#define BASE_SOURCE_FILE_H
 
 #include "base/out.h"
 #include "base/reader.h"

@@ -11,7 +11,7 @@
  */
 #include <string.h>
 
-#include "arch/trace.h"
+#include "arch/analyse/symbolic.h"
 
 enum {
 	STEP_LIMIT = 3000, /* instructions, for each of the two ways */

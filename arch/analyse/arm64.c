@@ -1,6 +1,6 @@
-/* Decodes AArch64 instructions for arch/trace.h. */
-#include "arch/analyse.h"
-#include "arch/trace.h"
+/* Decodes AArch64 instructions for arch/analyse/symbolic.h. */
+#include "arch/analyse/analyse.h"
+#include "arch/analyse/symbolic.h"
 
 enum {
 	FP = 29,

@@ -1,6 +1,6 @@
 /* Decides which source may name the kernel's addresses, and how far KASLR has moved them. */
-#ifndef ELF_KERNEL_H
-#define ELF_KERNEL_H
+#ifndef ELF_KERNEL_KERNEL_H
+#define ELF_KERNEL_KERNEL_H
 
 #include "base/error.h"
 #include "elf/dso.h"

@@ -1,6 +1,6 @@
-/* Decodes RV64GC instructions for arch/trace.h. */
-#include "arch/analyse.h"
-#include "arch/trace.h"
+/* Decodes RV64GC instructions for arch/analyse/symbolic.h. */
+#include "arch/analyse/analyse.h"
+#include "arch/analyse/symbolic.h"
 
 enum {
 	RA = 1,

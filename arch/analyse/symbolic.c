@@ -1,4 +1,4 @@
-#include "arch/trace.h"
+#include "arch/analyse/symbolic.h"
 
 uint32_t code_at(const struct code *code, uint32_t position, uint32_t size)
 {

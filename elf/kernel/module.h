@@ -2,8 +2,8 @@
  * Finds the file of a kernel module. elf/layout.h says what its addresses are, and
  * binary_open_module() in elf/binary.h opens one that the user named.
  */
-#ifndef ELF_MODULE_H
-#define ELF_MODULE_H
+#ifndef ELF_KERNEL_MODULE_H
+#define ELF_KERNEL_MODULE_H
 
 #include "elf/locate.h"
 

@@ -1,5 +1,5 @@
 /* Turns the state at the end of a path into a rule. */
-#include "arch/trace.h"
+#include "arch/analyse/symbolic.h"
 
 void trace_begin_rule(const struct instruction_set *set, uint32_t base, uint32_t offset,
 		      struct frame_rule *rule)

@@ -1,8 +1,8 @@
 /* What the decoders of ARM and Thumb instructions share. A WORD is laid out as in ARM code. */
-#ifndef ARCH_ARM_CODE_H
-#define ARCH_ARM_CODE_H
+#ifndef ARCH_ANALYSE_ARM_H
+#define ARCH_ANALYSE_ARM_H
 
-#include "arch/trace.h"
+#include "arch/analyse/symbolic.h"
 
 enum {
 	SP = 13,

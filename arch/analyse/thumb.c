@@ -1,5 +1,5 @@
-/* Decodes Thumb instructions for arch/trace.h. */
-#include "arch/arm_code.h"
+/* Decodes Thumb instructions for arch/analyse/symbolic.h. */
+#include "arch/analyse/arm.h"
 
 enum {
 	LITERAL_REACH = 4096

@@ -1,11 +1,11 @@
-#include "elf/kernel_lookup.h"
+#include "elf/kernel/lookup.h"
 
 #include <string.h>
 
 #include "base/modules.h"
-#include "elf/kallsyms.h"
-#include "elf/kernel.h"
-#include "elf/module.h"
+#include "elf/kernel/kallsyms.h"
+#include "elf/kernel/kernel.h"
+#include "elf/kernel/module.h"
 #include "elf/symbols.h"
 
 /* A list gives no sizes. Outside any known module, a function is believed to be at most this. */

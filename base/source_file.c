@@ -1,4 +1,4 @@
-#include "base/source.h"
+#include "base/source_file.h"
 
 #include <limits.h>
 #include <string.h>

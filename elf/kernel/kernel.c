@@ -1,4 +1,4 @@
-#include "elf/kernel.h"
+#include "elf/kernel/kernel.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/modules.h"
 #include "base/text.h"
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 #include "elf/locate.h"
 #include "elf/symtab.h"
 

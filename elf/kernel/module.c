@@ -1,4 +1,4 @@
-#include "elf/module.h"
+#include "elf/kernel/module.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
-/* Decodes ARM instructions for arch/trace.h, and tells them from Thumb. */
-#include "arch/arm_code.h"
+/* Decodes ARM instructions for arch/analyse/symbolic.h, and tells them from Thumb. */
+#include "arch/analyse/arm.h"
 
-#include "arch/analyse.h"
+#include "arch/analyse/analyse.h"
 
 enum {
 	NEIGHBOURS = 24, /* words on each side that tell the instruction set */

@@ -1,6 +1,6 @@
 /* For each CPU family's struct frames: unwinding by instructions alone. */
-#ifndef ARCH_ANALYSE_H
-#define ARCH_ANALYSE_H
+#ifndef ARCH_ANALYSE_ANALYSE_H
+#define ARCH_ANALYSE_ANALYSE_H
 
 #include "arch/frames.h"
 

@@ -1,8 +1,8 @@
-#include "elf/roles.h"
+#include "elf/kernel/irq_symbols.h"
 
 #include "base/sort.h"
-#include "elf/kallsyms.h"
-#include "elf/kernel.h"
+#include "elf/kernel/kallsyms.h"
+#include "elf/kernel/kernel.h"
 #include "elf/symtab.h"
 
 struct role_range {

@@ -3,8 +3,8 @@
  * kept, and only text symbols count; others just show where text ends. The running kernel's list
  * is left once it is past the last address, if all of them lie in that kernel's own text.
  */
-#ifndef ELF_KALLSYMS_H
-#define ELF_KALLSYMS_H
+#ifndef ELF_KERNEL_KALLSYMS_H
+#define ELF_KERNEL_KALLSYMS_H
 
 #include "elf/nearest.h"
 

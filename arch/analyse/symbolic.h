@@ -3,8 +3,8 @@
  * for each instruction set reduces an instruction to its flow and a few calls of the functions
  * here. It need not know every instruction: compilers use few to build and leave a frame.
  */
-#ifndef ARCH_TRACE_H
-#define ARCH_TRACE_H
+#ifndef ARCH_ANALYSE_SYMBOLIC_H
+#define ARCH_ANALYSE_SYMBOLIC_H
 
 #include "arch/frames.h"
 

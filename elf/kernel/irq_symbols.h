@@ -1,6 +1,6 @@
 /* Where the few kernel functions lie that show, in a stack, what the kernel was busy with. */
-#ifndef ELF_ROLES_H
-#define ELF_ROLES_H
+#ifndef ELF_KERNEL_IRQ_SYMBOLS_H
+#define ELF_KERNEL_IRQ_SYMBOLS_H
 
 #include "elf/dso.h"
 

@@ -1,4 +1,4 @@
-#include "elf/kallsyms.h"
+#include "elf/kernel/kallsyms.h"
 
 #include <string.h>
 #include <unistd.h>
