@@ -16,7 +16,7 @@ SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
 # Sources that are compiled for speed. All others are compiled for size, as are these on a target
 # that has its own flags for size.
 HOT_SOURCES := base/out.c base/reader.c base/sort.c base/table.c base/text.c dwarf/abbrev.c \
-	dwarf/line.c dwarf/walk.c elf/kernel/kallsyms.c elf/nearest.c event/file/order.c event/record.c \
+	dwarf/line.c dwarf/walk.c elf/kernel/kallsyms.c elf/nearest.c event/file/order.c event/record_decode.c \
 	report/aggregator.c report/view/rows.c report/profile.c report/stack.c unwind/cursor.c
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$(VERSION)"'
