@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-void source_tidy_path(char *path)
+void source_file_tidy_path(char *path)
 {
 	char *start = path + (*path == '/'), *end = start;
 
@@ -29,7 +29,7 @@ void source_tidy_path(char *path)
 	*end = '\0';
 }
 
-bool source_same_tail(const char *a, const char *b)
+bool source_file_same_tail(const char *a, const char *b)
 {
 	size_t a_length, b_length;
 
@@ -43,9 +43,9 @@ bool source_same_tail(const char *a, const char *b)
 	       (a_length == b_length || *b == '/' || a[a_length - b_length - 1] == '/');
 }
 
-bool source_find(struct source_text *source, const char *path, const char *folder, char *found)
+bool source_file_find(struct source_file *source, const char *path, const char *folder, char *found)
 {
-	*source = (struct source_text){ .line = 1 };
+	*source = (struct source_file){ .line = 1 };
 	for (const char *tail = path; folder && tail && !source->text.size;
 	     tail = strchr(tail + (*tail != '\0'), '/'))
 		if (text_format(found, PATH_MAX, "%s/%s", folder, tail + (*tail == '/')))
@@ -55,15 +55,15 @@ bool source_find(struct source_text *source, const char *path, const char *folde
 	return source->text.size != 0;
 }
 
-bool source_open(struct source_text *source, const char *path, const char *folder)
+bool source_file_open(struct source_file *source, const char *path, const char *folder)
 {
 	char found[PATH_MAX];
 
-	return source_find(source, path, folder, found);
+	return source_file_find(source, path, folder, found);
 }
 
 /* The line at the cursor, with its newline. */
-static struct span current_line(const struct source_text *source)
+static struct span current_line(const struct source_file *source)
 {
 	size_t left = source->text.size - source->position;
 	struct span rest = span_part(source->text, source->position, left);
@@ -72,20 +72,20 @@ static struct span current_line(const struct source_text *source)
 	return end ? span_part(rest, 0, (size_t)(end - rest.data) + 1) : rest;
 }
 
-bool source_has_line(struct source_text *source, uint32_t line)
+bool source_file_has_line(struct source_file *source, uint32_t line)
 {
 	if (line < source->line)
-		*source = (struct source_text){ source->text, 0, 1 };
+		*source = (struct source_file){ source->text, 0, 1 };
 	for (; source->line < line && source->position < source->text.size; source->line++)
 		source->position += current_line(source).size;
 	return line && source->position < source->text.size;
 }
 
 /* A mapping ends in a NUL, which stops printable_length(). */
-void source_write_line(struct source_text *source, uint32_t line, struct out *out)
+void source_file_write_line(struct source_file *source, uint32_t line, struct out *out)
 {
 	struct span text =
-		source_has_line(source, line) ? current_line(source) : (struct span){ 0 };
+		source_file_has_line(source, line) ? current_line(source) : (struct span){ 0 };
 	size_t at = line == 1 && span_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
 
 	while (text.size && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
@@ -102,7 +102,7 @@ void source_write_line(struct source_text *source, uint32_t line, struct out *ou
 	}
 }
 
-void source_close(struct source_text *source)
+void source_file_close(struct source_file *source)
 {
 	file_unmap(source->text);
 	source->text = (struct span){ 0 };

@@ -18,7 +18,7 @@ static const char *const help[] = {
 };
 
 struct annotate_options {
-	struct source_choice source;
+	struct input_file_choice source;
 	const char *function, *source_dir;
 	struct view view;
 	struct search_paths paths;
@@ -61,20 +61,21 @@ static int annotate_main(int argc, char **argv)
 		{ memory_flags, &options.budget },	  { 0 },
 	};
 	char **words = options_parse(&command_annotate, argc, argv, groups, ANY_ORDER);
-	struct source_job job = { .view = &options.view,
-				  .paths = &options.paths,
-				  .budget = options.budget,
-				  .show = annotate,
-				  .context = &options };
+	struct input_file_job job = { .view = &options.view,
+				      .paths = &options.paths,
+				      .budget = options.budget,
+				      .show = annotate,
+				      .context = &options };
 	struct error error;
 
 	if (!options.function && *words)
 		options.function = *words++;
 	if (!options.function || !*options.function || *words)
 		usage_error(&command_annotate, "name one function, and the file with -i FILE");
-	job.input = source_path(&command_annotate, options.source.path, words);
+	job.input = input_file_path(&command_annotate, options.source.path, words);
 	job.frame = options.source.frame;
-	return folder_check(options.source_dir, "--source-dir", &error) && source_show(&job, &error)
+	return folder_check(options.source_dir, "--source-dir", &error) &&
+			       input_file_show(&job, &error)
 		       ? STATUS_DONE
 		       : command_failed(&error);
 }

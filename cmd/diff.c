@@ -113,17 +113,17 @@ static char **find_new_side(char **words)
 static bool compare(struct comparison *comparison, char **words, struct error *error)
 {
 	char **new_side = find_new_side(words);
-	struct source_job job = { .view = &comparison->view,
-				  .paths = &comparison->paths,
-				  .budget = comparison->budget,
-				  .show = add_capture,
-				  .context = comparison };
+	struct input_file_job job = { .view = &comparison->view,
+				      .paths = &comparison->paths,
+				      .budget = comparison->budget,
+				      .show = add_capture,
+				      .context = comparison };
 	struct output output;
 
 	for (; *words; words++) {
 		comparison->side = words >= new_side;
 		job.input = comparison->path = *words;
-		if (strcmp(*words, "vs") != 0 && !source_show(&job, error))
+		if (strcmp(*words, "vs") != 0 && !input_file_show(&job, error))
 			return false;
 	}
 	if (!diff_settle(&comparison->diff))

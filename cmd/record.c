@@ -71,7 +71,7 @@ static bool record_to(struct live *live, const struct destination *to, struct er
 static int record_main(int argc, char **argv)
 {
 	struct destination to = { .path = "perf.data" };
-	struct sampling sampling = { 0 };
+	struct sample_options sampling = { 0 };
 	struct target target = { 0 };
 	uint64_t budget = 0;
 	const struct flag_group groups[] = {

@@ -20,7 +20,7 @@ static const char *const help[] = {
 };
 
 struct report_options {
-	struct source_choice source;
+	struct input_file_choice source;
 	struct presentation presentation;
 	struct search_paths paths;
 	uint64_t budget;
@@ -38,17 +38,18 @@ static int report_main(int argc, char **argv)
 		{ 0 },
 	};
 	char **words = options_parse(&command_report, argc, argv, groups, ANY_ORDER);
-	struct source_job job = { .input = source_path(&command_report, options.source.path, words),
-				  .frame = options.source.frame,
-				  .output = options.presentation.path,
-				  .view = &options.presentation.view,
-				  .paths = &options.paths,
-				  .budget = options.budget,
-				  .show = present_job };
+	struct input_file_job job = { .input = input_file_path(&command_report, options.source.path,
+							       words),
+				      .frame = options.source.frame,
+				      .output = options.presentation.path,
+				      .view = &options.presentation.view,
+				      .paths = &options.paths,
+				      .budget = options.budget,
+				      .show = present_job };
 	struct error error;
 
 	presentation_settle(&command_report, &options.presentation);
-	return source_show(&job, &error) ? STATUS_DONE : command_failed(&error);
+	return input_file_show(&job, &error) ? STATUS_DONE : command_failed(&error);
 }
 
 const struct command command_report = { "report", "report from a recorded file", help,

@@ -117,7 +117,8 @@ static int script_main(int argc, char **argv)
 	char **words = options_parse(&command_script, argc, argv, groups, ANY_ORDER);
 	struct error error;
 	struct input input;
-	bool ok = input_open(&input, source_path(&command_script, options.input, words), &error) &&
+	bool ok = input_open(&input, input_file_path(&command_script, options.input, words),
+			     &error) &&
 		  paths_check(&options.paths, &error) && print_samples(&options, &input, &error);
 
 	input_close(&input);

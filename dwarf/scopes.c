@@ -104,7 +104,7 @@ static const char *tidy_file(struct scopes *scopes, struct line_table *table, ui
 
 	if (!path || !scopes_afford(scopes, path))
 		return NULL;
-	source_tidy_path(path);
+	source_file_tidy_path(path);
 	return path;
 }
 

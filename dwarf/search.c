@@ -87,7 +87,7 @@ static bool is_wanted(struct seeker *seeker, const struct code_scope *scope)
 	    !is_name(seeker, die_string(scope->origin, AT_LINKAGE_NAME)))
 		return false;
 	seeker->result = MAX(seeker->result, SEARCH_OTHER_FILE);
-	return !file || source_same_tail(scope_file(&seeker->scopes, scope), file);
+	return !file || source_file_same_tail(scope_file(&seeker->scopes, scope), file);
 }
 
 struct by_origin {
@@ -126,7 +126,7 @@ static bool uses_file(struct scopes *scopes, const char *file)
 	for (uint32_t number = 0;; number++) {
 		const char *path = scopes_file(scopes, number);
 
-		if (path ? source_same_tail(path, file) : number != 0)
+		if (path ? source_file_same_tail(path, file) : number != 0)
 			return path != NULL;
 	}
 }

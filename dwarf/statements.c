@@ -9,7 +9,7 @@ static void add(struct scopes *scopes, const struct line_span *span, uint32_t fi
 	if (statement.line < span->first || statement.line > span->last || !statement.line)
 		return;
 	statement.path = scopes_file(scopes, file);
-	if (statement.path && source_same_tail(statement.path, span->file) &&
+	if (statement.path && source_file_same_tail(statement.path, span->file) &&
 	    !array_append(statements, &statement, 1, sizeof(statement)))
 		dwarf_note(scopes->unit->dwarf, TROUBLE_NO_MEMORY);
 }

@@ -8,7 +8,7 @@
 #include "elf/kernel/module.h"
 
 /* A DSO's file, and the way from a query to an address in it. */
-struct source {
+struct source_line {
 	struct module_file file; /* of any other DSO, only the image counts */
 	uint64_t shift; /* of the kernel */
 	batch_place *place;
@@ -33,7 +33,7 @@ static void pass_on(void *context, uint32_t index, const struct dwarf_answer *fo
 }
 
 static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries,
-			      const struct source *source, const struct line_sink *sink)
+			      const struct source_line *source, const struct line_sink *sink)
 {
 	struct arena arena = { 0 };
 	struct placed_query *placed = arena_array(&arena, queries.count, sizeof(*placed));
@@ -50,7 +50,7 @@ static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries,
 	return placed && addresses ? debug->dwarf.trouble : TROUBLE_NO_MEMORY;
 }
 
-static bool open_source(const struct dsos *dsos, struct dso *dso, struct source *source)
+static bool open_source(const struct dsos *dsos, struct dso *dso, struct source_line *source)
 {
 	switch (dso->identity.kind) {
 	case DSO_FILE:
@@ -74,7 +74,7 @@ static bool open_source(const struct dsos *dsos, struct dso *dso, struct source 
 static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queries queries,
 			  const struct line_sink *sink)
 {
-	struct source source;
+	struct source_line source;
 	struct image *image = &source.file.image;
 	struct debug_file *debug;
 

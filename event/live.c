@@ -90,28 +90,28 @@ bool live_open(struct live *live, const struct live_request *request, struct err
 	/* Init may ask every process to leave, on its way from one root to the next. */
 	if (boot_is_profiler() && target->duration)
 		(void)signal(SIGTERM, SIG_IGN);
-	live->sampler = (struct sampler){ .abilities = &live->abilities,
-					  .scope = &live->scope,
-					  .recording = &live->recording };
-	live->merge = (struct merge){ &live->sampler,
+	live->events = (struct cpu_events){ .abilities = &live->abilities,
+					    .scope = &live->scope,
+					    .recording = &live->recording };
+	live->merge = (struct merge){ &live->events,
 				      &live->recheck,
 				      { take_from_ring, live },
 				      .scratch = arena_alloc(&live->recording.arena,
 							     2 * RECORD_SIZE_LIMIT) };
 	if (!live->merge.scratch || !describe_machine(&live->recording) ||
-	    !sampler_list_cpus(&live->sampler))
+	    !cpu_events_list_cpus(&live->events))
 		return fail_memory(error);
-	live->sampler.ring_size = sampling_ring_size(request->sampling, live->sampler.cpus.count,
-						     request->ring_budget);
+	live->events.ring_size =
+		attrs_ring_size(request->sampling, live->events.cpus.count, request->ring_budget);
 	return abilities_probe(&live->abilities, request->open ? request->open : event_open,
 			       error) &&
 	       scope_init(&live->scope, target, &live->abilities, (uint32_t)live->workload.pid,
 			  error) &&
-	       sampling_add_events(request->sampling, &live->abilities, &live->scope,
-				   &live->recording, error) &&
-	       sampling_copy_stacks(request->sampling, &live->abilities, live->sampler.ring_size,
-				    &live->recording, error) &&
-	       sampler_open(&live->sampler, target->delay != 0, error);
+	       attrs_add_events(request->sampling, &live->abilities, &live->scope, &live->recording,
+				error) &&
+	       attrs_copy_stacks(request->sampling, &live->abilities, live->events.ring_size,
+				 &live->recording, error) &&
+	       cpu_events_open(&live->events, target->delay != 0, error);
 }
 
 static void describe_modules(struct live *live)
@@ -168,7 +168,7 @@ static void start_sampling(struct live *live)
 {
 	if (live->request.sampling->off_cpu)
 		for_each_process(live, describe_sleepers_of);
-	sampler_enable(&live->sampler);
+	cpu_events_enable(&live->events);
 }
 
 bool live_start(struct live *live, struct record_sink sink, struct error *error)
@@ -176,17 +176,17 @@ bool live_start(struct live *live, struct record_sink sink, struct error *error)
 	bool at_once = !live->request.target->delay;
 
 	live->sink = sink;
-	live->sampler.enabled = live->scope.from_exec && at_once;
+	live->events.enabled = live->scope.from_exec && at_once;
 	/* Tracking must begin before the snapshot, or a change in between would be missed. */
-	if (!live->sampler.separate_tracking && !live->sampler.enabled)
-		sampler_enable(&live->sampler);
+	if (!live->events.separate_tracking && !live->events.enabled)
+		cpu_events_enable(&live->events);
 	describe_modules(live);
 	/* Until its exec a command has our maps, and perf would take our libraries for its own. */
 	if (live->scope.from_exec)
 		announce_ourselves(live, (uint32_t)live->workload.pid);
 	else
 		for_each_process(live, describe_process);
-	if (at_once && !live->sampler.enabled)
+	if (at_once && !live->events.enabled)
 		start_sampling(live);
 	live->started = clock_ns(CLOCK_MONOTONIC);
 	return workload_start(&live->workload, error);
@@ -207,7 +207,7 @@ static uint64_t follow_schedule(struct live *live)
 
 	if (elapsed < target->delay)
 		return MIN(target->delay - elapsed, TICK);
-	if (!live->sampler.enabled)
+	if (!live->events.enabled)
 		start_sampling(live);
 	elapsed -= target->delay;
 	if (!target->duration)
@@ -243,7 +243,7 @@ void live_run(struct live *live)
 		uint64_t now;
 		bool check;
 
-		sampler_wait(&live->sampler, boot_is_profiler() ? MIN(wait, BOOT_TICK) : wait);
+		cpu_events_wait(&live->events, boot_is_profiler() ? MIN(wait, BOOT_TICK) : wait);
 		if (boot_is_profiler())
 			boot_follow_root();
 		now = clock_ns(CLOCK_MONOTONIC);
@@ -256,17 +256,17 @@ void live_run(struct live *live)
 		checked = now;
 		progress_update(&progress, 0, 0);
 		/* No ring saw what was started or mapped on a CPU before we noticed it. */
-		if (sampler_follow_hotplug(&live->sampler))
+		if (cpu_events_follow_hotplug(&live->events))
 			recheck_doubt_all(&live->recheck);
 		if (!scope_is_alive(&live->scope))
 			break;
 	}
-	sampler_disable(&live->sampler);
+	cpu_events_disable(&live->events);
 	progress_end(&progress);
 	live->ended = clock_ns(CLOCK_MONOTONIC);
 	describe_modules(live);
 	drain(live, true);
-	sampler_elicit_losses(&live->sampler);
+	cpu_events_elicit_losses(&live->events);
 	drain(live, true);
 	/* The waits that are under way last until this. */
 	if (live->request.sampling->off_cpu)
@@ -278,12 +278,12 @@ void live_run(struct live *live)
 
 uint64_t live_ring_bytes(const struct live *live)
 {
-	return (uint64_t)live->sampler.ring_size * live->sampler.cpus.count;
+	return (uint64_t)live->events.ring_size * live->events.cpus.count;
 }
 
 void live_close(struct live *live)
 {
-	sampler_close(&live->sampler);
+	cpu_events_close(&live->events);
 	/* A terminal's Ctrl-C has reached the command too; let it end in its own way. */
 	workload_stop(&live->workload, signals_stop_request() == SIGINT ? CTRL_C_GRACE_MS : 0);
 	signals_finish();

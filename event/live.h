@@ -8,7 +8,7 @@
 
 struct live_request {
 	const struct target *target;
-	const struct sampling *sampling;
+	const struct sample_options *sampling;
 	uint64_t ring_budget; /* for all rings together, unless the user chose a size */
 	bool shows_progress;
 	bool divert_output; /* of the command, to stderr */
@@ -21,7 +21,7 @@ struct live {
 	struct abilities abilities;
 	struct workload workload;
 	struct scope scope;
-	struct sampler sampler;
+	struct cpu_events events;
 	struct merge merge;
 	struct module_list modules;
 	struct recheck recheck;

@@ -118,7 +118,7 @@ static bool apply_modifiers(const char *letters, struct event_attr *attr)
 }
 
 /* Rewrites "NAME/period=N/u" as "NAME:u", and likewise for freq. Other terms are left there. */
-static void take_pace(char *name, struct event_attr *attr)
+static void take_period_term(char *name, struct event_attr *attr)
 {
 	char *slash = strchr(name, '/');
 	const char *rest = slash;
@@ -136,7 +136,8 @@ static void take_pace(char *name, struct event_attr *attr)
 	memmove(slash, rest, strlen(rest) + 1);
 }
 
-/* NAME is SPELLING without its pace, and without its modifiers if COLON is where they were cut. */
+/* NAME is SPELLING without its period or freq term, and without its modifiers if COLON is where
+ * they were cut. */
 static bool parse_tracepoint(struct recording *recording, const char *spelling, char *name,
 			     char *colon, struct event_attr *attr, struct error *error)
 {
@@ -168,7 +169,7 @@ static bool parse_one(struct recording *recording, const char *spelling, struct 
 	struct event *event;
 
 	text_format(name, sizeof(name), "%s", spelling);
-	take_pace(name, &attr);
+	take_period_term(name, &attr);
 	colon = find_modifiers(name);
 	if (colon) {
 		*colon = '\0';

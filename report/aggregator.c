@@ -40,49 +40,49 @@ static bool crowded_by_leaves(const struct profile *profile)
  * Gives up detail, what is least missed first: addresses that the view does not show, then rare
  * callers. Only if the sampled addresses alone fill the budget do they give way too.
  */
-static bool free_some(struct counter *counter)
+static bool free_some(struct aggregator *aggregator)
 {
-	struct profile *profile = counter->profile;
-	struct dsos *dsos = &counter->session->dsos;
+	struct profile *profile = aggregator->profile;
+	struct dsos *dsos = &aggregator->session->dsos;
 	uint64_t samples = 0;
 
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		samples += profile_event(profile, i)->samples;
-	if (counter->stage == TO_MERGE_FUNCTIONS) {
-		counter->stage = TO_PRUNE;
-		counter->least_path /= 2;
-		counter->least_leaf /= 2;
-		session_complete(counter->session);
-		return (counter->needs_addresses && !crowded_by_leaves(profile)) ||
+	if (aggregator->stage == TO_MERGE_FUNCTIONS) {
+		aggregator->stage = TO_PRUNE;
+		aggregator->least_path /= 2;
+		aggregator->least_leaf /= 2;
+		session_complete(aggregator->session);
+		return (aggregator->needs_addresses && !crowded_by_leaves(profile)) ||
 		       names_merge_functions(profile, dsos, false);
 	}
-	if (counter->least_path <= samples && !crowded_by_leaves(profile)) {
-		counter->least_path = MAX(2 * counter->least_path, 2);
-		return prune_paths(profile, counter->least_path) && prune_locations(profile);
+	if (aggregator->least_path <= samples && !crowded_by_leaves(profile)) {
+		aggregator->least_path = MAX(2 * aggregator->least_path, 2);
+		return prune_paths(profile, aggregator->least_path) && prune_locations(profile);
 	}
 	/* Reading kallsyms is slow, so it waits until names are at stake. */
-	if (2 * counter->least_leaf > NAMED_WORTH && counter->stage != KERNEL_MERGED) {
-		counter->stage = KERNEL_MERGED;
+	if (2 * aggregator->least_leaf > NAMED_WORTH && aggregator->stage != KERNEL_MERGED) {
+		aggregator->stage = KERNEL_MERGED;
 		return names_merge_functions(profile, dsos, true);
 	}
-	counter->least_leaf = MAX(2 * counter->least_leaf, 2);
-	return counter->least_leaf <= 2 * samples * NAMED_WORTH &&
-	       prune_leaves(profile, dsos, counter->least_leaf);
+	aggregator->least_leaf = MAX(2 * aggregator->least_leaf, 2);
+	return aggregator->least_leaf <= 2 * samples * NAMED_WORTH &&
+	       prune_leaves(profile, dsos, aggregator->least_leaf);
 }
 
 /* False if there is no room for it now. */
-static bool count(struct counter *counter, const struct counted *counted,
+static bool count(struct aggregator *aggregator, const struct counted *counted,
 		  const struct location *keys)
 {
-	struct profile *profile = counter->profile;
+	struct profile *profile = aggregator->profile;
 	uint32_t locations[STACK_LIMIT + 1];
 	struct count *entry;
 
-	if (counter->full) {
+	if (aggregator->full) {
 		profile_event(profile, counted->context.event)->unplaced += counted->weight;
 		return true;
 	}
-	if (counter->stage || !profile_make_room(profile, counted->depth))
+	if (aggregator->stage || !profile_make_room(profile, counted->depth))
 		return false;
 	for (uint32_t i = 0; i < counted->depth; i++)
 		table_prefetch(&profile->locations, &keys[i]);
@@ -95,68 +95,69 @@ static bool count(struct counter *counter, const struct counted *counted,
 }
 
 /* Gives how many slots of the backlog it has got through. */
-static uint32_t count_backlog(struct counter *counter)
+static uint32_t count_backlog(struct aggregator *aggregator)
 {
-	struct location *slots = counter->backlog.items;
+	struct location *slots = aggregator->backlog.items;
 	struct counted counted;
 	uint32_t done = 0;
 
-	for (; done < counter->backlog.count; done += DESCRIPTION_SLOTS + counted.depth) {
+	for (; done < aggregator->backlog.count; done += DESCRIPTION_SLOTS + counted.depth) {
 		memcpy(&counted, slots + done, sizeof(counted));
-		if (!count(counter, &counted, slots + done + DESCRIPTION_SLOTS))
+		if (!count(aggregator, &counted, slots + done + DESCRIPTION_SLOTS))
 			break;
 	}
-	counter->backlog.count -= done;
-	if (counter->backlog.count)
-		memmove(slots, slots + done, counter->backlog.count * sizeof(*slots));
+	aggregator->backlog.count -= done;
+	if (aggregator->backlog.count)
+		memmove(slots, slots + done, aggregator->backlog.count * sizeof(*slots));
 	else
-		array_free(&counter->backlog);
+		array_free(&aggregator->backlog);
 	return done;
 }
 
-bool counter_step(struct counter *counter)
+bool aggregator_step(struct aggregator *aggregator)
 {
 	uint32_t reached;
 
-	if (!counter->stage)
+	if (!aggregator->stage)
 		return false;
-	counter->full = !free_some(counter);
-	if (!counter->full && !has_slack(counter->profile))
+	aggregator->full = !free_some(aggregator);
+	if (!aggregator->full && !has_slack(aggregator->profile))
 		return true;
-	reached = counter->stage;
-	counter->stage = NOT_PRUNING;
+	reached = aggregator->stage;
+	aggregator->stage = NOT_PRUNING;
 	/* If not even the first stack fits, pruning must go on from where it was. */
-	if (!count_backlog(counter) && counter->backlog.count)
-		counter->stage = reached;
-	else if (counter->backlog.count)
-		counter->stage = TO_MERGE_FUNCTIONS;
-	return counter->stage;
+	if (!count_backlog(aggregator) && aggregator->backlog.count)
+		aggregator->stage = reached;
+	else if (aggregator->backlog.count)
+		aggregator->stage = TO_MERGE_FUNCTIONS;
+	return aggregator->stage;
 }
 
-static bool put_off(struct counter *counter, const struct counted *counted,
+static bool put_off(struct aggregator *aggregator, const struct counted *counted,
 		    const struct location *keys)
 {
 	struct location description[DESCRIPTION_SLOTS] = { 0 };
 
 	memcpy(description, counted, sizeof(*counted));
-	return counter->session->recording->live &&
-	       counter->backlog.count * sizeof(*keys) < counter->profile->budget / BACKLOG_PART &&
-	       array_reserve(&counter->backlog, DESCRIPTION_SLOTS + counted->depth,
+	return aggregator->session->recording->live &&
+	       aggregator->backlog.count * sizeof(*keys) <
+		       aggregator->profile->budget / BACKLOG_PART &&
+	       array_reserve(&aggregator->backlog, DESCRIPTION_SLOTS + counted->depth,
 			     sizeof(*keys)) &&
-	       array_append(&counter->backlog, description, DESCRIPTION_SLOTS, sizeof(*keys)) &&
-	       array_append(&counter->backlog, keys, counted->depth, sizeof(*keys));
+	       array_append(&aggregator->backlog, description, DESCRIPTION_SLOTS, sizeof(*keys)) &&
+	       array_append(&aggregator->backlog, keys, counted->depth, sizeof(*keys));
 }
 
-void counter_add(struct counter *counter, const struct counted *counted,
-		 const struct location *keys)
+void aggregator_add(struct aggregator *aggregator, const struct counted *counted,
+		    const struct location *keys)
 {
-	while (!count(counter, counted, keys)) {
-		counter->stage = MAX(counter->stage, TO_MERGE_FUNCTIONS);
-		if (put_off(counter, counted, keys))
+	while (!count(aggregator, counted, keys)) {
+		aggregator->stage = MAX(aggregator->stage, TO_MERGE_FUNCTIONS);
+		if (put_off(aggregator, counted, keys))
 			return;
-		if (!counter_step(counter) && !counter->full &&
-		    !profile_make_room(counter->profile, counted->depth))
-			counter->stage = TO_PRUNE;
+		if (!aggregator_step(aggregator) && !aggregator->full &&
+		    !profile_make_room(aggregator->profile, counted->depth))
+			aggregator->stage = TO_PRUNE;
 	}
 }
 

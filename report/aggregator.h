@@ -8,7 +8,7 @@
 #include "report/stack.h"
 
 /* The first three fields are the caller's to set; the others start as zero. */
-struct counter {
+struct aggregator {
 	struct profile *profile;
 	struct session *session;
 	bool needs_addresses; /* they are shown, so they stay as long as they can */
@@ -26,13 +26,13 @@ struct counted {
 };
 
 /* KEYS are the locations of the stack, innermost first. */
-void counter_add(struct counter *counter, const struct counted *counted,
-		 const struct location *keys);
+void aggregator_add(struct aggregator *aggregator, const struct counted *counted,
+		    const struct location *keys);
 
 /* Adds to the totals of its event what is true of any kind of sample. */
 void totals_add(struct totals *totals, const struct counted *counted, enum stack_end end);
 
 /* Takes one step of any pruning that is under way. True if more are due. */
-bool counter_step(struct counter *counter);
+bool aggregator_step(struct aggregator *aggregator);
 
 #endif

@@ -20,9 +20,10 @@ bool collector_init(struct collector *collector, struct recording *recording,
 					 .budget = budget,
 					 .window.to = UINT64_MAX,
 					 .stack = malloc(sizeof(struct stack)) };
-	collector->counter = (struct counter){ .profile = &collector->profile,
-					       .session = &collector->session,
-					       .needs_addresses = view_needs_addresses(view) };
+	collector->aggregator =
+		(struct aggregator){ .profile = &collector->profile,
+				     .session = &collector->session,
+				     .needs_addresses = view_needs_addresses(view) };
 	return profile_init(&collector->profile, budget / 100 * COUNTS_PERCENT) &&
 	       session_init(&collector->session, recording, &collector->profile.strings, paths) &&
 	       collector->stack;
@@ -32,8 +33,8 @@ void collector_free(struct collector *collector)
 {
 	session_free(&collector->session);
 	profile_free(&collector->profile);
-	array_free(&collector->counter.backlog);
-	array_free(&collector->roles.ranges);
+	array_free(&collector->aggregator.backlog);
+	array_free(&collector->irq_symbols.ranges);
 	waits_free(&collector->waits);
 	free(collector->stack);
 }
@@ -77,29 +78,30 @@ static enum activity activity_of(const struct collector *collector, const struct
 
 	if (mode == MODE_USER || mode == MODE_GUEST_USER)
 		return ACTIVITY_USER;
-	for (uint32_t i = 0; collector->roles.read && i < stack->depth; i++) {
-		enum role role = stack->places[i].object == OBJECT_KERNEL
-					 ? roles_find(&collector->roles, stack->places[i].offset)
-					 : ROLE_NONE;
+	for (uint32_t i = 0; collector->irq_symbols.read && i < stack->depth; i++) {
+		enum kernel_context where =
+			stack->places[i].object == OBJECT_KERNEL
+				? irq_symbols_find(&collector->irq_symbols, stack->places[i].offset)
+				: IN_TASK;
 
-		if (role == ROLE_SOFTIRQ || role == ROLE_IRQ)
-			return role == ROLE_IRQ ? ACTIVITY_IRQ : ACTIVITY_SOFTIRQ;
+		if (where == IN_SOFTIRQ || where == IN_IRQ)
+			return where == IN_IRQ ? ACTIVITY_IRQ : ACTIVITY_SOFTIRQ;
 	}
 	return record->pid ? ACTIVITY_KERNEL : ACTIVITY_IDLE;
 }
 
-static void read_roles(struct collector *collector)
+static void read_irq_symbols(struct collector *collector)
 {
 	const struct recording *recording = collector->session.recording;
 	const struct event_attr *attr = &recording_event(recording, 0)->attr;
 	bool by_context = view_has(collector->view, KEY_CONTEXT);
 
-	if (collector->roles.read || (attr->flags & ATTR_EXCLUDE_KERNEL) ||
+	if (collector->irq_symbols.read || (attr->flags & ATTR_EXCLUDE_KERNEL) ||
 	    !(by_context || recording_is_switch(recording, recording->events.count - 1)))
 		return;
 	session_complete(&collector->session);
 	by_context &= collector->view->keys.count != 0; /* `diff` has no column for it */
-	if (!roles_read(&collector->roles, &collector->session.dsos) && by_context)
+	if (!irq_symbols_read(&collector->irq_symbols, &collector->session.dsos) && by_context)
 		warn("cannot tell interrupts from other kernel time without the kernel's symbols; "
 		     "run as root, or give --kallsyms FILE or -k VMLINUX");
 	else if (by_context && !(attr->sample_type & SAMPLE_CALLCHAIN))
@@ -120,7 +122,7 @@ static void count_sample(struct collector *collector, struct task *task,
 	if (activity != ACTIVITY_USER)
 		*(activity == ACTIVITY_IDLE ? &totals->idle : &totals->kernel) += counted.weight;
 	if (counted.context.event != TABLE_NONE)
-		counter_add(&collector->counter, &counted, keys);
+		aggregator_add(&collector->aggregator, &counted, keys);
 }
 
 static void take_sample(struct collector *collector, const struct record *record, uint64_t ticks)
@@ -132,7 +134,7 @@ static void take_sample(struct collector *collector, const struct record *record
 	/* A wait that began before the window may reach into it. */
 	if (!window_admits(&collector->window, &view->time, record->time) && !is_switch)
 		return;
-	read_roles(collector);
+	read_irq_symbols(collector);
 	stack_of_sample(collector->stack, &collector->session, task, record,
 			is_switch || view_has(view, KEY_CONTEXT) || view_needs_stacks(view));
 	if (is_switch)
@@ -151,13 +153,13 @@ static bool take_record(void *context, const struct record *record)
 		return false;
 	/* Before sampling starts, as it takes long enough to overflow a ring. */
 	if (collector->session.recording->live)
-		read_roles(collector);
+		read_irq_symbols(collector);
 	collector->latest = MAX(collector->latest, record->time);
 	ticks = off_cpu_update(collector, record);
 	if (record->type == RECORD_SAMPLE)
 		take_sample(collector, record, ticks);
 	else if (record->type == RECORD_ROUND)
-		counter_step(&collector->counter);
+		aggregator_step(&collector->aggregator);
 	else
 		session_update(&collector->session, record);
 	return true;
@@ -184,7 +186,7 @@ static bool take_totals(struct collector *collector)
 			MAX(MAX(MIN(window->to, collector->latest), window->first) - window->first,
 			    profile->window_from + 1);
 	}
-	while (counter_step(&collector->counter))
+	while (aggregator_step(&collector->aggregator))
 		;
 	unwinder_free(&collector->session.unwinder);
 	for (uint32_t i = 0; i < recording->events.count; i++) {
@@ -226,14 +228,14 @@ bool collector_finish(struct collector *collector)
 
 bool collector_restart(struct collector *collector)
 {
-	struct counter *counter = &collector->counter;
+	struct aggregator *aggregator = &collector->aggregator;
 
 	if (add_events(collector))
 		off_cpu_settle(collector, collector->latest);
-	array_free(&counter->backlog);
-	*counter = (struct counter){ .profile = counter->profile,
-				     .session = counter->session,
-				     .needs_addresses = counter->needs_addresses };
+	array_free(&aggregator->backlog);
+	*aggregator = (struct aggregator){ .profile = aggregator->profile,
+					   .session = aggregator->session,
+					   .needs_addresses = aggregator->needs_addresses };
 	session_restart(&collector->session);
 	return profile_restart(&collector->profile) && add_events(collector);
 }
@@ -243,14 +245,14 @@ bool collector_renew(struct collector *collector)
 	struct collector old = *collector;
 	bool ok;
 
-	collector->roles.ranges = (struct array){ 0 };
+	collector->irq_symbols.ranges = (struct array){ 0 };
 	collector->session.tasks = (struct tasks){ 0 };
 	collector->profile.strings = (struct strings){ 0 };
 	collector->waits = (struct waits){ 0 };
 	collector_free(collector);
 	ok = collector_init(collector, old.session.recording, old.view, &old.session.dsos.paths,
 			    old.budget);
-	collector->roles = old.roles;
+	collector->irq_symbols = old.irq_symbols;
 	old.session.tasks.names = &old.profile.strings;
 	if (ok) {
 		tasks_inherit(&collector->session.tasks, &old.session.tasks, old.latest);

@@ -13,9 +13,9 @@ struct collector {
 	struct session session;
 	struct profile profile;
 	struct stack *stack;
-	struct counter counter;
+	struct aggregator aggregator;
 	struct window window;
-	struct roles roles;
+	struct irq_symbols irq_symbols;
 	struct waits waits;
 	uint64_t budget;
 	uint64_t latest; /* the time that the capture has reached */

@@ -79,8 +79,8 @@ static bool restore(struct profile *profile, struct location *location, uint32_t
 		uint32_t source = profile_frame(profile, chain[inlines ? i : 0])->source;
 		struct function function =
 			*profile_function(profile, profile_frame(profile, chain[i])->function);
-		struct source line =
-			source ? *profile_source(profile, source) : (struct source){ 0 };
+		struct source_line line =
+			source ? *profile_source(profile, source) : (struct source_line){ 0 };
 
 		if (!profile_add_frame(profile, location, &function, lines ? &line : NULL))
 			return false;

@@ -97,15 +97,15 @@ static uint32_t add_name(struct profile *profile, const char *name)
 	return strings_add(&profile->strings, name ? demangle(name, false, text) : NULL);
 }
 
-static struct source add_source(struct profile *profile, const struct dwarf_frame *frame)
+static struct source_line add_source(struct profile *profile, const struct dwarf_frame *frame)
 {
 	char path[PATH_MAX];
 
 	if (!(profile->detail & DETAIL_LINES) || !frame->file ||
 	    !text_format(path, sizeof(path), "%s", frame->file))
-		return (struct source){ 0 };
-	source_tidy_path(path);
-	return (struct source){ strings_add(&profile->strings, path), frame->line };
+		return (struct source_line){ 0 };
+	source_file_tidy_path(path);
+	return (struct source_line){ strings_add(&profile->strings, path), frame->line };
 }
 
 /* The symbol table names the outermost function if it can, so that both views agree. */
@@ -137,7 +137,7 @@ static void attach_lines(void *context, const struct query *query,
 	    !answer->frames->line)
 		return;
 	for (uint32_t i = answer->count; i--;) {
-		struct source source = add_source(profile, &answer->frames[i]);
+		struct source_line source = add_source(profile, &answer->frames[i]);
 
 		if (i + 1 < answer->count) {
 			const char *name = answer->frames[i].function;

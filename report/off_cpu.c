@@ -28,7 +28,7 @@ static void count_until(struct collector *collector, struct wait *wait, uint64_t
 	totals->off_cpu += counted.weight;
 	totals_add(totals, &counted, wait->end);
 	if (counted.context.event != TABLE_NONE)
-		counter_add(&collector->counter, &counted, wait->keys);
+		aggregator_add(&collector->aggregator, &counted, wait->keys);
 }
 
 /* Every such stack ends in the scheduler; what called that says why the thread waits. */
@@ -38,7 +38,8 @@ static uint32_t first_outside_scheduler(const struct collector *collector)
 	uint32_t first = 0;
 
 	while (first + 1 < stack->depth && stack->places[first].object == OBJECT_KERNEL &&
-	       roles_find(&collector->roles, stack->places[first].offset) == ROLE_SCHEDULER)
+	       irq_symbols_find(&collector->irq_symbols, stack->places[first].offset) ==
+		       IN_SCHEDULER)
 		first++;
 	return first;
 }

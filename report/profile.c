@@ -31,7 +31,7 @@ static bool begin(struct profile *profile, uint64_t budget, struct strings strin
 		.paths = TABLE_OF_KEYS(struct path),
 		.counts = TABLE_OF(struct count, samples),
 		.functions = TABLE_OF_KEYS(struct function),
-		.sources = TABLE_OF_KEYS(struct source),
+		.sources = TABLE_OF_KEYS(struct source_line),
 		.frames = TABLE_OF_KEYS(struct frame),
 		.strings = strings,
 		.budget = budget,
@@ -120,7 +120,7 @@ void profile_settle(struct profile *profile)
 }
 
 bool profile_add_frame(struct profile *profile, struct location *location,
-		       const struct function *function, const struct source *source)
+		       const struct function *function, const struct source_line *source)
 {
 	struct frame frame = { table_intern(&profile->functions, function), 0, location->frame };
 	uint32_t number;

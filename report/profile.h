@@ -117,7 +117,7 @@ struct function {
 	uint32_t flags, unused;
 };
 
-struct source {
+struct source_line {
 	uint32_t file; /* a string */
 	uint32_t line;
 };
@@ -184,7 +184,7 @@ void profile_settle(struct profile *profile);
 
 /* Gives a location its next frame inward. False without memory. */
 bool profile_add_frame(struct profile *profile, struct location *location,
-		       const struct function *function, const struct source *source);
+		       const struct function *function, const struct source_line *source);
 
 /* Writes COUNT's stack, innermost first, to STEPS, which holds STEP_LIMIT. Gives the depth. */
 uint32_t profile_steps(const struct profile *profile, const struct count *count, struct step *steps,
@@ -233,9 +233,9 @@ HOT_INLINE struct frame *profile_frame(const struct profile *profile, uint32_t n
 	return (struct frame *)profile->frames.items + number - 1;
 }
 
-HOT_INLINE struct source *profile_source(const struct profile *profile, uint32_t number)
+HOT_INLINE struct source_line *profile_source(const struct profile *profile, uint32_t number)
 {
-	return (struct source *)profile->sources.items + number - 1;
+	return (struct source_line *)profile->sources.items + number - 1;
 }
 
 HOT_INLINE const char *profile_string(const struct profile *profile, uint32_t number)

@@ -148,7 +148,7 @@ void script_write_sample(struct script *script, const struct held_sample *sample
 	write_task(script, sample);
 	write_occasion(script, sample);
 	if (sample->raw_size)
-		trace_write(
+		print_fmt_write(
 			script->out, recording_event(recording, sample->context.event)->format,
 			reader_of((struct span){ (uint8_t *)script->raws.items + sample->raw_start,
 						 sample->raw_size },

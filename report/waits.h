@@ -12,7 +12,7 @@ struct wait {
 	int64_t uncounted; /* how much longer the thread had run than its samples stand for */
 	struct context context;
 	enum stack_end end;
-	struct location keys[]; /* as counter_add() takes them */
+	struct location keys[]; /* as aggregator_add() takes them */
 };
 
 /* A zeroed struct is empty. */

@@ -33,16 +33,16 @@ struct search {
 	bool is_before_save; /* the link register is yet to be saved */
 	bool may_be_leaf; /* nothing has shown that there is a frame */
 	bool sp_varies, met_table, saved_link, lost_link; /* on the paths from one prologue */
-	struct trace trace;
-	struct path at_point;
+	struct executor executor;
+	struct code_path at_point;
 	uint32_t seen[1 << SEEN_BITS];
-	struct path waiting[WAITING_LIMIT];
+	struct code_path waiting[WAITING_LIMIT];
 };
 
 /* Paths that cross a call wait until last, as the call might not return. */
-static struct path *postpone(struct search *search, bool until_last)
+static struct code_path *postpone(struct search *search, bool until_last)
 {
-	struct path *copy;
+	struct code_path *copy;
 
 	if (search->count == WAITING_LIMIT)
 		search->count--;
@@ -50,15 +50,16 @@ static struct path *postpone(struct search *search, bool until_last)
 		search->first--;
 	copy = &search->waiting[(search->first + (until_last ? search->count : 0)) % WAITING_LIMIT];
 	search->count++;
-	*copy = search->trace.path;
+	*copy = search->executor.path;
 	return copy;
 }
 
 /* Whether a path has been here with the same stack. It may forget; the step limit is the bound. */
 static bool was_seen(struct search *search)
 {
-	const struct trace *trace = &search->trace;
-	uint32_t key = (trace->path.position + (trace->path.values[trace->set->sp].offset << 18)) *
+	const struct executor *executor = &search->executor;
+	uint32_t key = (executor->path.position +
+			(executor->path.values[executor->set->sp].offset << 18)) *
 		       0x9e3779b1;
 	uint32_t *entry = &search->seen[key >> (32 - SEEN_BITS)], old = *entry;
 
@@ -72,146 +73,147 @@ static bool was_seen(struct search *search)
  */
 static void step(struct search *search)
 {
-	struct trace *trace = &search->trace;
-	struct path *path = &trace->path, *other;
-	struct value before[TRACE_REGISTERS];
-	uint32_t sp = trace->set->sp;
+	struct executor *executor = &search->executor;
+	struct code_path *path = &executor->path, *other;
+	struct value before[SYMBOLIC_REGISTERS];
+	uint32_t sp = executor->set->sp;
 	bool forks = false;
 
 	memcpy(before, path->values, sizeof(before));
-	trace_step(trace);
-	search->may_be_leaf &= trace->flow != FLOW_STOP;
-	if (trace->condition == ALWAYS) {
+	symbolic_step(executor);
+	search->may_be_leaf &= executor->flow != FLOW_STOP;
+	if (executor->condition == ALWAYS) {
 		path->holds = ALWAYS;
-	} else if (trace->condition == (path->holds ^ 1U)) {
+	} else if (executor->condition == (path->holds ^ 1U)) {
 		memcpy(path->values, before, sizeof(before));
-		trace->flow = FLOW_NEXT;
-	} else if (trace->condition != path->holds) {
-		forks = trace->flow != FLOW_NEXT || !same_value(path->values[sp], before[sp]);
+		executor->flow = FLOW_NEXT;
+	} else if (executor->condition != path->holds) {
+		forks = executor->flow != FLOW_NEXT || !same_value(path->values[sp], before[sp]);
 	}
-	if ((forks || (trace->flow != FLOW_NEXT && trace->flow < FLOW_RETURN)) &&
+	if ((forks || (executor->flow != FLOW_NEXT && executor->flow < FLOW_RETURN)) &&
 	    was_seen(search)) {
-		trace->flow = FLOW_STOP;
+		executor->flow = FLOW_STOP;
 	} else if (forks) {
 		other = postpone(search, false);
 		memcpy(other->values, before, sizeof(before));
-		if (trace->flow == FLOW_NEXT) {
-			path->holds = (uint8_t)trace->condition;
+		if (executor->flow == FLOW_NEXT) {
+			path->holds = (uint8_t)executor->condition;
 			other->holds = path->holds ^ 1;
 		}
 	}
 }
 
 /* Whether all that a function must preserve is as it was, so that it may have no frame. */
-static bool is_untouched(const struct trace *trace)
+static bool is_untouched(const struct executor *executor)
 {
-	uint32_t kept = trace->set->kept | 1U << trace->set->sp;
+	uint32_t kept = executor->set->kept | 1U << executor->set->sp;
 
-	for (uint32_t i = 0; i < TRACE_SCRATCH; i++)
-		if ((kept >> i & 1) && !is_first_value(trace->path.values[i], i))
+	for (uint32_t i = 0; i < SYMBOLIC_SCRATCH; i++)
+		if ((kept >> i & 1) && !is_first_value(executor->path.values[i], i))
 			return false;
 	return true;
 }
 
-static bool may_be_tail_call(const struct trace *trace)
+static bool may_be_tail_call(const struct executor *executor)
 {
-	const struct value *values = trace->path.values;
+	const struct value *values = executor->path.values;
 
-	return trace->flow == FLOW_INDIRECT && values[trace->through].base != TRACE_SUM &&
-	       values[trace->set->link].base == trace->set->link &&
-	       ((int32_t)values[trace->set->sp].offset > 0 || is_untouched(trace));
+	return executor->flow == FLOW_INDIRECT && values[executor->through].base != SYMBOLIC_SUM &&
+	       values[executor->set->link].base == executor->set->link &&
+	       ((int32_t)values[executor->set->sp].offset > 0 || is_untouched(executor));
 }
 
 /* Whether an indirect jump leaves the function: the caller's address has come off the stack. */
-static bool leaves(struct trace *trace)
+static bool leaves(struct executor *executor)
 {
-	const struct value *values = trace->path.values;
-	struct value to = values[trace->through], sp = values[trace->set->sp];
+	const struct value *values = executor->path.values;
+	struct value to = values[executor->through], sp = values[executor->set->sp];
 
-	if (values[trace->set->link].is_loaded) {
-		trace->through = trace->set->link;
+	if (values[executor->set->link].is_loaded) {
+		executor->through = executor->set->link;
 		return true;
 	}
-	return is_first_value(to, trace->set->link) ||
+	return is_first_value(to, executor->set->link) ||
 	       (to.is_loaded && to.base == sp.base && (int32_t)(to.offset - sp.offset) < 0);
 }
 
 /* Follows a jump through a register. False if the path ends. */
 static bool follow_register(struct search *search)
 {
-	struct trace *trace = &search->trace;
-	struct path *path = &trace->path;
+	struct executor *executor = &search->executor;
+	struct code_path *path = &executor->path;
 
-	if (trace->flow == FLOW_RETURN || (trace->flow == FLOW_INDIRECT && leaves(trace))) {
+	if (executor->flow == FLOW_RETURN ||
+	    (executor->flow == FLOW_INDIRECT && leaves(executor))) {
 		if (!search->from_prologue) {
-			search->is_found = trace_rule_from_return(trace, search->rule);
+			search->is_found = symbolic_rule_from_return(executor, search->rule);
 			search->may_be_leaf = false;
 		}
 		return false;
 	}
 	if (!search->from_prologue) {
-		if (may_be_tail_call(trace))
+		if (may_be_tail_call(executor))
 			return false;
 		if (!search->saved_link &&
-		    is_first_value(path->values[trace->set->sp], trace->set->sp))
+		    is_first_value(path->values[executor->set->sp], executor->set->sp))
 			search->table_jump = search->latest;
 	} else if (!search->is_found && path->position <= search->point &&
-		   path->values[trace->set->sp].offset) {
+		   path->values[executor->set->sp].offset) {
 		search->at_point = *path;
 		search->met_table = true;
 	}
-	path->position = trace->target;
-	return trace->target && !was_seen(search);
+	path->position = executor->target;
+	return executor->target && !was_seen(search);
 }
 
 static void look_for_point(struct search *search, bool is_return)
 {
 	if (search->from_prologue && !search->is_found && search->is_return == is_return &&
-	    search->trace.path.position == search->point) {
-		search->at_point = search->trace.path;
+	    search->executor.path.position == search->point) {
+		search->at_point = search->executor.path;
 		search->is_found = true;
 	}
 }
 
-static bool is_data(const struct trace *trace, uint32_t position)
+static bool is_data(const struct executor *executor, uint32_t position)
 {
-	return trace->set->is_data && trace->set->is_data(trace->code, position);
+	return executor->set->is_data && executor->set->is_data(executor->code, position);
 }
 
 /* False if the path ends, for now or for good. */
 static bool advance(struct search *search)
 {
-	struct trace *trace = &search->trace;
-	const struct instruction_set *set = trace->set;
-	struct path *path = &trace->path;
+	struct executor *executor = &search->executor;
+	const struct instruction_set *set = executor->set;
+	struct code_path *path = &executor->path;
 	const struct value *sp = &path->values[set->sp], *link = &path->values[set->link];
 
 	look_for_point(search, false);
 	search->latest = path->position;
 	step(search);
-	search->saved_link |= trace->stored_link;
+	search->saved_link |= executor->stored_link;
 	search->sp_varies |= sp->base != set->sp;
-	if (trace->stored_link && link->base == TRACE_CALLED)
+	if (executor->stored_link && link->base == SYMBOLIC_CALLED)
 		return false;
 	if (!search->from_prologue) {
-		search->is_before_save |= trace->stored_link && link->base == set->link &&
+		search->is_before_save |= executor->stored_link && link->base == set->link &&
 					  (sp->base != set->sp || (int32_t)sp->offset < 0);
-		if (search->may_be_leaf && trace->flow != FLOW_NEXT)
-			search->may_be_leaf = is_untouched(trace);
+		if (search->may_be_leaf && executor->flow != FLOW_NEXT)
+			search->may_be_leaf = is_untouched(executor);
 	}
-	switch (trace->flow) {
+	switch (executor->flow) {
 	case FLOW_NEXT:
 		return true;
 	case FLOW_BRANCH:
 		postpone(search, false);
 		/* fall through */
 	case FLOW_JUMP:
-		path->position = trace->target;
+		path->position = executor->target;
 		return true;
 	case FLOW_CALL:
 		search->lost_link |= !search->saved_link;
 		look_for_point(search, true);
-		if (!is_data(trace, path->position))
+		if (!is_data(executor, path->position))
 			postpone(search, true);
 		return false;
 	case FLOW_STOP:
@@ -224,16 +226,16 @@ static bool advance(struct search *search)
 /* From a prologue, the search goes on past the point, to see whether the frame's size varies. */
 static void explore(struct search *search, uint32_t start)
 {
-	struct trace *trace = &search->trace;
+	struct executor *executor = &search->executor;
 
 	memset(search->seen, 0, sizeof(search->seen));
 	search->count = 0;
 	search->is_found = search->sp_varies = search->met_table = false;
 	search->saved_link = search->lost_link = false;
-	trace_begin(trace, start);
+	symbolic_begin(executor, start);
 	if (search->is_return && !search->from_prologue) {
-		trace->path.values[trace->set->link].base = TRACE_CALLED;
-		if (is_data(trace, start))
+		executor->path.values[executor->set->link].base = SYMBOLIC_CALLED;
+		if (is_data(executor, start))
 			return;
 	}
 	for (; search->steps_left; search->steps_left--) {
@@ -242,34 +244,34 @@ static void explore(struct search *search, uint32_t start)
 		if (!search->count || (search->is_found && !search->from_prologue))
 			return;
 		search->count--;
-		trace->path = search->waiting[search->first++ % WAITING_LIMIT];
+		executor->path = search->waiting[search->first++ % WAITING_LIMIT];
 	}
 }
 
 /* The start of the last run of instructions before END that lower the stack pointer, or END. */
 static uint32_t find_prologue(struct search *search, uint32_t end)
 {
-	struct trace *trace = &search->trace;
-	const struct instruction_set *set = trace->set;
-	const struct value *sp = &trace->path.values[set->sp];
+	struct executor *executor = &search->executor;
+	const struct instruction_set *set = executor->set;
+	const struct value *sp = &executor->path.values[set->sp];
 	uint32_t found = end, saves = 0;
 
 	for (uint32_t at = end - set->alignment; at < end && search->point - at < PROLOGUE_REACH;
 	     at -= set->alignment) {
-		trace_begin(trace, at);
-		trace_step(trace);
+		symbolic_begin(executor, at);
+		symbolic_step(executor);
 		/* A prologue saves the link register once. */
-		saves = (found != end ? saves : 0) + trace->stored_link;
+		saves = (found != end ? saves : 0) + executor->stored_link;
 		if (saves > 1)
 			break;
 		if (sp->base == set->sp && (int32_t)sp->offset < 0 &&
-		    !(sp->offset & (set->stack_alignment - 1U)) && !is_data(trace, at))
+		    !(sp->offset & (set->stack_alignment - 1U)) && !is_data(executor, at))
 			found = at;
-		else if (sp->base >= TRACE_UNKNOWN && found == end && set->alignment == 4)
+		else if (sp->base >= SYMBOLIC_UNKNOWN && found == end && set->alignment == 4)
 			found = at - 4; /* a large size is put in a register first */
 		else if (found != end &&
 			 (found > at + PROLOGUE_GAP ||
-			  (trace->flow > FLOW_BRANCH && trace->condition == ALWAYS)))
+			  (executor->flow > FLOW_BRANCH && executor->condition == ALWAYS)))
 			break;
 	}
 	return found;
@@ -277,7 +279,7 @@ static uint32_t find_prologue(struct search *search, uint32_t end)
 
 static bool by_prologue(struct search *search)
 {
-	const struct instruction_set *set = search->trace.set;
+	const struct instruction_set *set = search->executor.set;
 	uint32_t end = search->point;
 
 	search->from_prologue = true;
@@ -293,7 +295,8 @@ static bool by_prologue(struct search *search)
 		if (search->is_found && !search->lost_link &&
 		    !(search->is_before_save &&
 		      !is_first_value(search->at_point.values[set->link], set->link)) &&
-		    trace_rule_from_entry(set, &search->at_point, search->sp_varies, search->rule))
+		    symbolic_rule_from_entry(set, &search->at_point, search->sp_varies,
+					     search->rule))
 			return true;
 		search->may_be_leaf &= !search->met_table && search->steps_left;
 		end = start;
@@ -312,8 +315,8 @@ bool analyse_code(const struct instruction_set *set, const struct code *code,
 	search.steps_left = STEP_LIMIT;
 	search.is_return = point.is_return;
 	search.may_be_leaf = !point.is_return;
-	search.trace.code = code;
-	search.trace.set = set;
+	search.executor.code = code;
+	search.executor.set = set;
 	if (search.point % set->alignment)
 		return false;
 	explore(&search, search.point);
@@ -328,6 +331,6 @@ bool analyse_code(const struct instruction_set *set, const struct code *code,
 	}
 	if (by_prologue(&search))
 		return true;
-	trace_begin_rule(set, set->sp, 0, rule);
+	symbolic_begin_rule(set, set->sp, 0, rule);
 	return search.may_be_leaf || search.is_before_save;
 }

@@ -8,25 +8,25 @@ enum {
 	MOV_LR_PC = 0x01a0e00f,
 };
 
-void arm_jump_through(struct trace *trace, uint32_t number)
+void arm_jump_through(struct executor *executor, uint32_t number)
 {
-	trace->flow = number == LR ? FLOW_RETURN : FLOW_INDIRECT;
-	trace->through = number;
+	executor->flow = number == LR ? FLOW_RETURN : FLOW_INDIRECT;
+	executor->through = number;
 }
 
-void arm_transfer(struct trace *trace, uint32_t word, uint32_t data, uint32_t offset)
+void arm_transfer(struct executor *executor, uint32_t word, uint32_t data, uint32_t offset)
 {
 	uint32_t base = field(word, 16, 4);
 
-	trace_transfer(trace, word & LOAD, data, base, offset);
+	symbolic_transfer(executor, word & LOAD, data, base, offset);
 	/* If it is not from the stack, this is a stub that passes the link register on. */
 	if (data == PC && (word & LOAD)) {
-		trace->flow = FLOW_RETURN;
-		trace->through = base == SP || base == 11 ? PC : LR;
+		executor->flow = FLOW_RETURN;
+		executor->through = base == SP || base == 11 ? PC : LR;
 	}
 }
 
-void arm_transfer_list(struct trace *trace, uint32_t word)
+void arm_transfer_list(struct executor *executor, uint32_t word)
 {
 	uint32_t base = field(word, 16, 4), size = 0, offset;
 
@@ -35,66 +35,69 @@ void arm_transfer_list(struct trace *trace, uint32_t word)
 	offset = (word & UP ? 0 : -size) + (!(word & UP) == !(word & BEFORE) ? 4 : 0);
 	for (uint32_t i = 0; i <= PC; i++)
 		if (field(word, i, 1)) {
-			arm_transfer(trace, word, i, offset);
+			arm_transfer(executor, word, i, offset);
 			offset += 4;
 		}
 	if (word & WRITE_BACK)
-		trace_add(trace, base, base, word & UP ? size : -size);
+		symbolic_add(executor, base, base, word & UP ? size : -size);
 }
 
-void arm_transfer_indexed(struct trace *trace, uint32_t word, uint32_t second, uint32_t offset)
+void arm_transfer_indexed(struct executor *executor, uint32_t word, uint32_t second,
+			  uint32_t offset)
 {
 	uint32_t base = field(word, 16, 4);
 
 	if (!(word & UP))
 		offset = -offset;
-	arm_transfer(trace, word, field(word, 12, 4), word & BEFORE ? offset : 0);
-	arm_transfer(trace, word, second, (word & BEFORE ? offset : 0) + 4);
+	arm_transfer(executor, word, field(word, 12, 4), word & BEFORE ? offset : 0);
+	arm_transfer(executor, word, second, (word & BEFORE ? offset : 0) + 4);
 	if ((word & WRITE_BACK) || !(word & BEFORE))
-		trace_add(trace, base, base, offset);
+		symbolic_add(executor, base, base, offset);
 }
 
-void arm_decode_coprocessor(struct trace *trace, uint32_t word)
+void arm_decode_coprocessor(struct executor *executor, uint32_t word)
 {
 	if ((word & 0x0e2f0000) == 0x0c2d0000)
-		trace_add(trace, SP, SP, (word & UP ? 4 : -4U) * field(word, 0, 8));
+		symbolic_add(executor, SP, SP, (word & UP ? 4 : -4U) * field(word, 0, 8));
 }
 
-void arm_load_literal(struct trace *trace, uint32_t to, uint32_t position)
+void arm_load_literal(struct executor *executor, uint32_t to, uint32_t position)
 {
-	trace_set(trace, to, code_at(trace->code, position, 4));
+	symbolic_set(executor, to, code_at(executor->code, position, 4));
 }
 
-void arm_operate(struct trace *trace, enum operation operation, uint32_t to, uint32_t from)
+void arm_operate(struct executor *executor, enum operation operation, uint32_t to, uint32_t from)
 {
-	trace_sum(trace, to,
-		  operation == MOVE		     ? TRACE_ZERO
-		  : operation == OTHER || from == PC ? TRACE_UNKNOWN
-						     : from,
-		  TRACE_SCRATCH, operation == SUBTRACT);
+	symbolic_sum(executor, to,
+		     operation == MOVE			? SYMBOLIC_ZERO
+		     : operation == OTHER || from == PC ? SYMBOLIC_UNKNOWN
+							: from,
+		     SYMBOLIC_SCRATCH, operation == SUBTRACT);
 }
 
-static void decode_arm_arithmetic(struct trace *trace, uint32_t word)
+static void decode_arm_arithmetic(struct executor *executor, uint32_t word)
 {
 	uint32_t opcode = field(word, 21, 4), to = field(word, 12, 4), from = field(word, 16, 4);
 
 	if (field(word, 25, 1))
-		trace_set(trace, TRACE_SCRATCH, rotate_right(word & 0xff, field(word, 8, 4) * 2));
+		symbolic_set(executor, SYMBOLIC_SCRATCH,
+			     rotate_right(word & 0xff, field(word, 8, 4) * 2));
 	else
-		trace_add(trace, TRACE_SCRATCH, word & 0xff0 ? TRACE_UNKNOWN : word & 15, 0);
+		symbolic_add(executor, SYMBOLIC_SCRATCH,
+			     word & 0xff0 ? SYMBOLIC_UNKNOWN : word & 15, 0);
 	if (opcode >> 2 == 2) /* comparisons */
 		return;
-	arm_operate(trace,
+	arm_operate(executor,
 		    opcode == 4	   ? ADD
 		    : opcode == 2  ? SUBTRACT
 		    : opcode == 13 ? MOVE
 				   : OTHER,
 		    to, from);
 	if (to == PC && from == PC) {
-		trace->flow = FLOW_TABLE;
-		trace->target = trace->path.position + 4;
+		executor->flow = FLOW_TABLE;
+		executor->target = executor->path.position + 4;
 	} else if (to == PC) {
-		arm_jump_through(trace, opcode == 13 ? word & 15 : PC);
+		arm_jump_through(executor, opcode == 13 ? word & 15 : PC);
 	}
 }
 
@@ -104,47 +107,47 @@ static bool is_arm_call(uint32_t word)
 				: field(word, 24, 4) == 11 || (word & 0x0ffffff0) == 0x012fff30;
 }
 
-static void decode_arm(struct trace *trace)
+static void decode_arm(struct executor *executor)
 {
-	uint32_t word = trace_fetch(trace, 4), next = trace->path.position;
+	uint32_t word = symbolic_fetch(executor, 4), next = executor->path.position;
 	uint32_t kind = field(word, 25, 3), to = field(word, 12, 4);
 
-	trace->condition = MIN(word >> 28, ALWAYS);
+	executor->condition = MIN(word >> 28, ALWAYS);
 	if (is_arm_call(word)) {
-		trace->flow = FLOW_CALL;
+		executor->flow = FLOW_CALL;
 	} else if (word >> 24 == 0xff || !word || (word & 0xfff000f0) == 0xe7f000f0) {
-		trace->condition = ALWAYS;
-		trace->flow = FLOW_STOP;
+		executor->condition = ALWAYS;
+		executor->flow = FLOW_STOP;
 	} else if (word >> 28 == 15) {
 		return;
 	} else if (kind == 5) {
-		trace->flow = FLOW_JUMP;
-		trace->target = next + 4 + signed_field(word, 0, 24) * 4;
+		executor->flow = FLOW_JUMP;
+		executor->target = next + 4 + signed_field(word, 0, 24) * 4;
 	} else if (kind == 4) {
-		arm_transfer_list(trace, word);
+		arm_transfer_list(executor, word);
 	} else if (kind > 5) {
-		arm_decode_coprocessor(trace, word);
+		arm_decode_coprocessor(executor, word);
 	} else if ((word & 0x0ffffff0) == 0x012fff10) {
-		arm_jump_through(trace, word & 15);
+		arm_jump_through(executor, word & 15);
 	} else if ((word & 0x0fff0000) == 0x059f0000 && to != PC) {
-		arm_load_literal(trace, to, next + 4 + (word & 0xfff));
+		arm_load_literal(executor, to, next + 4 + (word & 0xfff));
 	} else if (kind == 2) {
-		arm_transfer_indexed(trace, word, TRACE_SCRATCH, word & 0xfff);
+		arm_transfer_indexed(executor, word, SYMBOLIC_SCRATCH, word & 0xfff);
 	} else if (kind == 3) {
 		if ((word & (LOAD | 0x10)) && to != PC)
-			trace_forget(trace, to);
+			symbolic_forget(executor, to);
 		else if ((word & (LOAD | 0x10)) == LOAD)
-			trace->flow = FLOW_TABLE;
+			executor->flow = FLOW_TABLE;
 	} else if ((word & 0x0e5010d0) == 0x004000d0) { /* ldrd, strd */
-		arm_transfer_indexed(trace, word | (word & 0x20 ? 0 : LOAD), to + 1,
+		arm_transfer_indexed(executor, word | (word & 0x20 ? 0 : LOAD), to + 1,
 				     field(word, 8, 4) << 4 | (word & 15));
 	} else if ((word & 0x0e000090) == 0x90) { /* multiplications, and transfers of halves */
 		if (!(word & 0x60) || (word & LOAD))
-			trace_forget(trace, word & 0x60 ? to : field(word, 16, 4));
+			symbolic_forget(executor, word & 0x60 ? to : field(word, 16, 4));
 	} else if ((word & 0x0ff00000) == 0x03000000) {
-		trace_set(trace, to, field(word, 16, 4) << 12 | (word & 0xfff));
+		symbolic_set(executor, to, field(word, 16, 4) << 12 | (word & 0xfff));
 	} else {
-		decode_arm_arithmetic(trace, word);
+		decode_arm_arithmetic(executor, word);
 	}
 }
 

@@ -30,19 +30,20 @@ HOT_INLINE uint32_t rotate_right(uint32_t value, uint32_t count)
 	return value >> count | value << (-count & 31);
 }
 
-void arm_jump_through(struct trace *trace, uint32_t number);
-void arm_transfer(struct trace *trace, uint32_t word, uint32_t data, uint32_t offset);
-void arm_transfer_list(struct trace *trace, uint32_t word);
+void arm_jump_through(struct executor *executor, uint32_t number);
+void arm_transfer(struct executor *executor, uint32_t word, uint32_t data, uint32_t offset);
+void arm_transfer_list(struct executor *executor, uint32_t word);
 
 /* Moves the register in bits 12 to 15, and SECOND unless that is the scratch register. */
-void arm_transfer_indexed(struct trace *trace, uint32_t word, uint32_t second, uint32_t offset);
+void arm_transfer_indexed(struct executor *executor, uint32_t word, uint32_t second,
+			  uint32_t offset);
 
 /* Only vpush and vpop matter. */
-void arm_decode_coprocessor(struct trace *trace, uint32_t word);
-void arm_load_literal(struct trace *trace, uint32_t to, uint32_t position);
+void arm_decode_coprocessor(struct executor *executor, uint32_t word);
+void arm_load_literal(struct executor *executor, uint32_t to, uint32_t position);
 
 /* The second operand is in the scratch register. */
-void arm_operate(struct trace *trace, enum operation operation, uint32_t to, uint32_t from);
+void arm_operate(struct executor *executor, enum operation operation, uint32_t to, uint32_t from);
 
 extern const struct instruction_set thumb_instructions;
 

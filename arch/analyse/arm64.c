@@ -11,27 +11,27 @@ enum {
 /* In most places, number 31 is not the stack pointer but zero. */
 static uint32_t general(uint32_t number)
 {
-	return number == SP ? TRACE_SCRATCH : number;
+	return number == SP ? SYMBOLIC_SCRATCH : number;
 }
 
 /* MODE is 1 to change the base afterwards, and 3 to do so first. */
-static void transfer(struct trace *trace, uint32_t word, bool is_whole, uint32_t second,
+static void transfer(struct executor *executor, uint32_t word, bool is_whole, uint32_t second,
 		     uint32_t offset, uint32_t mode)
 {
 	uint32_t base = field(word, 5, 5), at = mode == 1 ? 0 : offset;
 	bool is_load = field(word, 22, 1);
 
 	if (!field(word, 26, 1) && (is_whole || is_load)) {
-		trace_transfer(trace, is_load, general(word & 31), is_whole ? base : TRACE_UNKNOWN,
-			       at);
-		trace_transfer(trace, is_load, general(second), is_whole ? base : TRACE_UNKNOWN,
-			       at + 8);
+		symbolic_transfer(executor, is_load, general(word & 31),
+				  is_whole ? base : SYMBOLIC_UNKNOWN, at);
+		symbolic_transfer(executor, is_load, general(second),
+				  is_whole ? base : SYMBOLIC_UNKNOWN, at + 8);
 	}
 	if (mode & 1)
-		trace_add(trace, base, base, offset);
+		symbolic_add(executor, base, base, offset);
 }
 
-static void apply(struct trace *trace, uint32_t word)
+static void apply(struct executor *executor, uint32_t word)
 {
 	uint32_t to = word & 31, from = field(word, 5, 5), other = field(word, 16, 5);
 	uint32_t size = word >> 30, half = field(word, 5, 16) << (field(word, 21, 1) * 16);
@@ -39,30 +39,31 @@ static void apply(struct trace *trace, uint32_t word)
 	if ((word & 0xbf800000) == 0x91000000) {
 		uint32_t number = field(word, 10, 12) << (field(word, 22, 1) * 12);
 
-		trace_add(trace, to, from, size & 1 ? -number : number);
+		symbolic_add(executor, to, from, size & 1 ? -number : number);
 	} else if ((word & 0xbfe0fc00) == 0x8b206000) {
-		trace_sum(trace, to, from, other, size & 1);
+		symbolic_sum(executor, to, from, other, size & 1);
 	} else if (word >> 24 == 0x8b) { /* any other add */
-		trace->path.values[general(to)] = (struct value){ .base = TRACE_SUM };
+		executor->path.values[general(to)] = (struct value){ .base = SYMBOLIC_SUM };
 	} else if ((word & 0xffe0ffe0) == 0xaa0003e0 && other != SP) {
-		trace_add(trace, general(to), other, 0);
+		symbolic_add(executor, general(to), other, 0);
 	} else if ((word & 0x5fc00000) == 0x52800000) { /* movz, and movk after it */
-		trace_add(trace, general(to), field(word, 29, 1) ? to : TRACE_ZERO, half);
+		symbolic_add(executor, general(to), field(word, 29, 1) ? to : SYMBOLIC_ZERO, half);
 	} else if ((word & 0x3a000000) == 0x28000000) {
-		transfer(trace, word, size == 2, field(word, 10, 5),
+		transfer(executor, word, size == 2, field(word, 10, 5),
 			 signed_field(word, 15, 7) << (2 + (field(word, 26, 1) ? size : size / 2)),
 			 field(word, 23, 2));
 	} else if ((word & 0x3b000000) == 0x39000000) {
-		transfer(trace, word, size == 3 && !field(word, 23, 1), SP, field(word, 10, 12) * 8,
-			 0);
+		transfer(executor, word, size == 3 && !field(word, 23, 1), SP,
+			 field(word, 10, 12) * 8, 0);
 	} else if ((word & 0x3b000000) == 0x38000000) {
-		transfer(trace, word, size == 3 && !field(word, 21, 1), SP,
+		transfer(executor, word, size == 3 && !field(word, 21, 1), SP,
 			 signed_field(word, 12, 9), field(word, 21, 1) ? 0 : field(word, 10, 2));
 	} else if ((word & 0xff800000) == 0x92000000 || (word & 0xffe0f800) == 0x04205000) {
-		trace_forget(trace, to); /* and, addvl: these too can change the stack pointer */
+		symbolic_forget(executor,
+				to); /* and, addvl: these too can change the stack pointer */
 	} else if (field(word, 26, 3) == 4 || field(word, 25, 3) == 5) {
 		if (field(word, 21, 8) != 0xd2) /* ccmp has flags there */
-			trace_forget(trace, general(to));
+			symbolic_forget(executor, general(to));
 	}
 }
 
@@ -71,34 +72,34 @@ static bool is_call(uint32_t word)
 	return word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000;
 }
 
-static void decode(struct trace *trace)
+static void decode(struct executor *executor)
 {
-	uint32_t here = trace->path.position, word = trace_fetch(trace, 4),
+	uint32_t here = executor->path.position, word = symbolic_fetch(executor, 4),
 		 from = field(word, 5, 5);
 
 	if (is_call(word)) {
-		trace->flow = FLOW_CALL;
+		executor->flow = FLOW_CALL;
 	} else if (word >> 26 == 5) {
-		trace->flow = FLOW_JUMP;
-		trace->target = here + signed_field(word, 0, 26) * 4;
+		executor->flow = FLOW_JUMP;
+		executor->target = here + signed_field(word, 0, 26) * 4;
 	} else if (word >> 24 == 0x54 || field(word, 25, 6) == 0x1a) {
-		trace->flow = FLOW_BRANCH;
-		trace->target = here + signed_field(word, 5, 19) * 4;
+		executor->flow = FLOW_BRANCH;
+		executor->target = here + signed_field(word, 5, 19) * 4;
 	} else if (field(word, 25, 6) == 0x1b) {
-		trace->flow = FLOW_BRANCH;
-		trace->target = here + signed_field(word, 5, 14) * 4;
+		executor->flow = FLOW_BRANCH;
+		executor->target = here + signed_field(word, 5, 14) * 4;
 	} else if (word >> 16 == 0xd65f) {
-		trace->flow = FLOW_RETURN;
-		trace->through = from == SP ? LR : from;
+		executor->flow = FLOW_RETURN;
+		executor->through = from == SP ? LR : from;
 	} else if (word >> 16 == 0xd61f) {
 		/* Stubs and tail calls use x16 and x17. */
-		trace->flow = from >> 1 == 8 ? FLOW_RETURN : FLOW_INDIRECT;
-		trace->through = from >> 1 == 8 ? LR : from;
-		trace->target = here + 4;
+		executor->flow = from >> 1 == 8 ? FLOW_RETURN : FLOW_INDIRECT;
+		executor->through = from >> 1 == 8 ? LR : from;
+		executor->target = here + 4;
 	} else if (word >> 16 == 0 || word >> 21 == 0x6a1) { /* udf, brk */
-		trace->flow = FLOW_STOP;
+		executor->flow = FLOW_STOP;
 	} else {
-		apply(trace, word);
+		apply(executor, word);
 	}
 }
 

@@ -26,25 +26,26 @@ enum opcode {
 	SW = 43,
 };
 
-static void apply(struct trace *trace, uint32_t word)
+static void apply(struct executor *executor, uint32_t word)
 {
-	uint32_t opcode = word >> 26, from = trace_source(word, 21), to = field(word, 16, 5);
+	uint32_t opcode = word >> 26, from = symbolic_source(word, 21), to = field(word, 16, 5);
 	uint32_t number = signed_field(word, 0, 16), function = word & 63;
 
 	if (opcode == ADDIU || opcode == ADDI)
-		trace_add(trace, to, from, number);
+		symbolic_add(executor, to, from, number);
 	else if (opcode == LUI)
-		trace_set(trace, to, word << 16);
+		symbolic_set(executor, to, word << 16);
 	else if (opcode == ORI) /* as the second half of a number */
-		trace_add(trace, to, from, word & 0xffff);
+		symbolic_add(executor, to, from, word & 0xffff);
 	else if (opcode == LW || opcode == SW)
-		trace_transfer(trace, opcode == LW, to, from, number);
+		symbolic_transfer(executor, opcode == LW, to, from, number);
 	else if (opcode >> 3 == 1 || opcode >> 3 == 4)
-		trace_forget(trace, to);
+		symbolic_forget(executor, to);
 	else if (opcode == SPECIAL && function >= 32 && function <= 37 && function != 36)
-		trace_sum(trace, field(word, 11, 5), from, trace_source(word, 16), function & 2);
+		symbolic_sum(executor, field(word, 11, 5), from, symbolic_source(word, 16),
+			     function & 2);
 	else if (opcode == SPECIAL && function < 48 && function != 12 && function != 13)
-		trace_forget(trace, field(word, 11, 5));
+		symbolic_forget(executor, field(word, 11, 5));
 }
 
 static bool is_call(uint32_t word)
@@ -54,47 +55,49 @@ static bool is_call(uint32_t word)
 }
 
 /* A stub for lazy binding calls the loader, which returns to the address in t7. */
-static bool is_in_stub(const struct trace *trace)
+static bool is_in_stub(const struct executor *executor)
 {
 	for (uint32_t back = 8; back <= 12; back += 4)
-		if ((code_at(trace->code, trace->path.position - back, 4) & ~4U) == 0x03e07821)
+		if ((code_at(executor->code, executor->path.position - back, 4) & ~4U) ==
+		    0x03e07821)
 			return true;
 	return false;
 }
 
 /* A branch and its delay slot make one step. No task is ever stopped between the two. */
-static void decode(struct trace *trace)
+static void decode(struct executor *executor)
 {
-	uint32_t word = trace_fetch(trace, 4), opcode = word >> 26, next = trace->path.position;
+	uint32_t word = symbolic_fetch(executor, 4), opcode = word >> 26,
+		 next = executor->path.position;
 	uint32_t from = field(word, 21, 5);
 
-	trace->target = next + signed_field(word, 0, 16) * 4;
-	if (word == 0x0320f809 && is_in_stub(trace)) {
-		trace->flow = FLOW_RETURN;
-		trace->through = T7;
+	executor->target = next + signed_field(word, 0, 16) * 4;
+	if (word == 0x0320f809 && is_in_stub(executor)) {
+		executor->flow = FLOW_RETURN;
+		executor->through = T7;
 	} else if (is_call(word)) {
-		trace->flow = FLOW_CALL;
+		executor->flow = FLOW_CALL;
 	} else if (opcode == SPECIAL && (word & 62) == 8) {
-		trace->flow = from == RA || from == T9 ? FLOW_RETURN : FLOW_TABLE;
-		trace->target = next + 4;
+		executor->flow = from == RA || from == T9 ? FLOW_RETURN : FLOW_TABLE;
+		executor->target = next + 4;
 	} else if (opcode == J) {
-		uint32_t start = (uint32_t)trace->code->start;
+		uint32_t start = (uint32_t)executor->code->start;
 
-		trace->flow = FLOW_JUMP;
-		trace->target = (((start + next) & 0xf0000000) | field(word, 0, 26) * 4) - start;
+		executor->flow = FLOW_JUMP;
+		executor->target = (((start + next) & 0xf0000000) | field(word, 0, 26) * 4) - start;
 	} else if (word >> 16 == BEQ << 10 || word >> 16 == 0x0401) {
-		trace->flow = FLOW_JUMP;
+		executor->flow = FLOW_JUMP;
 	} else if (opcode >> 2 == 5) { /* "likely": the slot counts only if the branch is taken */
-		trace->flow = FLOW_JUMP;
-		trace->condition = 0;
+		executor->flow = FLOW_JUMP;
+		executor->condition = 0;
 	} else if (opcode >> 2 == 1 || (opcode == REGIMM && !(word & 0x1c0000)) ||
 		   (opcode == COP1 && from == 8)) {
-		trace->flow = FLOW_BRANCH;
+		executor->flow = FLOW_BRANCH;
 	} else if ((word & 0xfc00003f) == 13 || word == 0x34) { /* break, and an outright trap */
-		trace->flow = FLOW_STOP;
+		executor->flow = FLOW_STOP;
 		return;
 	}
-	apply(trace, trace->flow == FLOW_NEXT ? word : trace_fetch(trace, 4));
+	apply(executor, executor->flow == FLOW_NEXT ? word : symbolic_fetch(executor, 4));
 }
 
 bool mips_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)

@@ -36,88 +36,89 @@ static uint32_t gather(uint32_t word, uint32_t top, const char *places, bool is_
 	return number;
 }
 
-static void jump_through(struct trace *trace, uint32_t from, uint32_t link)
+static void jump_through(struct executor *executor, uint32_t from, uint32_t link)
 {
 	if (link == RA) {
-		trace->flow = FLOW_CALL;
+		executor->flow = FLOW_CALL;
 	} else if (from == RA || from == T1 || from == T3) { /* far tail calls, and stubs */
-		trace->flow = FLOW_RETURN;
+		executor->flow = FLOW_RETURN;
 	} else {
-		trace->flow = link ? FLOW_STOP : FLOW_INDIRECT;
-		trace->through = from;
+		executor->flow = link ? FLOW_STOP : FLOW_INDIRECT;
+		executor->through = from;
 	}
-	trace->target = trace->path.position;
+	executor->target = executor->path.position;
 }
 
-static void decode_compressed(struct trace *trace, uint32_t half)
+static void decode_compressed(struct executor *executor, uint32_t half)
 {
-	uint32_t to = field(half, 7, 5), other = field(half, 2, 5), here = trace->path.position - 2;
+	uint32_t to = field(half, 7, 5), other = field(half, 2, 5),
+		 here = executor->path.position - 2;
 	uint32_t number = gather(half, 12, "f-----edcba", true),
 		 kind = (half & 3) << 3 | half >> 13;
 
 	if (!half || half == 0x9002) { /* unimp, ebreak */
-		trace->flow = FLOW_STOP;
+		executor->flow = FLOW_STOP;
 	} else if (kind == 000) {
-		trace_add(trace, 8 + (other & 7), SP, gather(half, 12, "fejihgcd", false));
+		symbolic_add(executor, 8 + (other & 7), SP, gather(half, 12, "fejihgcd", false));
 	} else if (kind == 002 || kind == 003) {
-		trace_forget(trace, 8 + (other & 7));
+		symbolic_forget(executor, 8 + (other & 7));
 	} else if (kind >= 010 && kind <= 012) {
-		trace_add(trace, to, kind == 012 ? TRACE_ZERO : to, number);
+		symbolic_add(executor, to, kind == 012 ? SYMBOLIC_ZERO : to, number);
 	} else if (kind == 013 && to == SP) {
-		trace_add(trace, SP, SP, gather(half, 12, "j-----egihf", true));
+		symbolic_add(executor, SP, SP, gather(half, 12, "j-----egihf", true));
 	} else if (kind == 013) {
-		trace_set(trace, to, number << 12);
+		symbolic_set(executor, to, number << 12);
 	} else if (kind == 014 || kind == 020) {
-		trace_forget(trace, kind == 014 ? 8 + (to & 7) : to);
+		symbolic_forget(executor, kind == 014 ? 8 + (to & 7) : to);
 	} else if (kind == 015) {
-		trace->flow = FLOW_JUMP;
-		trace->target = here + gather(half, 12, "lejikghdcbf", true);
+		executor->flow = FLOW_JUMP;
+		executor->target = here + gather(half, 12, "lejikghdcbf", true);
 	} else if (kind == 016 || kind == 017) {
-		trace->flow = FLOW_BRANCH;
-		trace->target = here + gather(half, 12, "ied---hgcbf", true);
+		executor->flow = FLOW_BRANCH;
+		executor->target = here + gather(half, 12, "ied---hgcbf", true);
 	} else if (kind == 023) {
-		trace_transfer(trace, true, to, SP, gather(half, 12, "f-----edihg", false));
+		symbolic_transfer(executor, true, to, SP, gather(half, 12, "f-----edihg", false));
 	} else if (kind == 027) {
-		trace_transfer(trace, false, other, SP, gather(half, 12, "fedihg", false));
+		symbolic_transfer(executor, false, other, SP, gather(half, 12, "fedihg", false));
 	} else if (kind == 024 && other) {
-		trace_sum(trace, to, half & 0x1000 ? to : TRACE_ZERO, other, false);
+		symbolic_sum(executor, to, half & 0x1000 ? to : SYMBOLIC_ZERO, other, false);
 	} else if (kind == 024) {
-		jump_through(trace, to, field(half, 12, 1));
+		jump_through(executor, to, field(half, 12, 1));
 	}
 }
 
-static void decode(struct trace *trace)
+static void decode(struct executor *executor)
 {
-	uint32_t here = trace->path.position, word = trace_fetch(trace, 2);
+	uint32_t here = executor->path.position, word = symbolic_fetch(executor, 2);
 	uint32_t opcode = word & 0x7f, to = field(word, 7, 5), function = field(word, 12, 3), from;
 
 	if ((word & 3) != 3) {
-		decode_compressed(trace, word);
+		decode_compressed(executor, word);
 		return;
 	}
-	word |= trace_fetch(trace, 2) << 16;
-	from = trace_source(word, 15);
+	word |= symbolic_fetch(executor, 2) << 16;
+	from = symbolic_source(word, 15);
 	if (opcode == JAL) {
-		trace->flow = to == RA ? FLOW_CALL : to ? FLOW_STOP : FLOW_JUMP;
-		trace->target = here + gather(word, 31, "ukjihgfedcbltsrqponm", true);
+		executor->flow = to == RA ? FLOW_CALL : to ? FLOW_STOP : FLOW_JUMP;
+		executor->target = here + gather(word, 31, "ukjihgfedcbltsrqponm", true);
 	} else if (opcode == JALR) {
-		jump_through(trace, from, to);
+		jump_through(executor, from, to);
 	} else if (opcode == BRANCH) {
-		trace->flow = FLOW_BRANCH;
-		trace->target = here + gather(word, 31, "mkjihgf-------------edcbl", true);
+		executor->flow = FLOW_BRANCH;
+		executor->target = here + gather(word, 31, "mkjihgf-------------edcbl", true);
 	} else if (opcode == STORE && function == 3) {
-		trace_transfer(trace, false, field(word, 20, 5), from,
-			       signed_field(word, 25, 7) << 5 | to);
+		symbolic_transfer(executor, false, field(word, 20, 5), from,
+				  signed_field(word, 25, 7) << 5 | to);
 	} else if (opcode == LOAD && function == 3) {
-		trace_transfer(trace, true, to, from, signed_field(word, 20, 12));
+		symbolic_transfer(executor, true, to, from, signed_field(word, 20, 12));
 	} else if ((opcode == OP_IMM || opcode == OP_IMM_32) && !function) {
-		trace_add(trace, to, from, signed_field(word, 20, 12));
+		symbolic_add(executor, to, from, signed_field(word, 20, 12));
 	} else if ((word & 0xbe00707f) == OP) {
-		trace_sum(trace, to, from, trace_source(word, 20), field(word, 30, 1));
+		symbolic_sum(executor, to, from, symbolic_source(word, 20), field(word, 30, 1));
 	} else if (opcode == LUI) {
-		trace_set(trace, to, word & ~0xfffU);
+		symbolic_set(executor, to, word & ~0xfffU);
 	} else if (opcode == LOAD || (opcode & 0x53) == OP_IMM) {
-		trace_forget(trace, to);
+		symbolic_forget(executor, to);
 	}
 }
 

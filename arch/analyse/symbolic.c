@@ -8,66 +8,68 @@ uint32_t code_at(const struct code *code, uint32_t position, uint32_t size)
 	return size == 2 ? read_u16(&in) : read_u32(&in);
 }
 
-uint32_t trace_source(uint32_t word, uint32_t low)
+uint32_t symbolic_source(uint32_t word, uint32_t low)
 {
-	return field(word, low, 5) ? field(word, low, 5) : TRACE_ZERO;
+	return field(word, low, 5) ? field(word, low, 5) : SYMBOLIC_ZERO;
 }
 
-uint32_t trace_fetch(struct trace *trace, uint32_t size)
+uint32_t symbolic_fetch(struct executor *executor, uint32_t size)
 {
-	trace->path.position += size;
-	return code_at(trace->code, trace->path.position - size, size);
+	executor->path.position += size;
+	return code_at(executor->code, executor->path.position - size, size);
 }
 
 static struct value plus(struct value value, uint32_t number)
 {
-	if (value.is_loaded ? number != 0 : value.base >= TRACE_UNKNOWN)
-		return (struct value){ .base = TRACE_UNKNOWN };
+	if (value.is_loaded ? number != 0 : value.base >= SYMBOLIC_UNKNOWN)
+		return (struct value){ .base = SYMBOLIC_UNKNOWN };
 	value.offset += number;
 	return value;
 }
 
-void trace_add(struct trace *trace, uint32_t to, uint32_t from, uint32_t number)
+void symbolic_add(struct executor *executor, uint32_t to, uint32_t from, uint32_t number)
 {
-	trace->path.values[to] = plus(trace->path.values[from], number);
+	executor->path.values[to] = plus(executor->path.values[from], number);
 }
 
-void trace_set(struct trace *trace, uint32_t to, uint32_t number)
+void symbolic_set(struct executor *executor, uint32_t to, uint32_t number)
 {
-	trace_add(trace, to, TRACE_ZERO, number);
+	symbolic_add(executor, to, SYMBOLIC_ZERO, number);
 }
 
-void trace_forget(struct trace *trace, uint32_t to)
+void symbolic_forget(struct executor *executor, uint32_t to)
 {
-	trace_add(trace, to, TRACE_UNKNOWN, 0);
+	symbolic_add(executor, to, SYMBOLIC_UNKNOWN, 0);
 }
 
-void trace_sum(struct trace *trace, uint32_t to, uint32_t from, uint32_t other, bool subtract)
+void symbolic_sum(struct executor *executor, uint32_t to, uint32_t from, uint32_t other,
+		  bool subtract)
 {
-	const struct value *values = trace->path.values;
+	const struct value *values = executor->path.values;
 
-	if (values[other].base == TRACE_ZERO)
-		trace_add(trace, to, from, subtract ? -values[other].offset : values[other].offset);
-	else if (values[from].base == TRACE_ZERO && !subtract)
-		trace_add(trace, to, other, values[from].offset);
+	if (values[other].base == SYMBOLIC_ZERO)
+		symbolic_add(executor, to, from,
+			     subtract ? -values[other].offset : values[other].offset);
+	else if (values[from].base == SYMBOLIC_ZERO && !subtract)
+		symbolic_add(executor, to, other, values[from].offset);
 	else
-		trace->path.values[to] =
-			(struct value){ .base = MAX(from, other) < TRACE_SCRATCH && !subtract
-							? TRACE_SUM
-							: TRACE_UNKNOWN };
+		executor->path.values[to] =
+			(struct value){ .base = MAX(from, other) < SYMBOLIC_SCRATCH && !subtract
+							? SYMBOLIC_SUM
+							: SYMBOLIC_UNKNOWN };
 }
 
-void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t base,
-		    uint32_t offset)
+void symbolic_transfer(struct executor *executor, bool is_load, uint32_t data, uint32_t base,
+		       uint32_t offset)
 {
-	const struct instruction_set *set = trace->set;
-	struct path *path = &trace->path;
+	const struct instruction_set *set = executor->set;
+	struct code_path *path = &executor->path;
 	struct value address = plus(path->values[base], offset), *value = &path->values[data];
 	struct slot *slot = path->slots, *end = slot + path->slot_count;
 
-	if (address.base >= TRACE_ZERO || address.is_loaded) {
+	if (address.base >= SYMBOLIC_ZERO || address.is_loaded) {
 		if (is_load)
-			trace_forget(trace, data);
+			symbolic_forget(executor, data);
 		return;
 	}
 	while (slot < end && !same_value(slot->address, address))
@@ -77,9 +79,9 @@ void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t b
 		*value = slot < end ? slot->value : address;
 		return;
 	}
-	if (data == TRACE_SCRATCH)
+	if (data == SYMBOLIC_SCRATCH)
 		return;
-	trace->stored_link |= data == set->link && base == set->sp;
+	executor->stored_link |= data == set->link && base == set->sp;
 	if (slot == end) {
 		if (base != set->sp || path->slot_count == ARRAY_SIZE(path->slots) ||
 		    !(data == set->link || (value->is_loaded && (set->kept & BIT(data))) ||
@@ -90,33 +92,33 @@ void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t b
 	*slot = (struct slot){ address, *value };
 }
 
-void trace_begin(struct trace *trace, uint32_t position)
+void symbolic_begin(struct executor *executor, uint32_t position)
 {
-	struct path *path = &trace->path;
+	struct code_path *path = &executor->path;
 
 	path->position = position;
 	path->holds = ALWAYS;
 	path->if_then = path->slot_count = 0;
-	for (uint32_t i = 0; i < TRACE_REGISTERS; i++)
+	for (uint32_t i = 0; i < SYMBOLIC_REGISTERS; i++)
 		path->values[i] = (struct value){ .base = (uint16_t)i };
 }
 
-void trace_step(struct trace *trace)
+void symbolic_step(struct executor *executor)
 {
-	const struct instruction_set *set = trace->set;
+	const struct instruction_set *set = executor->set;
 
-	trace->flow = FLOW_NEXT;
-	trace->condition = ALWAYS;
-	trace->through = set->link;
-	trace->target = 0;
-	trace->stored_link = false;
-	set->decode(trace);
-	if (trace->path.position > trace->code->bytes.size)
-		trace->flow = FLOW_STOP;
-	if (trace->flow != FLOW_CALL)
+	executor->flow = FLOW_NEXT;
+	executor->condition = ALWAYS;
+	executor->through = set->link;
+	executor->target = 0;
+	executor->stored_link = false;
+	set->decode(executor);
+	if (executor->path.position > executor->code->bytes.size)
+		executor->flow = FLOW_STOP;
+	if (executor->flow != FLOW_CALL)
 		return;
-	for (uint32_t i = 0; i < TRACE_SCRATCH; i++)
+	for (uint32_t i = 0; i < SYMBOLIC_SCRATCH; i++)
 		if (!(set->kept >> i & 1) && i != set->sp)
-			trace_forget(trace, i);
-	trace->path.values[set->link].base = TRACE_CALLED;
+			symbolic_forget(executor, i);
+	executor->path.values[set->link].base = SYMBOLIC_CALLED;
 }

@@ -10,27 +10,27 @@
 
 /* Registers that no CPU has, and the bases of values that come from no register. */
 enum {
-	TRACE_SCRATCH = 32,
-	TRACE_ZERO,
-	TRACE_UNKNOWN,
-	TRACE_REGISTERS,
-	TRACE_CALLED = TRACE_REGISTERS, /* what a call leaves in the link register */
-	TRACE_SUM, /* of two unknowns, as is the address of a case of a switch */
+	SYMBOLIC_SCRATCH = 32,
+	SYMBOLIC_ZERO,
+	SYMBOLIC_UNKNOWN,
+	SYMBOLIC_REGISTERS,
+	SYMBOLIC_CALLED = SYMBOLIC_REGISTERS, /* what a call leaves in the link register */
+	SYMBOLIC_SUM, /* of two unknowns, as is the address of a case of a switch */
 };
 
-/* What register `base` held when the trace began, plus `offset`; or the word stored there. */
+/* What register `base` held when the execution began, plus `offset`; or the word stored there. */
 struct value {
 	uint32_t offset;
 	uint16_t base, is_loaded;
 };
 
 /* The state at the end of one way through the code. Positions count from the segment's start. */
-struct path {
+struct code_path {
 	uint32_t position;
 	uint8_t holds; /* the condition that is taken to be true */
 	uint8_t if_then; /* Thumb's ITSTATE */
 	uint8_t slot_count;
-	struct value values[TRACE_REGISTERS];
+	struct value values[SYMBOLIC_REGISTERS];
 	struct slot {
 		struct value address, value;
 	} slots[20]; /* the stack's words that may hold the caller's registers */
@@ -52,7 +52,7 @@ enum {
 	ALWAYS = 14
 };
 
-struct trace {
+struct executor {
 	const struct code *code;
 	const struct instruction_set *set;
 
@@ -60,12 +60,12 @@ struct trace {
 	uint32_t flow, condition, through, target;
 	bool stored_link;
 
-	struct path path;
+	struct code_path path;
 };
 
 struct instruction_set {
 	/* Applies the instruction at the path's position, and moves past it. */
-	void (*decode)(struct trace *trace);
+	void (*decode)(struct executor *executor);
 	/* Whether what seems a prologue, or to follow a call, is data. May be NULL. */
 	bool (*is_data)(const struct code *code, uint32_t position);
 	uint32_t kept; /* the registers that a function must preserve */
@@ -98,31 +98,32 @@ HOT_INLINE bool is_first_value(struct value value, uint32_t number)
 uint32_t code_at(const struct code *code, uint32_t position, uint32_t size);
 
 /* The register that five bits of WORD name, from bit LOW up, where number 0 reads as zero. */
-uint32_t trace_source(uint32_t word, uint32_t low);
+uint32_t symbolic_source(uint32_t word, uint32_t low);
 
 /* For decoders. TO, FROM, OTHER, DATA and BASE are registers. */
-uint32_t trace_fetch(struct trace *trace, uint32_t size);
-void trace_add(struct trace *trace, uint32_t to, uint32_t from, uint32_t number);
-void trace_set(struct trace *trace, uint32_t to, uint32_t number);
-void trace_forget(struct trace *trace, uint32_t to);
-void trace_sum(struct trace *trace, uint32_t to, uint32_t from, uint32_t other, bool subtract);
-void trace_transfer(struct trace *trace, bool is_load, uint32_t data, uint32_t base,
-		    uint32_t offset);
+uint32_t symbolic_fetch(struct executor *executor, uint32_t size);
+void symbolic_add(struct executor *executor, uint32_t to, uint32_t from, uint32_t number);
+void symbolic_set(struct executor *executor, uint32_t to, uint32_t number);
+void symbolic_forget(struct executor *executor, uint32_t to);
+void symbolic_sum(struct executor *executor, uint32_t to, uint32_t from, uint32_t other,
+		  bool subtract);
+void symbolic_transfer(struct executor *executor, bool is_load, uint32_t data, uint32_t base,
+		       uint32_t offset);
 
 /* Begins a path on which every register has its first value. */
-void trace_begin(struct trace *trace, uint32_t position);
-void trace_step(struct trace *trace);
+void symbolic_begin(struct executor *executor, uint32_t position);
+void symbolic_step(struct executor *executor);
 
 /* A rule by which nothing has been saved. */
-void trace_begin_rule(const struct instruction_set *set, uint32_t base, uint32_t offset,
-		      struct frame_rule *rule);
+void symbolic_begin_rule(const struct instruction_set *set, uint32_t base, uint32_t offset,
+			 struct frame_rule *rule);
 
 /* The rule at the start of a path whose latest step has left the function. */
-bool trace_rule_from_return(const struct trace *trace, struct frame_rule *rule);
+bool symbolic_rule_from_return(const struct executor *executor, struct frame_rule *rule);
 
 /* The rule at the end of a path that began before the function had a frame. */
-bool trace_rule_from_entry(const struct instruction_set *set, const struct path *path,
-			   bool sp_varies, struct frame_rule *rule);
+bool symbolic_rule_from_entry(const struct instruction_set *set, const struct code_path *path,
+			      bool sp_varies, struct frame_rule *rule);
 
 /* A rule_finder for code of the given set. */
 bool analyse_code(const struct instruction_set *set, const struct code *code,

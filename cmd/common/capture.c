@@ -33,12 +33,13 @@ static const char *flag_best_stacks(const char *text, void *field)
 static const char *flag_off_cpu(const char *text, void *field)
 {
 	*(bool *)field = true;
-	return flag_best_stacks(text, &CONTAINER_OF(field, struct sampling, off_cpu)->call_graph);
+	return flag_best_stacks(text,
+				&CONTAINER_OF(field, struct sample_options, off_cpu)->call_graph);
 }
 
 static const char *flag_call_graph(const char *text, void *field)
 {
-	struct sampling *sampling = CONTAINER_OF(field, struct sampling, call_graph);
+	struct sample_options *sampling = CONTAINER_OF(field, struct sample_options, call_graph);
 	char word[16];
 	int32_t method = list_next(&text, word, sizeof(word)) ? word_index("fp,dwarf", word) : -1;
 
@@ -67,13 +68,13 @@ static const char *flag_ring(const char *text, void *field)
 }
 
 const struct flag sampling_flags[] = {
-	FLAG('e', "event", VALUE, flag_list, struct sampling, events),
-	FLAG('F', "freq", VALUE, flag_positive, struct sampling, rate),
-	FLAG('c', "count", VALUE, flag_positive, struct sampling, period),
-	FLAG('g', "", NO_VALUE, flag_best_stacks, struct sampling, call_graph),
-	FLAG(0, "call-graph", VALUE, flag_call_graph, struct sampling, call_graph),
-	FLAG(0, "off-cpu", NO_VALUE, flag_off_cpu, struct sampling, off_cpu),
-	FLAG('m', "mmap-pages", VALUE, flag_ring, struct sampling, ring_size),
+	FLAG('e', "event", VALUE, flag_list, struct sample_options, events),
+	FLAG('F', "freq", VALUE, flag_positive, struct sample_options, rate),
+	FLAG('c', "count", VALUE, flag_positive, struct sample_options, period),
+	FLAG('g', "", NO_VALUE, flag_best_stacks, struct sample_options, call_graph),
+	FLAG(0, "call-graph", VALUE, flag_call_graph, struct sample_options, call_graph),
+	FLAG(0, "off-cpu", NO_VALUE, flag_off_cpu, struct sample_options, off_cpu),
+	FLAG('m', "mmap-pages", VALUE, flag_ring, struct sample_options, ring_size),
 	{ 0 },
 };
 
@@ -89,7 +90,7 @@ void target_settle(const struct command *command, struct target *target, char **
 }
 
 struct live_request capture_request(const struct command *command, const struct target *target,
-				    const struct sampling *sampling, uint64_t budget)
+				    const struct sample_options *sampling, uint64_t budget)
 {
 	if (sampling->off_cpu && target->cpus)
 		usage_error(command, "--off-cpu follows threads from CPU to CPU; leave -C out");

@@ -12,12 +12,12 @@ const struct flag input_flags[] = {
 };
 
 const struct flag profile_input_flags[] = {
-	FLAG('i', "input", VALUE, flag_text, struct source_choice, path),
-	FLAG(0, "frame", VALUE, flag_positive, struct source_choice, frame),
+	FLAG('i', "input", VALUE, flag_text, struct input_file_choice, path),
+	FLAG(0, "frame", VALUE, flag_positive, struct input_file_choice, frame),
 	{ 0 },
 };
 
-const char *source_path(const struct command *command, const char *path, char **words)
+const char *input_file_path(const struct command *command, const char *path, char **words)
 {
 	struct stat status;
 
@@ -33,7 +33,7 @@ const char *source_path(const struct command *command, const char *path, char **
 }
 
 /* From INPUT, or if that is NULL from the pprof FILE. */
-static bool load_and_show(const struct source_job *job, struct input *input, struct span file,
+static bool load_and_show(const struct input_file_job *job, struct input *input, struct span file,
 			  const char *name, struct output *output, struct error *error)
 {
 	struct collector collector;
@@ -53,13 +53,13 @@ static bool load_and_show(const struct source_job *job, struct input *input, str
 	return ok;
 }
 
-bool source_show_pprof(const struct source_job *job, struct span file, const char *name,
-		       struct output *output, struct error *error)
+bool input_file_show_pprof(const struct input_file_job *job, struct span file, const char *name,
+			   struct output *output, struct error *error)
 {
 	return load_and_show(job, NULL, file, name, output, error);
 }
 
-bool source_show(const struct source_job *job, struct error *error)
+bool input_file_show(const struct input_file_job *job, struct error *error)
 {
 	struct output output;
 	struct input input;

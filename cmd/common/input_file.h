@@ -10,7 +10,7 @@
 extern const struct flag input_flags[]; /* into a const char * */
 extern const struct flag profile_input_flags[];
 
-struct source_choice {
+struct input_file_choice {
 	const char *path;
 	uint64_t frame; /* of a console log, from 1; 0 for the last */
 };
@@ -19,10 +19,10 @@ struct source_choice {
  * The file to read: PATH from -i, or the one of WORDS. Without either, perf.data; or stdin, if
  * there is no such file and stdin is a pipe.
  */
-const char *source_path(const struct command *command, const char *path, char **words);
+const char *input_file_path(const struct command *command, const char *path, char **words);
 
 /* Reading a capture into a profile, and showing it. */
-struct source_job {
+struct input_file_job {
 	const char *input, *output; /* paths */
 	uint64_t frame;
 	const struct view *view;
@@ -33,10 +33,10 @@ struct source_job {
 	void *context;
 };
 
-bool source_show(const struct source_job *job, struct error *error);
+bool input_file_show(const struct input_file_job *job, struct error *error);
 
 /* The same for a pprof FILE in memory. The job's paths of input and output are not used. */
-bool source_show_pprof(const struct source_job *job, struct span file, const char *name,
-		       struct output *output, struct error *error);
+bool input_file_show_pprof(const struct input_file_job *job, struct span file, const char *name,
+			   struct output *output, struct error *error);
 
 #endif

@@ -41,7 +41,7 @@ bool presentation_needs_stdout(const struct presentation *presentation);
 /* Names the collected profile, writes it, and says what would improve it. */
 bool present(struct collector *collector, struct output *output, struct error *error);
 
-/* present() as the `show` of a source_job. */
+/* present() as the `show` of a input_file_job. */
 bool present_job(struct collector *collector, void *context, struct output *output,
 		 struct error *error);
 

@@ -7,7 +7,7 @@
 
 struct capture_options {
 	struct target target;
-	struct sampling sampling;
+	struct sample_options sampling;
 	struct presentation presentation;
 	struct search_paths paths;
 	uint64_t budget;

@@ -35,7 +35,7 @@ struct definition {
 	const char *words; /* the arguments */
 	char group[PROBE_NAME_LIMIT], name[PROBE_NAME_LIMIT];
 	char symbol[1024];
-	struct place place;
+	struct probe_place place;
 	struct table points;
 	struct strings strings;
 	struct arguments arguments;
@@ -110,7 +110,7 @@ static void take_symbols(struct definition *definition, struct binary *binary)
 static bool find_points(struct definition *definition, struct error *error)
 {
 	struct binary *binary = definition->target->binary;
-	const struct place *place = &definition->place;
+	const struct probe_place *place = &definition->place;
 	bool is_plain = !place->file && !place->has_lines;
 
 	if (binary && binary->debug) {
@@ -187,7 +187,7 @@ static void copy_name(char name[PROBE_NAME_LIMIT], const char *prefix, const cha
 static void write_name(struct definition *definition, struct probe_point *point,
 		       struct bytes *lines)
 {
-	const struct place *place = &definition->place;
+	const struct probe_place *place = &definition->place;
 	bool by_point = !*definition->name && (!place->function || is_glob(place->function));
 	char name[PROBE_NAME_LIMIT];
 
@@ -278,7 +278,7 @@ bool define_probe(const struct probe_target *target, const char *spec, struct by
 {
 	struct definition definition = { target, spec,
 					 .points = TABLE_OF(struct probe_point, function) };
-	struct place *place = &definition.place;
+	struct probe_place *place = &definition.place;
 	char first[sizeof(definition.symbol)];
 	const char *text = first;
 	bool ok;

@@ -15,7 +15,7 @@ static bool scan_line(const char **text, uint32_t *line)
 	return true;
 }
 
-static bool parse_lines(struct place *place, const char *text)
+static bool parse_lines(struct probe_place *place, const char *text)
 {
 	place->has_lines = true;
 	if (!scan_line(&text, &place->first))
@@ -41,7 +41,7 @@ static void drop_clone_suffix(char *name)
 }
 
 /* Takes any +OFFSET off the end of NAME. */
-static void cut_offset(struct place *place, char *name)
+static void cut_offset(struct probe_place *place, char *name)
 {
 	char *plus = strrchr(name, '+');
 	const char *text = plus ? plus + 1 : "";
@@ -53,11 +53,11 @@ static void cut_offset(struct place *place, char *name)
 	}
 }
 
-bool place_parse(struct place *place, const char *text)
+bool place_parse(struct probe_place *place, const char *text)
 {
 	char *name = place->buffer, *end, *file;
 
-	*place = (struct place){ .text = text, .last = NO_LINE };
+	*place = (struct probe_place){ .text = text, .last = NO_LINE };
 	if (!text_format(name, sizeof(place->buffer), "%s", skip_blanks(text)))
 		return false;
 	for (end = name + strlen(name); end > name && strchr(" \t\r\n", end[-1]);)
@@ -83,7 +83,7 @@ bool place_parse(struct place *place, const char *text)
 	else if (*name)
 		place->function = name;
 	if (file)
-		source_tidy_path(file);
+		source_file_tidy_path(file);
 	place->file = file;
 	return (file ? *file : *name) && (place->function || !(place->offset || place->is_return));
 }

@@ -7,7 +7,7 @@
 
 #define NO_LINE UINT32_MAX
 
-struct place {
+struct probe_place {
 	const char *text; /* as the user gave it */
 	const char *function, *file; /* either may be NULL */
 	int32_t symbol_length; /* of the function with any clone's suffix, at the start of `text` */
@@ -19,7 +19,7 @@ struct place {
 };
 
 /* FUNC[@FILE][:LINES|+OFFSET|%return] or FILE[:LINES]; LINES is N, N-M or N+COUNT. */
-bool place_parse(struct place *place, const char *text);
+bool place_parse(struct probe_place *place, const char *text);
 
 /* Lasts only for the call that it is given to. */
 struct point {
@@ -39,7 +39,7 @@ typedef void point_taker(void *context, const struct point *point);
  * Gives the statements of the place's lines; or, if it has none, the entries of its function.
  * An address may come more than once. Fails if there is none.
  */
-bool place_find(const struct place *place, struct binary *binary, point_taker *take, void *context,
-		struct error *error);
+bool place_find(const struct probe_place *place, struct binary *binary, point_taker *take,
+		void *context, struct error *error);
 
 #endif

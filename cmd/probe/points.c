@@ -11,7 +11,7 @@
 #include "dwarf/statements.h"
 
 struct finder {
-	const struct place *place;
+	const struct probe_place *place;
 	point_taker *take;
 	void *context;
 	bool has_given;
@@ -47,7 +47,7 @@ static bool holds(const struct code_scope *scope, uint64_t address)
 
 static void take_entry(struct finder *finder, struct scopes *scopes, const struct code_scope *scope)
 {
-	const struct place *place = finder->place;
+	const struct probe_place *place = finder->place;
 	struct point point = { scope->entry + place->offset, scope, .line = line_of(scope),
 			       .is_own = !scope->parent, .scopes = scopes };
 
@@ -58,7 +58,7 @@ static void take_entry(struct finder *finder, struct scopes *scopes, const struc
 	else if (point.line < place->first || point.line > place->last)
 		return;
 	point.path = scope_file(scopes, scope);
-	if (place->function || source_same_tail(point.path, place->file))
+	if (place->function || source_file_same_tail(point.path, place->file))
 		give(finder, &point);
 }
 
@@ -74,7 +74,7 @@ static const struct code_scope *owner_of(struct scopes *scopes, const struct sta
 		if (line <= statement->line &&
 		    (!best || line > best_line ||
 		     (line == best_line && scope->is_wanted && !best->is_wanted)) &&
-		    source_same_tail(scope_file(scopes, scope), statement->path)) {
+		    source_file_same_tail(scope_file(scopes, scope), statement->path)) {
 			best = scope;
 			best_line = line;
 		}
@@ -133,7 +133,7 @@ static bool is_repeat(const struct scopes *scopes, const struct code_scope *scop
 static void take_unit(void *context, struct scopes *scopes)
 {
 	struct finder *finder = context;
-	const struct place *place = finder->place;
+	const struct probe_place *place = finder->place;
 
 	if (!place->function)
 		take_statements(finder, scopes,
@@ -181,8 +181,8 @@ static bool find_alias(struct finder *finder, struct binary *binary)
 	return true;
 }
 
-bool place_find(const struct place *place, struct binary *binary, point_taker *take, void *context,
-		struct error *error)
+bool place_find(const struct probe_place *place, struct binary *binary, point_taker *take,
+		void *context, struct error *error)
 {
 	struct finder finder = { place, take, context, .near.wanted = place->function };
 	struct search search = { place->function, place->file, take_unit, offer_name, &finder };

@@ -34,7 +34,7 @@ struct probe {
 	const char *line, *vars, *funcs, *del, *list;
 	struct bytes add, definition; /* a line for each probe */
 	struct search_paths paths;
-	struct place place;
+	struct probe_place place;
 	struct binary binary;
 };
 
@@ -73,7 +73,7 @@ static const struct flag flags[] = {
 static void check_usage(struct probe *probe, char **words)
 {
 	const char *text = probe->line ? probe->line : probe->vars;
-	struct place *place = &probe->place;
+	struct probe_place *place = &probe->place;
 
 	/* Loose words are the rest of a probe, or all of one to add. */
 	for (; *words; words++)

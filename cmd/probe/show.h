@@ -6,11 +6,11 @@
 #include "cmd/probe/place.h"
 
 /* The source of PLACE, with numbers on the lines that can be probed. FOLDER may be NULL. */
-bool show_lines(struct binary *binary, const struct place *place, const char *folder,
+bool show_lines(struct binary *binary, const struct probe_place *place, const char *folder,
 		struct out *out, struct error *error);
 
 /* The variables that a probe can fetch at each point of PLACE. */
-bool show_variables(struct binary *binary, const struct place *place, struct out *out,
+bool show_variables(struct binary *binary, const struct probe_place *place, struct out *out,
 		    struct error *error);
 
 /* The function symbols that match GLOB; or, if it starts with "!", that do not match the rest. */

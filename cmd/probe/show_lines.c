@@ -18,7 +18,7 @@ struct listed_line {
 };
 
 struct listing {
-	const struct place *place;
+	const struct probe_place *place;
 	struct table lines;
 	struct strings strings;
 	bool failed;
@@ -54,7 +54,7 @@ static int by_listing(const void *left, const void *right, const void *context)
 static void write_title(const struct listing *listing, const struct listed_line *first,
 			const char *path, struct out *out)
 {
-	const struct place *place = listing->place;
+	const struct probe_place *place = listing->place;
 
 	out_char(out, '<');
 	if (place->function) {
@@ -69,23 +69,23 @@ static void write_title(const struct listing *listing, const struct listed_line 
 static void write_listing(const struct listing *listing, const struct listed_line *next,
 			  const struct listed_line *end, const char *folder, struct out *out)
 {
-	const struct place *place = listing->place;
+	const struct probe_place *place = listing->place;
 	uint32_t base = next->function_line;
 	uint64_t last = place->last == NO_LINE ? end[-1].line + 1ULL + TRAILING_LINES
 					       : (uint64_t)base + place->last;
-	struct source_text source;
+	struct source_file source;
 	char path[PATH_MAX];
 
-	if (!source_find(&source, strings_get(&listing->strings, next->path), folder, path))
+	if (!source_file_find(&source, strings_get(&listing->strings, next->path), folder, path))
 		warn("%s: cannot read this source; give the top of its tree with -s DIR", path);
-	else if (!source_has_line(&source, end[-1].line))
+	else if (!source_file_has_line(&source, end[-1].line))
 		warn("%s: is shorter than when it was compiled; give that version with -s DIR",
 		     path);
 	write_title(listing, next, path, out);
 	for (uint32_t line = MAX(base + place->first, 1); line && line <= last; line++) {
 		bool is_numbered = false;
 
-		if (!source_has_line(&source, line)) {
+		if (!source_file_has_line(&source, line)) {
 			if (next == end)
 				break;
 			line = next->line;
@@ -94,14 +94,14 @@ static void write_listing(const struct listing *listing, const struct listed_lin
 			is_numbered = next++->is_numbered;
 		if (is_numbered)
 			out_printf(out, "%7u  ", line - base);
-		else if (source_has_line(&source, line))
+		else if (source_file_has_line(&source, line))
 			out_repeat(out, ' ', 9);
 		else
 			continue;
-		source_write_line(&source, line, out);
+		source_file_write_line(&source, line, out);
 		out_char(out, '\n');
 	}
-	source_close(&source);
+	source_file_close(&source);
 }
 
 /* Gives the end of the numbered lines. If every line shares its address, all are numbered. */
@@ -115,7 +115,7 @@ static const struct listed_line *choose_numbered(struct listed_line *first, stru
 	return end;
 }
 
-bool show_lines(struct binary *binary, const struct place *place, const char *folder,
+bool show_lines(struct binary *binary, const struct probe_place *place, const char *folder,
 		struct out *out, struct error *error)
 {
 	struct listing listing = { place, .lines = TABLE_OF(struct listed_line, function) };

@@ -116,7 +116,7 @@ static bool write_rows(const struct rows *rows, struct binary *binary, struct ar
 	return true;
 }
 
-bool show_variables(struct binary *binary, const struct place *place, struct out *out,
+bool show_variables(struct binary *binary, const struct probe_place *place, struct out *out,
 		    struct error *error)
 {
 	struct rows rows = { .table = TABLE_OF(struct row, entry) };

@@ -111,9 +111,9 @@ static bool deliver(struct remote *remote, struct output *output, bool as_it_cam
 		    struct error *error)
 {
 	const struct shell *shell = &remote->shell;
-	struct source_job job = { .view = &remote->presentation.view,
-				  .paths = &remote->paths,
-				  .show = present_job };
+	struct input_file_job job = { .view = &remote->presentation.view,
+				      .paths = &remote->paths,
+				      .show = present_job };
 	struct bytes file = { 0 };
 	bool ok;
 
@@ -126,7 +126,8 @@ static bool deliver(struct remote *remote, struct output *output, bool as_it_cam
 	if (ok && as_it_came)
 		out_bytes(output_begin(output), file.array.items, file.array.count);
 	else if (ok)
-		ok = source_show_pprof(&job, bytes_span(&file), shell->port.name, output, error);
+		ok = input_file_show_pprof(&job, bytes_span(&file), shell->port.name, output,
+					   error);
 	bytes_free(&file);
 	return ok;
 }

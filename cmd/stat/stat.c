@@ -191,7 +191,7 @@ static bool run_all(struct stat_run *run, struct error *error)
 		run->events = whole_cpus ? "cpu-clock" OTHER_EVENTS : "task-clock" OTHER_EVENTS;
 	if (!abilities_probe(&run->abilities, event_open, error) ||
 	    !events_parse(recording, run->events, error) ||
-	    !sampling_fit_privilege(&run->abilities, recording, error))
+	    !attrs_fit_privilege(&run->abilities, recording, error))
 		return false;
 	run->readings =
 		arena_array(&recording->arena, recording->events.count, sizeof(*run->readings));

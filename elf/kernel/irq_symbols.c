@@ -5,55 +5,55 @@
 #include "elf/kernel/kernel.h"
 #include "elf/symtab.h"
 
-struct role_range {
+struct symbol_range {
 	uint64_t start, end;
-	enum role role;
+	enum kernel_context where;
 };
 
 struct search {
 	struct array *ranges;
 	uint64_t shift;
-	struct role_range open; /* in a list, a function ends where the next symbol starts */
+	struct symbol_range open; /* in a list, a function ends where the next symbol starts */
 };
 
 /* The entry code of an interrupt is no sign of one: a task that is preempted leaves through it. */
-static enum role role_of(const char *name)
+static enum kernel_context kernel_context_of(const char *name)
 {
 	static const char *const prefixes[] = {
-		[ROLE_SOFTIRQ] = "__do_softirq,handle_softirqs",
-		[ROLE_IRQ] = "handle_irq_event,__handle_irq_event,handle_percpu_,generic_handle_,"
-			     "__sysvec_,__common_interrupt,hrtimer_interrupt,irq_thread_fn,"
-			     "irq_forced_thread_fn,ipi_handler",
-		[ROLE_SCHEDULER] = "__schedule,schedule,preempt_schedule,io_schedule,"
-				   "__perf_event_task_sched_out",
+		[IN_SOFTIRQ] = "__do_softirq,handle_softirqs",
+		[IN_IRQ] = "handle_irq_event,__handle_irq_event,handle_percpu_,generic_handle_,"
+			   "__sysvec_,__common_interrupt,hrtimer_interrupt,irq_thread_fn,"
+			   "irq_forced_thread_fn,ipi_handler",
+		[IN_SCHEDULER] = "__schedule,schedule,preempt_schedule,io_schedule,"
+				 "__perf_event_task_sched_out",
 	};
 
-	for (uint32_t role = ROLE_SOFTIRQ; role < ARRAY_SIZE(prefixes); role++)
-		for (const char *at = prefixes[role]; *at; at += *at == ',') {
+	for (uint32_t where = IN_SOFTIRQ; where < ARRAY_SIZE(prefixes); where++)
+		for (const char *at = prefixes[where]; *at; at += *at == ',') {
 			const char *rest = name;
 
 			for (; *at == *rest && *at && *at != ','; rest++)
 				at++;
 			if (!*at || *at == ',')
-				return role;
+				return where;
 			while (*at && *at != ',')
 				at++;
 		}
-	return ROLE_NONE;
+	return IN_TASK;
 }
 
 static void see_symbol(void *context, uint64_t address, const char *name)
 {
 	struct search *search = context;
-	struct role_range *open = &search->open;
+	struct symbol_range *open = &search->open;
 
 	address -= search->shift;
-	if (open->role && address == open->start)
+	if (open->where && address == open->start)
 		return;
 	open->end = address;
-	if (open->role && open->end > open->start)
+	if (open->where && open->end > open->start)
 		array_append(search->ranges, open, 1, sizeof(*open));
-	*open = (struct role_range){ address, 0, role_of(name) };
+	*open = (struct symbol_range){ address, 0, kernel_context_of(name) };
 }
 
 static void read_image(struct search *search, const struct image *image)
@@ -70,13 +70,13 @@ static void read_image(struct search *search, const struct image *image)
 		}
 }
 
-bool roles_read(struct roles *roles, const struct dsos *dsos)
+bool irq_symbols_read(struct irq_symbols *irq_symbols, const struct dsos *dsos)
 {
-	struct search search = { .ranges = &roles->ranges };
+	struct search search = { .ranges = &irq_symbols->ranges };
 	struct kernel_list list;
 	struct image image;
 
-	roles->read = true;
+	irq_symbols->read = true;
 	if (!kernel_open_list(dsos, &list)) {
 		search.shift = list.shift;
 		kallsyms_each(list.path, see_symbol, &search);
@@ -84,15 +84,15 @@ bool roles_read(struct roles *roles, const struct dsos *dsos)
 		read_image(&search, &image);
 		image_close(&image);
 	}
-	sort(roles->ranges.items, roles->ranges.count, sizeof(struct role_range), sort_by_u64,
-	     NULL);
-	return roles->ranges.count != 0;
+	sort(irq_symbols->ranges.items, irq_symbols->ranges.count, sizeof(struct symbol_range),
+	     sort_by_u64, NULL);
+	return irq_symbols->ranges.count != 0;
 }
 
-enum role roles_find(const struct roles *roles, uint64_t address)
+enum kernel_context irq_symbols_find(const struct irq_symbols *irq_symbols, uint64_t address)
 {
-	const struct role_range *ranges = roles->ranges.items;
-	size_t after = search_u64(ranges, roles->ranges.count, sizeof(*ranges), address + 1);
+	const struct symbol_range *ranges = irq_symbols->ranges.items;
+	size_t after = search_u64(ranges, irq_symbols->ranges.count, sizeof(*ranges), address + 1);
 
-	return after && address < ranges[after - 1].end ? ranges[after - 1].role : ROLE_NONE;
+	return after && address < ranges[after - 1].end ? ranges[after - 1].where : IN_TASK;
 }

@@ -1,25 +1,25 @@
-/* Where the few kernel functions lie that show, in a stack, what the kernel was busy with. */
+/* Where the few kernel functions lie that mark a stack as irq, softirq or scheduler time. */
 #ifndef ELF_KERNEL_IRQ_SYMBOLS_H
 #define ELF_KERNEL_IRQ_SYMBOLS_H
 
 #include "elf/dso.h"
 
-enum role {
-	ROLE_NONE,
-	ROLE_SOFTIRQ,
-	ROLE_IRQ,
-	ROLE_SCHEDULER
+enum kernel_context {
+	IN_TASK,
+	IN_SOFTIRQ,
+	IN_IRQ,
+	IN_SCHEDULER
 };
 
 /* A zeroed struct has not been read yet. */
-struct roles {
+struct irq_symbols {
 	struct array ranges;
 	bool read;
 };
 
 /* From the kernel's list of symbols, or else its vmlinux. False if there is neither. */
-bool roles_read(struct roles *roles, const struct dsos *dsos);
+bool irq_symbols_read(struct irq_symbols *irq_symbols, const struct dsos *dsos);
 
-enum role roles_find(const struct roles *roles, uint64_t address);
+enum kernel_context irq_symbols_find(const struct irq_symbols *irq_symbols, uint64_t address);
 
 #endif

@@ -19,7 +19,8 @@ enum {
 	HIGHEST_RATE = 100000
 };
 
-static void set_pace(struct event_attr *attr, const struct sampling *sampling, uint64_t rate)
+static void set_period(struct event_attr *attr, const struct sample_options *sampling,
+		       uint64_t rate)
 {
 	/* Given SAMPLE_PERIOD, software events ignore a fixed period and sample every time. */
 	if (!attr->period)
@@ -47,8 +48,8 @@ static uint64_t fit_rate(uint64_t rate, const struct abilities *abilities)
 	return abilities->max_rate;
 }
 
-bool sampling_fit_privilege(const struct abilities *abilities, struct recording *recording,
-			    struct error *error)
+bool attrs_fit_privilege(const struct abilities *abilities, struct recording *recording,
+			 struct error *error)
 {
 	bool narrowed = false;
 
@@ -97,9 +98,8 @@ static bool add_switches(const struct abilities *abilities, struct recording *re
 	return event || fail_memory(error);
 }
 
-bool sampling_add_events(const struct sampling *sampling, const struct abilities *abilities,
-			 const struct scope *scope, struct recording *recording,
-			 struct error *error)
+bool attrs_add_events(const struct sample_options *sampling, const struct abilities *abilities,
+		      const struct scope *scope, struct recording *recording, struct error *error)
 {
 	uint64_t rate = sampling->period ? 0
 					 : fit_rate(sampling->rate ? sampling->rate : DEFAULT_RATE,
@@ -122,7 +122,7 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 			attr->flags |= abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
 		if (attr->flags & ATTR_FREQ)
 			attr->period = fit_rate(attr->period, abilities);
-		set_pace(attr, sampling, rate);
+		set_period(attr, sampling, rate);
 		attr->read_format = READ_ID;
 		attr->flags |=
 			ATTR_DISABLED | ATTR_SAMPLE_ID_ALL | (abilities->flags & ATTR_USE_CLOCKID);
@@ -134,11 +134,11 @@ bool sampling_add_events(const struct sampling *sampling, const struct abilities
 				       (sampling->data_maps ? ATTR_MMAP_DATA : 0) |
 				       (abilities->flags & TRACKING_FLAGS & ~ATTR_MMAP_DATA);
 	}
-	return sampling_fit_privilege(abilities, recording, error);
+	return attrs_fit_privilege(abilities, recording, error);
 }
 
 /* Copies of the stack need room for some hundredths of a second. */
-static uint32_t room_for_copies(const struct sampling *sampling)
+static uint32_t room_for_copies(const struct sample_options *sampling)
 {
 	/* Enough to outlast a pass over kallsyms; other users have only their mlock allowance. */
 	uint32_t fills_per_second = geteuid() ? 32 : 16;
@@ -151,7 +151,7 @@ static uint32_t room_for_copies(const struct sampling *sampling)
 	return copy / fills_per_second * rate;
 }
 
-uint32_t sampling_ring_size(const struct sampling *sampling, uint32_t cpus, uint64_t budget)
+uint32_t attrs_ring_size(const struct sample_options *sampling, uint32_t cpus, uint64_t budget)
 {
 	uint32_t size = (uint32_t)sampling->ring_size, page_size = (uint32_t)getpagesize();
 
@@ -189,8 +189,8 @@ static const struct arch *find_kernel_arch(const struct abilities *abilities,
 	return takes_registers(abilities, arch) ? arch : NULL;
 }
 
-bool sampling_copy_stacks(const struct sampling *sampling, const struct abilities *abilities,
-			  uint32_t ring_size, struct recording *recording, struct error *error)
+bool attrs_copy_stacks(const struct sample_options *sampling, const struct abilities *abilities,
+		       uint32_t ring_size, struct recording *recording, struct error *error)
 {
 	uint64_t size =
 		MAX(MIN(ring_size / COPIES_IN_RING, DEFAULT_STACK_COPY), SMALLEST_STACK_COPY);

@@ -20,7 +20,7 @@ enum call_graph {
 };
 
 /* As the command line gives it. Zero is the default for each. */
-struct sampling {
+struct sample_options {
 	const char *events; /* separated by commas */
 	uint64_t rate, period;
 	enum call_graph call_graph;
@@ -36,22 +36,21 @@ struct sampling {
 	 ATTR_KSYMBOL)
 
 /* Adds the events to RECORDING. The first one carries the tracking flags. */
-bool sampling_add_events(const struct sampling *sampling, const struct abilities *abilities,
-			 const struct scope *scope, struct recording *recording,
-			 struct error *error);
+bool attrs_add_events(const struct sample_options *sampling, const struct abilities *abilities,
+		      const struct scope *scope, struct recording *recording, struct error *error);
 
 /* The bytes for each of the rings of CPUS. Unless the user chose, all together keep to BUDGET. */
-uint32_t sampling_ring_size(const struct sampling *sampling, uint32_t cpus, uint64_t budget);
+uint32_t attrs_ring_size(const struct sample_options *sampling, uint32_t cpus, uint64_t budget);
 
 /*
  * Makes the events take registers and a copy of the stack that suits RING_SIZE, if the user asked
  * for that or for the best that works.
  */
-bool sampling_copy_stacks(const struct sampling *sampling, const struct abilities *abilities,
-			  uint32_t ring_size, struct recording *recording, struct error *error);
+bool attrs_copy_stacks(const struct sample_options *sampling, const struct abilities *abilities,
+		       uint32_t ring_size, struct recording *recording, struct error *error);
 
 /* Without the right to measure the kernel, leaves it out of every event and says so. */
-bool sampling_fit_privilege(const struct abilities *abilities, struct recording *recording,
-			    struct error *error);
+bool attrs_fit_privilege(const struct abilities *abilities, struct recording *recording,
+			 struct error *error);
 
 #endif

@@ -21,47 +21,46 @@ struct tally {
 	bool ring_refused;
 };
 
-static struct sampler_cpu *cpu_at(const struct sampler *sampler, uint32_t index)
+static struct cpu_slot *cpu_at(const struct cpu_events *events, uint32_t index)
 {
-	return (struct sampler_cpu *)sampler->cpus.items + index;
+	return (struct cpu_slot *)events->cpus.items + index;
 }
 
-static struct event_attr tracker_attr(const struct sampler *sampler)
+static struct event_attr tracker_attr(const struct cpu_events *events)
 {
-	const struct event_attr *first = &recording_event(sampler->recording, 0)->attr;
+	const struct event_attr *first = &recording_event(events->recording, 0)->attr;
 	uint64_t kept = TRACKING_FLAGS | ATTR_SAMPLE_ID_ALL | ATTR_USE_CLOCKID;
 
 	/* Without a period it never samples, so any software event does where there is no dummy. */
 	return (struct event_attr){
 		.type = TYPE_SOFTWARE,
-		.config =
-			sampler->abilities->has_dummy ? SOFTWARE_DUMMY : SOFTWARE_EMULATION_FAULTS,
+		.config = events->abilities->has_dummy ? SOFTWARE_DUMMY : SOFTWARE_EMULATION_FAULTS,
 		.sample_type =
 			first->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU),
 		.read_format = READ_TIME_ENABLED | READ_ID,
 		.flags = (first->flags & kept) | ATTR_EXCLUDE_KERNEL |
-			 (sampler->scope->whole_cpus ? 0 : ATTR_INHERIT) |
-			 (sampler->scope->from_exec ? ATTR_DISABLED | ATTR_ENABLE_ON_EXEC : 0),
+			 (events->scope->whole_cpus ? 0 : ATTR_INHERIT) |
+			 (events->scope->from_exec ? ATTR_DISABLED | ATTR_ENABLE_ON_EXEC : 0),
 		.clock = first->clock,
 	};
 }
 
-static bool note_id(struct sampler *sampler, int fd, uint32_t event)
+static bool note_id(struct cpu_events *events, int fd, uint32_t event)
 {
 	uint64_t values[3]; /* the count, for a tracker its time, and the ID */
 	ssize_t size;
 
-	if (sampler->recording->events.count == 1)
+	if (events->recording->events.count == 1)
 		return true;
 	size = read(fd, values, sizeof(values));
-	return size >= 16 && recording_add_id(sampler->recording, values[size / 8 - 1], event);
+	return size >= 16 && recording_add_id(events->recording, values[size / 8 - 1], event);
 }
 
 /* Sends the records of FD to the CPU's ring, which the first event on that CPU makes. */
-static int attach(struct sampler *sampler, struct sampler_cpu *cpu, struct sampler_fd entry,
+static int attach(struct cpu_events *events, struct cpu_slot *cpu, struct event_fd entry,
 		  uint32_t event, struct tally *tally)
 {
-	const struct sampler_fd *owner;
+	const struct event_fd *owner;
 
 	if (!array_append(&cpu->fds, &entry, 1, sizeof(entry))) {
 		close(entry.fd);
@@ -71,27 +70,27 @@ static int attach(struct sampler *sampler, struct sampler_cpu *cpu, struct sampl
 	if (owner->fd != entry.fd) {
 		if (ioctl(entry.fd, IOCTL_SET_OUTPUT, owner->fd))
 			return errno;
-	} else if (!ring_map(&cpu->ring, entry.fd, sampler->ring_size)) {
+	} else if (!ring_map(&cpu->ring, entry.fd, events->ring_size)) {
 		tally->ring_refused = true;
 		return errno;
 	}
 	tally->opened++;
-	return note_id(sampler, entry.fd, event) ? 0 : ENOMEM;
+	return note_id(events, entry.fd, event) ? 0 : ENOMEM;
 }
 
-static int open_fitted(const struct sampler *sampler, struct event_attr attr, int32_t pid,
+static int open_fitted(const struct cpu_events *events, struct event_attr attr, int32_t pid,
 		       uint32_t cpu)
 {
 	attr.flags |= ATTR_WATERMARK;
-	attr.wakeup = sampler->ring_size / 4;
-	return abilities_open(sampler->abilities, attr, pid, (int32_t)cpu);
+	attr.wakeup = events->ring_size / 4;
+	return abilities_open(events->abilities, attr, pid, (int32_t)cpu);
 }
 
 /* Opens ATTR on one CPU, for each thread in scope. False if that failed for good. */
-static bool open_on_cpu(struct sampler *sampler, struct sampler_cpu *cpu,
+static bool open_on_cpu(struct cpu_events *events, struct cpu_slot *cpu,
 			const struct event_attr *attr, uint32_t event, struct tally *tally)
 {
-	const struct scope *scope = sampler->scope;
+	const struct scope *scope = events->scope;
 	const struct scope_thread *threads = scope->threads.items;
 	bool samples = attr->period != 0;
 
@@ -100,11 +99,11 @@ static bool open_on_cpu(struct sampler *sampler, struct sampler_cpu *cpu,
 
 		if (samples && !scope->whole_cpus && !threads[i].measured)
 			continue;
-		fd = open_fitted(sampler, *attr, scope->whole_cpus ? -1 : (int32_t)threads[i].tid,
+		fd = open_fitted(events, *attr, scope->whole_cpus ? -1 : (int32_t)threads[i].tid,
 				 cpu->number);
 		if (fd >= 0) {
-			int cause = attach(sampler, cpu, (struct sampler_fd){ fd, samples }, event,
-					   tally);
+			int cause =
+				attach(events, cpu, (struct event_fd){ fd, samples }, event, tally);
 
 			if (!cause)
 				continue;
@@ -123,65 +122,65 @@ static bool open_on_cpu(struct sampler *sampler, struct sampler_cpu *cpu,
 	return true;
 }
 
-static bool explain(const struct sampler *sampler, const char *name, const struct tally *tally,
+static bool explain(const struct cpu_events *events, const char *name, const struct tally *tally,
 		    struct error *error)
 {
 	if (tally->ring_refused)
 		return fail(error,
 			    "cannot map a ring of %u KiB: %s; raise kernel.perf_event_mlock_kb "
 			    "or `ulimit -l`",
-			    sampler->ring_size >> 10, strerror(tally->cause));
-	return scope_explain(sampler->scope, sampler->abilities, name, tally->cause, error);
+			    events->ring_size >> 10, strerror(tally->cause));
+	return scope_explain(events->scope, events->abilities, name, tally->cause, error);
 }
 
 /* Opens event number INDEX, or the tracker if that is the number of events, on some CPUs. */
-static bool open_event(struct sampler *sampler, uint32_t index, uint32_t first_cpu,
+static bool open_event(struct cpu_events *events, uint32_t index, uint32_t first_cpu,
 		       uint32_t cpu_count, struct tally *tally, struct error *error)
 {
-	bool tracker = index == sampler->recording->events.count;
-	const struct event *event = recording_event(sampler->recording, tracker ? 0 : index);
-	struct event_attr attr = tracker ? tracker_attr(sampler) : event->attr;
+	bool tracker = index == events->recording->events.count;
+	const struct event *event = recording_event(events->recording, tracker ? 0 : index);
+	struct event_attr attr = tracker ? tracker_attr(events) : event->attr;
 
 	*tally = (struct tally){ 0 };
-	if (!tracker && sampler->separate_tracking)
+	if (!tracker && events->separate_tracking)
 		attr.flags &= ~TRACKING_FLAGS;
-	if (!tracker && sampler->enabled)
+	if (!tracker && events->enabled)
 		attr.flags &= ~ATTR_DISABLED;
 	for (uint32_t i = first_cpu; i < first_cpu + cpu_count; i++) {
-		struct sampler_cpu *cpu = cpu_at(sampler, i);
+		struct cpu_slot *cpu = cpu_at(events, i);
 
-		if ((tracker || scope_measures_cpu(sampler->scope, cpu->number)) &&
-		    !open_on_cpu(sampler, cpu, &attr, tracker ? 0 : index, tally))
-			return explain(sampler, event->name, tally, error);
+		if ((tracker || scope_measures_cpu(events->scope, cpu->number)) &&
+		    !open_on_cpu(events, cpu, &attr, tracker ? 0 : index, tally))
+			return explain(events, event->name, tally, error);
 	}
 	if (tally->opened && tally->refused_cpus)
 		warn("%s is missing on %u of the CPUs, whose time is left out; -e cpu-clock covers all",
 		     event->name, tally->refused_cpus);
-	return tally->opened || cpu_count < sampler->cpus.count ||
-	       explain(sampler, event->name, tally, error);
+	return tally->opened || cpu_count < events->cpus.count ||
+	       explain(events, event->name, tally, error);
 }
 
-static bool open_events(struct sampler *sampler, uint32_t first_cpu, uint32_t cpu_count,
+static bool open_events(struct cpu_events *events, uint32_t first_cpu, uint32_t cpu_count,
 			struct tally *tally, struct error *error)
 {
-	for (uint32_t i = 0; i < sampler->recording->events.count + sampler->separate_tracking; i++)
-		if (!open_event(sampler, i, first_cpu, cpu_count, tally, error))
+	for (uint32_t i = 0; i < events->recording->events.count + events->separate_tracking; i++)
+		if (!open_event(events, i, first_cpu, cpu_count, tally, error))
 			return false;
 	return true;
 }
 
-static void close_cpu(struct sampler_cpu *cpu)
+static void close_cpu(struct cpu_slot *cpu)
 {
 	ring_unmap(&cpu->ring);
 	for (uint32_t i = 0; i < cpu->fds.count; i++)
-		close(((struct sampler_fd *)cpu->fds.items)[i].fd);
+		close(((struct event_fd *)cpu->fds.items)[i].fd);
 	array_free(&cpu->fds);
 	cpu->watched = 0;
 	cpu->tracked_for = 0;
 }
 
 /* Offline CPUs too: a thread's events must be there before it moves to one that came online. */
-bool sampler_list_cpus(struct sampler *sampler)
+bool cpu_events_list_cpus(struct cpu_events *events)
 {
 	char present[CPU_LIST_SIZE];
 	const char *rest = present;
@@ -190,52 +189,52 @@ bool sampler_list_cpus(struct sampler *sampler)
 	cpus_read("present", present);
 	while (ranges_next(&rest, &first, &last))
 		for (uint64_t number = first; number <= last && number < CPU_LIMIT; number++) {
-			struct sampler_cpu cpu = { .number = (uint32_t)number };
+			struct cpu_slot cpu = { .number = (uint32_t)number };
 
-			if (!array_append(&sampler->cpus, &cpu, 1, sizeof(cpu)))
+			if (!array_append(&events->cpus, &cpu, 1, sizeof(cpu)))
 				return false;
 		}
 	return true;
 }
 
-bool sampler_open(struct sampler *sampler, bool delayed, struct error *error)
+bool cpu_events_open(struct cpu_events *events, bool delayed, struct error *error)
 {
-	const struct scope *scope = sampler->scope;
-	uint32_t wanted_size = sampler->ring_size;
+	const struct scope *scope = events->scope;
+	uint32_t wanted_size = events->ring_size;
 	struct tally tally = { 0 };
 
 	abilities_allow_descriptors();
-	sampler->separate_tracking =
+	events->separate_tracking =
 		delayed || scope->whole_cpus || scope->cpus || !scope->inherit ||
 		(!scope->from_exec &&
-		 (recording_event(sampler->recording, 0)->attr.user_stack_size ||
-		  recording_is_switch(sampler->recording, sampler->recording->events.count - 1)));
-	for (uint32_t i = 0; scope->from_exec && !delayed && i < sampler->recording->events.count;
+		 (recording_event(events->recording, 0)->attr.user_stack_size ||
+		  recording_is_switch(events->recording, events->recording->events.count - 1)));
+	for (uint32_t i = 0; scope->from_exec && !delayed && i < events->recording->events.count;
 	     i++)
-		recording_event(sampler->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;
-	while (!open_events(sampler, 0, sampler->cpus.count, &tally, error)) {
-		if (!tally.ring_refused || sampler->ring_size <= (uint32_t)getpagesize())
+		recording_event(events->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;
+	while (!open_events(events, 0, events->cpus.count, &tally, error)) {
+		if (!tally.ring_refused || events->ring_size <= (uint32_t)getpagesize())
 			return false;
-		for (uint32_t i = 0; i < sampler->cpus.count; i++)
-			close_cpu(cpu_at(sampler, i));
-		table_clear(&sampler->recording->ids);
-		sampler->ring_size /= 2;
+		for (uint32_t i = 0; i < events->cpus.count; i++)
+			close_cpu(cpu_at(events, i));
+		table_clear(&events->recording->ids);
+		events->ring_size /= 2;
 	}
-	if (sampler->ring_size < wanted_size)
+	if (events->ring_size < wanted_size)
 		warn("cannot lock rings of %u KiB; raise kernel.perf_event_mlock_kb or `ulimit -l` "
 		     "(using %u KiB)",
-		     wanted_size >> 10, sampler->ring_size >> 10);
+		     wanted_size >> 10, events->ring_size >> 10);
 	return true;
 }
 
-static void switch_sampling(struct sampler *sampler, bool on)
+static void switch_sampling(struct cpu_events *events, bool on)
 {
-	sampler->enabled = on;
-	for (uint32_t i = 0; i < sampler->cpus.count; i++) {
-		const struct array *fds = &cpu_at(sampler, i)->fds;
+	events->enabled = on;
+	for (uint32_t i = 0; i < events->cpus.count; i++) {
+		const struct array *fds = &cpu_at(events, i)->fds;
 
 		for (uint32_t j = 0; j < fds->count; j++) {
-			const struct sampler_fd *entry = (const struct sampler_fd *)fds->items + j;
+			const struct event_fd *entry = (const struct event_fd *)fds->items + j;
 
 			if (entry->samples)
 				ioctl(entry->fd, on ? IOCTL_ENABLE : IOCTL_DISABLE, 0);
@@ -243,20 +242,20 @@ static void switch_sampling(struct sampler *sampler, bool on)
 	}
 }
 
-void sampler_enable(struct sampler *sampler)
+void cpu_events_enable(struct cpu_events *events)
 {
-	switch_sampling(sampler, true);
+	switch_sampling(events, true);
 }
 
-void sampler_disable(struct sampler *sampler)
+void cpu_events_disable(struct cpu_events *events)
 {
-	switch_sampling(sampler, false);
+	switch_sampling(events, false);
 }
 
 /* Goes to the CPU and sets our own name again there, under an event that reports it. */
-static void write_to_ring(struct sampler *sampler, struct sampler_cpu *cpu)
+static void write_to_ring(struct cpu_events *events, struct cpu_slot *cpu)
 {
-	struct event_attr attr = tracker_attr(sampler);
+	struct event_attr attr = tracker_attr(events);
 	struct tally tally = { 0 };
 	cpu_set_t only;
 	char name[16];
@@ -265,28 +264,28 @@ static void write_to_ring(struct sampler *sampler, struct sampler_cpu *cpu)
 	attr.flags &= ~(ATTR_INHERIT | ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
 	CPU_ZERO(&only);
 	CPU_SET(cpu->number, &only);
-	fd = open_fitted(sampler, attr, 0, cpu->number);
-	if (fd >= 0 && !attach(sampler, cpu, (struct sampler_fd){ fd, false }, 0, &tally) &&
+	fd = open_fitted(events, attr, 0, cpu->number);
+	if (fd >= 0 && !attach(events, cpu, (struct event_fd){ fd, false }, 0, &tally) &&
 	    !sched_setaffinity(0, sizeof(only), &only) && !prctl(PR_GET_NAME, name))
 		prctl(PR_SET_NAME, name);
 }
 
-void sampler_elicit_losses(struct sampler *sampler)
+void cpu_events_elicit_losses(struct cpu_events *events)
 {
 	cpu_set_t usual;
 
 	if (sched_getaffinity(0, sizeof(usual), &usual))
 		return;
-	for (uint32_t i = 0; i < sampler->cpus.count; i++)
-		if (cpu_at(sampler, i)->crowded && cpu_at(sampler, i)->fds.count)
-			write_to_ring(sampler, cpu_at(sampler, i));
+	for (uint32_t i = 0; i < events->cpus.count; i++)
+		if (cpu_at(events, i)->crowded && cpu_at(events, i)->fds.count)
+			write_to_ring(events, cpu_at(events, i));
 	sched_setaffinity(0, sizeof(usual), &usual);
 }
 
 /* A CPU's events stay dead when it comes back, and their clocks stand still. */
-static bool has_been_offline(struct sampler_cpu *cpu)
+static bool has_been_offline(struct cpu_slot *cpu)
 {
-	const struct sampler_fd *tracker = (struct sampler_fd *)cpu->fds.items + cpu->fds.count - 1;
+	const struct event_fd *tracker = (struct event_fd *)cpu->fds.items + cpu->fds.count - 1;
 	uint64_t values[3], before = cpu->tracked_for;
 	bool quiet = cpu->ring.head == cpu->checked_head;
 
@@ -298,16 +297,16 @@ static bool has_been_offline(struct sampler_cpu *cpu)
 	return before && cpu->tracked_for == before;
 }
 
-bool sampler_follow_hotplug(struct sampler *sampler)
+bool cpu_events_follow_hotplug(struct cpu_events *events)
 {
 	char online[CPU_LIST_SIZE];
 	bool gained = false;
 
-	if (!sampler->scope->whole_cpus || sampler->cpus.count < 2)
+	if (!events->scope->whole_cpus || events->cpus.count < 2)
 		return false;
 	cpus_read("online", online);
-	for (uint32_t i = 0; i < sampler->cpus.count; i++) {
-		struct sampler_cpu *cpu = cpu_at(sampler, i);
+	for (uint32_t i = 0; i < events->cpus.count; i++) {
+		struct cpu_slot *cpu = cpu_at(events, i);
 		bool was_open = cpu->fds.count && !has_been_offline(cpu);
 		struct error ignored;
 		struct tally tally;
@@ -315,7 +314,7 @@ bool sampler_follow_hotplug(struct sampler *sampler)
 		if (!was_open)
 			close_cpu(cpu);
 		if (!ranges_have(online, cpu->number) ||
-		    (!was_open && !open_events(sampler, i, 1, &tally, &ignored)))
+		    (!was_open && !open_events(events, i, 1, &tally, &ignored)))
 			close_cpu(cpu);
 		cpu->follows_gap |= !was_open;
 		gained |= !was_open && cpu->fds.count;
@@ -323,14 +322,14 @@ bool sampler_follow_hotplug(struct sampler *sampler)
 	return gained;
 }
 
-void sampler_wait(struct sampler *sampler, uint64_t timeout)
+void cpu_events_wait(struct cpu_events *events, uint64_t timeout)
 {
-	uint32_t count = MIN(sampler->cpus.count, POLL_LIMIT);
+	uint32_t count = MIN(events->cpus.count, POLL_LIMIT);
 	struct pollfd fds[POLL_LIMIT];
 
 	for (uint32_t i = 0; i < count; i++) {
-		const struct sampler_cpu *cpu = cpu_at(sampler, i);
-		const struct sampler_fd *entries = cpu->fds.items;
+		const struct cpu_slot *cpu = cpu_at(events, i);
+		const struct event_fd *entries = cpu->fds.items;
 
 		fds[i] = (struct pollfd){ cpu->watched < cpu->fds.count ? entries[cpu->watched].fd
 									: -1,
@@ -340,12 +339,12 @@ void sampler_wait(struct sampler *sampler, uint64_t timeout)
 	/* The event of a thread that has exited is always ready. */
 	for (uint32_t i = 0; i < count; i++)
 		if (fds[i].revents & (POLLHUP | POLLERR))
-			cpu_at(sampler, i)->watched++;
+			cpu_at(events, i)->watched++;
 }
 
-void sampler_close(struct sampler *sampler)
+void cpu_events_close(struct cpu_events *events)
 {
-	for (uint32_t i = 0; i < sampler->cpus.count; i++)
-		close_cpu(cpu_at(sampler, i));
-	array_free(&sampler->cpus);
+	for (uint32_t i = 0; i < events->cpus.count; i++)
+		close_cpu(cpu_at(events, i));
+	array_free(&events->cpus);
 }

@@ -8,15 +8,15 @@
 #include "event/perf/attrs.h"
 #include "event/perf/ring.h"
 
-struct sampler_fd {
+struct event_fd {
 	int fd;
 	bool samples; /* if not, it only tracks tasks and maps */
 };
 
-struct sampler_cpu {
+struct cpu_slot {
 	uint32_t number;
 	struct ring ring;
-	struct array fds; /* of struct sampler_fd; the first owns the ring */
+	struct array fds; /* of struct event_fd; the first owns the ring */
 	uint32_t watched; /* the one that is polled; those before it have hung up */
 	bool crowded; /* the ring has been over half full, so it may have overflowed */
 	bool follows_gap; /* the CPU ran without a ring before the next record in it */
@@ -26,11 +26,11 @@ struct sampler_cpu {
 	uint64_t next_time; /* of the record at the ring's tail, while draining */
 };
 
-struct sampler {
+struct cpu_events {
 	const struct abilities *abilities;
 	const struct scope *scope;
 	struct recording *recording;
-	struct array cpus; /* of struct sampler_cpu */
+	struct array cpus; /* of struct cpu_slot */
 	uint32_t ring_size; /* may be halved while opening, to fit the mlock allowance */
 	/*
 	 * Tasks and maps are followed by events of their own where they must be known earlier, or
@@ -41,29 +41,29 @@ struct sampler {
 };
 
 /* Fills `cpus` with those that are present. False without memory. */
-bool sampler_list_cpus(struct sampler *sampler);
+bool cpu_events_list_cpus(struct cpu_events *events);
 
-/* The fields up to `ring_size` must be set. Sampling starts at exec, or at sampler_enable(). */
-bool sampler_open(struct sampler *sampler, bool delayed, struct error *error);
+/* The fields up to `ring_size` must be set. Sampling starts at exec, or at cpu_events_enable(). */
+bool cpu_events_open(struct cpu_events *events, bool delayed, struct error *error);
 
-void sampler_enable(struct sampler *sampler);
-void sampler_disable(struct sampler *sampler);
+void cpu_events_enable(struct cpu_events *events);
+void cpu_events_disable(struct cpu_events *events);
 
 /*
  * The kernel reports lost records only along with the next one that fits. This causes such a
  * record in each ring that was crowded. Call it when the rings are empty.
  */
-void sampler_elicit_losses(struct sampler *sampler);
+void cpu_events_elicit_losses(struct cpu_events *events);
 
 /*
  * For whole CPUs: opens events on those that came online, and is true if there was one. Call it
  * when the rings are empty.
  */
-bool sampler_follow_hotplug(struct sampler *sampler);
+bool cpu_events_follow_hotplug(struct cpu_events *events);
 
 /* Waits until a ring fills, a signal comes or TIMEOUT nanoseconds pass. */
-void sampler_wait(struct sampler *sampler, uint64_t timeout);
+void cpu_events_wait(struct cpu_events *events, uint64_t timeout);
 
-void sampler_close(struct sampler *sampler);
+void cpu_events_close(struct cpu_events *events);
 
 #endif

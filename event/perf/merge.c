@@ -16,11 +16,11 @@ struct renaming {
 
 static uint64_t latest_time(const struct merge *merge)
 {
-	const struct sampler *sampler = merge->sampler;
-	struct sampler_cpu *cpus = sampler->cpus.items;
+	const struct cpu_events *events = merge->events;
+	struct cpu_slot *cpus = events->cpus.items;
 	uint64_t latest = 0;
 
-	for (uint32_t i = 0; i < sampler->cpus.count; i++) {
+	for (uint32_t i = 0; i < events->cpus.count; i++) {
 		struct ring *ring = &cpus[i].ring;
 		uint64_t position = ring->tail, last = position, time;
 
@@ -29,22 +29,22 @@ static uint64_t latest_time(const struct merge *merge)
 			last = position;
 			position += size;
 		}
-		time = record_time(sampler->recording, ring_record(ring, last, merge->scratch));
+		time = record_time(events->recording, ring_record(ring, last, merge->scratch));
 		latest = MAX(latest, time);
 	}
 	return MIN(latest, UINT64_MAX - 1);
 }
 
-static void peek_time(const struct merge *merge, struct sampler_cpu *cpu)
+static void peek_time(const struct merge *merge, struct cpu_slot *cpu)
 {
 	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, merge->scratch);
 
 	if (!bytes.size)
 		cpu->ring.tail = cpu->ring.head;
-	cpu->next_time = bytes.size ? record_time(merge->sampler->recording, bytes) : UINT64_MAX;
+	cpu->next_time = bytes.size ? record_time(merge->events->recording, bytes) : UINT64_MAX;
 }
 
-static void deliver_next(const struct merge *merge, struct sampler_cpu *cpu)
+static void deliver_next(const struct merge *merge, struct cpu_slot *cpu)
 {
 	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, merge->scratch);
 	struct record record;
@@ -53,7 +53,7 @@ static void deliver_next(const struct merge *merge, struct sampler_cpu *cpu)
 	if (cpu->follows_gap)
 		recheck_doubt_all(merge->recheck);
 	cpu->follows_gap = false;
-	if (record_decode(merge->sampler->recording, bytes, &record))
+	if (record_decode(merge->events->recording, bytes, &record))
 		merge->sink.take(merge->sink.context, &record);
 	cpu->ring.tail += bytes.size;
 	/* A loss is reported only when it is over, and meanwhile a task can run on another CPU. */
@@ -75,7 +75,7 @@ static void look_ahead(struct merge *merge, struct ring *ring)
 		struct record record;
 
 		ring->ahead += bytes.size;
-		if (!record_decode(merge->sampler->recording, bytes, &record) ||
+		if (!record_decode(merge->events->recording, bytes, &record) ||
 		    record.type != RECORD_COMM)
 			continue;
 		renaming = table_get(&merge->renamings,
@@ -87,10 +87,10 @@ static void look_ahead(struct merge *merge, struct ring *ring)
 
 bool merge_renames_later(struct merge *merge, const struct record *record, bool by_exec)
 {
-	struct sampler_cpu *cpus = merge->sampler->cpus.items;
+	struct cpu_slot *cpus = merge->events->cpus.items;
 	const struct renaming *renaming;
 
-	for (uint32_t i = 0; i < merge->sampler->cpus.count; i++)
+	for (uint32_t i = 0; i < merge->events->cpus.count; i++)
 		look_ahead(merge, &cpus[i].ring);
 	renaming = table_get(&merge->renamings, (uint32_t[]){ record->tid, by_exec });
 	return !renaming || renaming->time > record->time;
@@ -99,8 +99,8 @@ bool merge_renames_later(struct merge *merge, const struct record *record, bool 
 void merge_rings(struct merge *merge, bool everything)
 {
 	uint64_t until = everything ? UINT64_MAX - 1 : latest_time(merge);
-	struct sampler_cpu *cpus = merge->sampler->cpus.items;
-	uint32_t count = merge->sampler->cpus.count;
+	struct cpu_slot *cpus = merge->events->cpus.items;
+	uint32_t count = merge->events->cpus.count;
 
 	merge->renamings = TABLE_OF(struct renaming, time);
 	for (uint32_t i = 0; i < count; i++) {
@@ -116,7 +116,7 @@ void merge_rings(struct merge *merge, bool everything)
 		peek_time(merge, &cpus[i]);
 	}
 	for (;;) {
-		struct sampler_cpu *first = cpus;
+		struct cpu_slot *first = cpus;
 
 		for (uint32_t i = 1; i < count; i++)
 			if (cpus[i].next_time < first->next_time)

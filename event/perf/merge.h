@@ -6,7 +6,7 @@
 #include "event/perf/recheck.h"
 
 struct merge {
-	struct sampler *sampler;
+	struct cpu_events *events;
 	struct recheck *recheck; /* is told when the last record of a full ring has gone by */
 	struct record_sink sink; /* cannot stop a round */
 	uint8_t *scratch; /* for two records of RECORD_SIZE_LIMIT bytes */

@@ -220,7 +220,7 @@ static bool convert(const struct trace *trace, const char **text, const struct f
 }
 
 /* TEXT follows the opening quote. Without WRITING, only says whether it could be followed. */
-static bool follow_wording(const struct trace *trace, const char *text, bool writing)
+static bool follow_print_fmt(const struct trace *trace, const char *text, bool writing)
 {
 	const char *end = text, *arguments;
 
@@ -247,9 +247,9 @@ static bool follow_wording(const struct trace *trace, const char *text, bool wri
 	return true;
 }
 
-void trace_write(struct out *out, const char *format, struct reader raw)
+void print_fmt_write(struct out *out, const char *format, struct reader raw)
 {
-	const char *wording = strstr(format, "\nprint fmt: \""), *end;
+	const char *print_fmt = strstr(format, "\nprint fmt: \""), *end;
 	struct trace trace = { .out = out, .raw = raw };
 	uint32_t seen = 0;
 
@@ -259,8 +259,8 @@ void trace_write(struct out *out, const char *format, struct reader raw)
 		trace.fields[trace.count] = parse_field(at + 1, end);
 		trace.count += !starts_with(trace.fields[trace.count].name, "common_");
 	}
-	if (wording && follow_wording(&trace, strchr(wording, '"') + 1, false))
-		follow_wording(&trace, strchr(wording, '"') + 1, true);
+	if (print_fmt && follow_print_fmt(&trace, strchr(print_fmt, '"') + 1, false))
+		follow_print_fmt(&trace, strchr(print_fmt, '"') + 1, true);
 	else
 		write_fields(&trace);
 }

@@ -6,9 +6,9 @@
 #include "base/reader.h"
 
 /*
- * FORMAT is the tracepoint's description from tracefs, and RAW a sample's data. Where the kernel's
- * own wording needs nothing but the fields, it is used; else each field is "name=value".
+ * FORMAT is the tracepoint's description from tracefs, and RAW a sample's data. Where the
+ * tracepoint's print fmt needs nothing but the fields, it is used; else each field is "name=value".
  */
-void trace_write(struct out *out, const char *format, struct reader raw);
+void print_fmt_write(struct out *out, const char *format, struct reader raw);
 
 #endif

@@ -13,7 +13,7 @@ enum {
 };
 
 struct line_total {
-	struct source source; /* zeros for the samples that have no line */
+	struct source_line source; /* zeros for the samples that have no line */
 	uint64_t samples, weight;
 };
 
@@ -53,7 +53,7 @@ static bool add_count(struct annotation *annotation, const struct count *count, 
 {
 	const struct profile *profile = annotation->profile;
 	struct step step = { count->location, profile_location(profile, count->location)->frame };
-	struct source source = { 0 };
+	struct source_line source = { 0 };
 	struct line_total *total;
 
 	while (step.frame && !is_called(label_name(profile, label_of_function(profile, step)),
@@ -93,7 +93,7 @@ static bool add_counts(struct annotation *annotation, const struct view *view, b
 
 static int by_place(const void *left, const void *right, const void *profile)
 {
-	const struct source *a = left, *b = right;
+	const struct source_line *a = left, *b = right;
 
 	if (a->file != b->file)
 		return strcmp(profile_string(profile, a->file), profile_string(profile, b->file));
@@ -107,14 +107,15 @@ static void write_share(const struct annotation *annotation, const struct line_t
 		   (unsigned long long)total->samples);
 }
 
-static void write_source(const struct annotation *annotation, struct source_text *text,
+static void write_source(const struct annotation *annotation, struct source_file *text,
 			 const struct line_total *totals, uint32_t count)
 {
 	uint32_t line = totals->source.line - MIN(totals->source.line - 1, CONTEXT_LINES);
 	uint32_t shown = line; /* the last line that had samples */
 	struct out *out = annotation->out;
 
-	for (; source_has_line(text, line) && (count || line - shown <= CONTEXT_LINES); line++) {
+	for (; source_file_has_line(text, line) && (count || line - shown <= CONTEXT_LINES);
+	     line++) {
 		if (count && line - shown > CONTEXT_LINES &&
 		    totals->source.line - line > LONGEST_GAP) {
 			out_printf(out, "%24s\n", "...");
@@ -128,7 +129,7 @@ static void write_source(const struct annotation *annotation, struct source_text
 			out_repeat(out, ' ', 19);
 		}
 		out_printf(out, "%5u\t", line);
-		source_write_line(text, line, out);
+		source_file_write_line(text, line, out);
 		out_char(out, '\n');
 	}
 }
@@ -137,12 +138,12 @@ static void write_file(const struct annotation *annotation, const struct line_to
 		       uint32_t count, const char *source_dir)
 {
 	const char *path = profile_string(annotation->profile, totals->source.file);
-	struct source_text text = { 0 };
+	struct source_file text = { 0 };
 	struct out *out = annotation->out;
 
 	/* A file that is too short is not the one that was compiled. */
-	if (*path && source_open(&text, path, source_dir) &&
-	    source_has_line(&text, totals[count - 1].source.line)) {
+	if (*path && source_file_open(&text, path, source_dir) &&
+	    source_file_has_line(&text, totals[count - 1].source.line)) {
 		out_string(out, "# ");
 		out_name(out, path, "");
 		out_char(out, '\n');
@@ -156,7 +157,7 @@ static void write_file(const struct annotation *annotation, const struct line_to
 		out_name(out, *path ? path : "(no line)", "");
 		out_printf(out, *path ? ":%u\n" : "\n", totals[i].source.line);
 	}
-	source_close(&text);
+	source_file_close(&text);
 }
 
 static void write_all(const struct annotation *annotation, const char *source_dir)

@@ -55,7 +55,7 @@ static void write_code(struct out *out, const struct rows *rows, struct label la
 {
 	const struct profile *profile = rows->profile;
 	const struct view *view = rows->view;
-	struct source source = { label.where, 0 };
+	struct source_line source = { label.where, 0 };
 
 	if (view_has(view, KEY_DSO))
 		write_text(out, "dso", label_object(profile, label));

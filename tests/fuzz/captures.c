@@ -114,7 +114,7 @@ void fuzz_tracepoint(struct parts *input)
 
 	out_init(&out, -1);
 	out_into(&out, &text);
-	trace_write(&out, format, reader_of(input->part[1], read_u8(&input->head) % 2));
+	print_fmt_write(&out, format, reader_of(input->part[1], read_u8(&input->head) % 2));
 	out_flush(&out);
 	/* Nothing from a recording may steer a terminal. */
 	for (uint32_t i = 0; i < text.array.count; i++)

@@ -34,14 +34,14 @@ class Parser(NamedTuple):
 PARSERS = {
     "dwarf": Parser(6000, 1000, 32768, r"dwarf/(?!cfi|evaluate)"),
     "elf": Parser(4000, 2500, 32768, r"elf/(image|sym|plt|reloc|layout|debug\.|dem)|unwind/tables"),
-    "perf_data": Parser(1500, 2500, 32768, r"event/(data_reader|features|record\.|order|tracing)"),
-    "pprof": Parser(1500, 2000, 4096, r"report/(import|format/(pprof_read|proto))"),
+    "perf_data": Parser(1500, 2500, 32768, r"event/(file/(?!data_writer)|record_decode)"),
+    "pprof": Parser(1500, 2000, 4096, r"report/(import|format/pprof/(read|proto))"),
     "cfi": Parser(40000, 250, 2048, r"dwarf/(cfi|evaluate)"),
-    "prologue": Parser(10000, 550, 1024, r"arch/(analyse|trace|landmarks|\w+_code)"),
+    "prologue": Parser(10000, 550, 1024, r"arch/(analyse/|landmarks)"),
     "probe": Parser(3000, 1200, 256, r"cmd/probe/"),
-    "serial": Parser(1000, 120, 4096, r"report/format/(serial_read|parity)"),
-    "kallsyms": Parser(10000, 250, 20000, r"elf/(kallsyms|perf_map|nearest)|base/lines"),
-    "tracepoint": Parser(20000, 150, 2048, r"event/trace_text"),
+    "serial": Parser(1000, 120, 4096, r"report/format/serial/(read|parity)"),
+    "kallsyms": Parser(10000, 250, 20000, r"elf/(kernel/kallsyms|perf_map|nearest)|base/lines"),
+    "tracepoint": Parser(20000, 150, 2048, r"event/trace/print_fmt"),
     "exidx": Parser(20000, 90, 512, r"arch/exidx"),
 }
 

@@ -112,7 +112,7 @@ static bool ignore(void *context, const struct record *record)
 static bool capture(const char *events, void (*meanwhile)(void))
 {
 	struct target target = { .all = true, .duration = meanwhile ? NS_PER_SECOND / 2 : 1 };
-	struct sampling sampling = { events, .call_graph = CALL_GRAPH_FP };
+	struct sample_options sampling = { events, .call_graph = CALL_GRAPH_FP };
 	struct live_request request = { &target, &sampling, .open = pretend_open };
 	int usual = dup(STDERR_FILENO), log = open(scratch_text("log", ""), O_WRONLY);
 	bool ok;

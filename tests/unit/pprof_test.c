@@ -53,7 +53,7 @@ static uint32_t add_location(struct profile *profile)
 		struct function function = { i ? 0 : key.offset - 8, random_name(profile, "f", 99),
 					     object->name,
 					     (i ? FUNCTION_INLINED : 0) | object->is_kernel, 0 };
-		struct source source = { random_name(profile, "file", 5), random_below(999) };
+		struct source_line source = { random_name(profile, "file", 5), random_below(999) };
 
 		require(profile_add_frame(profile, profile_location(profile, index), &function,
 					  &source));

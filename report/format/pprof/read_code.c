@@ -132,7 +132,7 @@ static bool read_lines(struct reading *reading, struct reader message, struct lo
 					     0 };
 
 		if (!profile_add_frame(reading->profile, location, &function,
-				       &(struct source){ known->file, lines[i].number }))
+				       &(struct source_line){ known->file, lines[i].number }))
 			return have_memory(reading, false);
 	}
 	return true;

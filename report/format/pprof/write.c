@@ -154,7 +154,8 @@ bool pprof_write(struct bytes *out, const struct view *view, const struct profil
 				 .out = out,
 				 .limit = limit,
 				 .functions = TABLE_OF_KEYS(struct filed_function),
-				 .extents = calloc(profile->objects.count, sizeof(struct extent)),
+				 .extents = calloc(profile->objects.count,
+						   sizeof(struct object_extent)),
 				 .used = calloc(profile->locations.count, sizeof(bool)) };
 
 	bytes_clear(out);

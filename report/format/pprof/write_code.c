@@ -8,7 +8,7 @@ enum {
 	PAGE = 4096
 };
 
-static void put_line(struct writer *writer, uint32_t function, struct source source,
+static void put_line(struct writer *writer, uint32_t function, struct source_line source,
 		     uint32_t object)
 {
 	struct filed_function key = { function, source.file, object };
@@ -30,7 +30,7 @@ static void write_location(struct writer *writer, uint32_t index)
 {
 	const struct profile *profile = writer->profile;
 	const struct location *location = profile_location(profile, index);
-	struct extent *extent = &writer->extents[location->object];
+	struct object_extent *extent = &writer->extents[location->object];
 	uint32_t number = location->frame;
 
 	put(writer, ANY_ID, index + 1);
@@ -54,7 +54,7 @@ static void write_location(struct writer *writer, uint32_t index)
 		extent->has_lines |= frame->source != 0;
 		put_line(writer, frame->function,
 			 frame->source ? *profile_source(profile, frame->source)
-				       : (struct source){ 0 },
+				       : (struct source_line){ 0 },
 			 location->grain <= GRAIN_FUNCTION ? location->object : 0);
 	}
 	pprof_emit(writer, PROFILE_LOCATION);
@@ -77,7 +77,7 @@ static void write_function(struct writer *writer, uint32_t index)
 static void write_mapping(struct writer *writer, uint32_t index)
 {
 	const struct object *object = profile_object(writer->profile, index);
-	const struct extent *extent = &writer->extents[index];
+	const struct object_extent *extent = &writer->extents[index];
 	uint64_t offset = object->kind == OBJECT_IS_KERNEL   ? object->start
 			  : object->kind == OBJECT_IS_MODULE ? 0
 							     : extent->first / PAGE * PAGE;

@@ -15,7 +15,7 @@ struct filed_function {
 	uint32_t object;
 };
 
-struct extent {
+struct object_extent {
 	uint64_t first, last;
 	bool used, unnamed, has_lines;
 };
@@ -29,7 +29,7 @@ struct writer {
 	struct bytes field, message, part; /* each goes into the one before it */
 	struct strings strings;
 	struct table functions;
-	struct extent *extents; /* by object */
+	struct object_extent *extents; /* by object */
 	bool *used; /* by location */
 };
 

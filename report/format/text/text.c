@@ -54,7 +54,7 @@ static void write_source(const struct text_table *table, enum key key, struct la
 {
 	const struct profile *profile = table->rows->profile;
 	const struct view *view = table->rows->view;
-	struct source source = { label.where, 0 };
+	struct source_line source = { label.where, 0 };
 
 	if (label.where && view_has(view, KEY_SRCLINE))
 		source = *profile_source(profile, label.where);

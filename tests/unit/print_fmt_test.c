@@ -22,16 +22,16 @@ static const char *text_of(const char *format, struct span raw, bool big_endian)
 	static struct out out;
 
 	out_init(&out, -1);
-	trace_write(&out, format, reader_of(raw, big_endian));
+	print_fmt_write(&out, format, reader_of(raw, big_endian));
 	out_char(&out, '\0');
 	return out.buffer;
 }
 
-static void check(const char *wording, const char *expected)
+static void check(const char *print_fmt, const char *expected)
 {
 	char format[1024];
 
-	(void)snprintf(format, sizeof(format), "%s%s\n", FIELDS, wording);
+	(void)snprintf(format, sizeof(format), "%s%s\n", FIELDS, print_fmt);
 	assert_string_equal(text_of(format, (struct span){ little, sizeof(little) }, false),
 			    expected);
 	assert_string_equal(text_of(format, (struct span){ big, sizeof(big) }, true), expected);

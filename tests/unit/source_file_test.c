@@ -8,7 +8,7 @@ static void check_tidy(const char *path, const char *expected)
 	char copy[128];
 
 	text_format(copy, sizeof(copy), "%s", path);
-	source_tidy_path(copy);
+	source_file_tidy_path(copy);
 	assert_string_equal(copy, expected);
 }
 
@@ -43,15 +43,15 @@ TEST(detours_vanish_from_a_path)
 TEST(lines_are_counted_in_any_order_with_or_without_a_last_newline)
 {
 	for (uint32_t i = 0; i < 2; i++) {
-		struct source_text text;
+		struct source_file text;
 
-		require(source_open(&text, scratch_text("a.c", i ? "a\n\nc\n" : "a\r\n\r\nc"),
-				    NULL));
-		assert_false(source_has_line(&text, 4));
-		assert_true(source_has_line(&text, 3));
-		assert_false(source_has_line(&text, 0));
-		assert_true(source_has_line(&text, 1));
-		source_close(&text);
+		require(source_file_open(&text, scratch_text("a.c", i ? "a\n\nc\n" : "a\r\n\r\nc"),
+					 NULL));
+		assert_false(source_file_has_line(&text, 4));
+		assert_true(source_file_has_line(&text, 3));
+		assert_false(source_file_has_line(&text, 0));
+		assert_true(source_file_has_line(&text, 1));
+		source_file_close(&text);
 	}
 }
 
