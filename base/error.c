@@ -34,7 +34,7 @@ void warn(const char *format, ...)
 		is_untold = false;
 	out_init(&out, STDERR_FILENO);
 	out_string(&out, "prof: ");
-	out_name(&out, text, "");
+	out_name(&out, text);
 	out_char(&out, '\n');
 	out_flush(&out);
 }

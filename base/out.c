@@ -9,7 +9,8 @@
 
 static const char digits[] = "0123456789abcdef";
 
-const char in_xml[] = "<>&", in_json[] = "\"\\";
+const struct escaping in_text = { ESCAPE_HEX, "" }, in_xml = { ESCAPE_XML, "<>&" },
+		      in_json = { ESCAPE_JSON, "\"\\" };
 
 void out_init(struct out *out, int fd)
 {
@@ -130,28 +131,35 @@ size_t printable_length(const char *text)
 	return length;
 }
 
-static void write_escape(struct out *out, uint8_t byte, bool printable, const char *special)
+static void write_escape(struct out *out, uint8_t byte, bool printable, enum escape_style style)
 {
-	if (special == in_json)
+	if (style == ESCAPE_JSON)
 		out_char(out, '\\');
-	if (printable && special == in_json)
+	if (printable && style == ESCAPE_JSON)
 		out_char(out, (char)byte);
 	else
-		out_printf(out, printable && special == in_xml ? "&#%u;" : "\\x%02x", byte);
+		out_printf(out, printable && style == ESCAPE_XML ? "&#%u;" : "\\x%02x", byte);
 }
 
-void out_name(struct out *out, const char *name, const char *special)
+void out_name_in(struct out *out, const char *name, const struct escaping *escaping)
 {
+	const char *special = escaping->special;
+
 	while (*name) {
 		size_t length = *name >= ' ' && *name < 0x7f ? 1 : printable_length(name);
 
 		if (!length || (*special && strchr(special, *name))) {
-			write_escape(out, (uint8_t)*name++, length, special);
+			write_escape(out, (uint8_t)*name++, length, escaping->style);
 			continue;
 		}
 		while (length--)
 			out_char(out, *name++);
 	}
+}
+
+void out_name(struct out *out, const char *name)
+{
+	out_name_in(out, name, &in_text);
 }
 
 size_t name_width(const char *name)

@@ -32,16 +32,31 @@ void out_printf(struct out *out, const char *format, ...) PRINTF_LIKE(2);
 /* VALUE in BASE 10 or 16, right-aligned in WIDTH columns. */
 void out_number(struct out *out, uint64_t value, uint32_t base, int32_t width);
 
+enum escape_style {
+	ESCAPE_HEX, /* \xNN */
+	ESCAPE_XML,
+	ESCAPE_JSON
+};
+
+/* What would end a name, or mean something else, in the place where it is written. */
+struct escaping {
+	enum escape_style style;
+	char special[16];
+};
+
+/* Plain text, an XML element and a JSON string. */
+extern const struct escaping in_text, in_xml, in_json;
+
 /*
- * A name from the profiled system. Control characters, bytes that are not UTF-8 and the
- * characters in SPECIAL are written as \xNN, so that the name stays text.
+ * A name from the profiled system. Control characters and bytes that are not UTF-8 are written as
+ * \xNN, so that the name stays text.
  */
-void out_name(struct out *out, const char *name, const char *special);
+void out_name(struct out *out, const char *name);
 
-/* As SPECIAL, these make the same text safe within an XML element or a JSON string. */
-extern const char in_xml[], in_json[];
+/* The same, with the special characters of ESCAPING written in its style. */
+void out_name_in(struct out *out, const char *name, const struct escaping *escaping);
 
-/* How many characters out_name() writes for NAME when nothing is special. */
+/* How many characters out_name() writes for NAME. */
 size_t name_width(const char *name);
 
 /* The length of the printable character that starts TEXT, or 0 if there is none. */

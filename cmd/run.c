@@ -75,7 +75,7 @@ static bool show_if_busy(void *context, struct collector *collector)
 	    totals_busy(profile_event(profile, 0)) <
 		    least_weight(profile->window_to - profile->window_from, watch->options->above))
 		return !watch->failed;
-	out_repeat(out, '\n', watch->shown++ && collector->view->format == FORMAT_TEXT);
+	out_repeat(out, '\n', watch->shown++ && view_is_text(collector->view));
 	watch->failed = !present(collector, watch->output, watch->error);
 	return !watch->failed && !out->error;
 }
@@ -121,7 +121,7 @@ static bool run_at_boot(struct live *live, const struct live_request *request,
 		output_begin_stdout(&output);
 	}
 	ok = present(collector, &output, error);
-	if (view->format == FORMAT_TEXT && !view->separator) {
+	if (view_is_text(view) && !view->separator) {
 		timeline_write(&timeline, &output.out);
 	} else {
 		struct out console;
@@ -177,8 +177,7 @@ static int run_main(int argc, char **argv)
 	if (options.above && !options.interval)
 		usage_error(&command_run,
 			    "--above picks among windows; give their length with --interval");
-	if (options.interval &&
-	    (boot_is_profiler() || (view->format >= FORMAT_FLAME && !view->serial)))
+	if (options.interval && (boot_is_profiler() || !view_can_repeat(view)))
 		usage_error(
 			&command_run,
 			"--interval gives one result after another, which this format or a boot cannot");

@@ -62,8 +62,7 @@ static struct context context_of(struct collector *collector, struct task *task,
 		context.comm = session_comm(&collector->session, task);
 	if (!view_admits(view, &collector->profile, &context))
 		return (struct context){ .event = TABLE_NONE };
-	if (record->pid != record->tid &&
-	    (view_is_by_process(view) || view->format == FORMAT_PPROF) &&
+	if (record->pid != record->tid && view_needs_process(view) &&
 	    (task = tasks_get(&collector->session.tasks, record->pid, record->pid)))
 		context.process = session_comm(&collector->session, task);
 	view_narrow(view, &context);

@@ -12,7 +12,7 @@ static void write_task(const struct script *script, const struct held_sample *sa
 
 	if (fields & FIELD_COMM) {
 		out_repeat(out, ' ', sample->has_chain ? 0 : 16 - (int64_t)name_width(comm));
-		out_name(out, comm, "");
+		out_name(out, comm);
 		out_char(out, ' ');
 	}
 	if ((fields & FIELD_PID) && (fields & FIELD_TID))
@@ -52,7 +52,7 @@ static void write_occasion(const struct script *script, const struct held_sample
 	if (fields & FIELD_EVENT) {
 		out_repeat(out, ' ',
 			   widest_event_name(recording) - (int64_t)name_width(event->name));
-		out_name(out, event->name, "");
+		out_name(out, event->name);
 		out_string(out, ": ");
 	}
 }
@@ -65,7 +65,7 @@ static void write_symbol(const struct script *script, const struct held_place *p
 	const struct frame *frame;
 
 	out_char(script->out, ' ');
-	out_name(script->out, *name ? name : "[unknown]", "");
+	out_name(script->out, *name ? name : "[unknown]");
 	if (!*name || !(script->options->fields & FIELD_SYMOFF))
 		return;
 	for (frame = profile_frame(profile, step.frame); frame->outer;)
@@ -85,10 +85,10 @@ static void write_line(const struct script *script, struct step step)
 	out_string(out, "\n  ");
 	if (label_line(profile, step)) {
 		label_write_line(out, profile, label_line(profile, step), script->view->full_paths,
-				 "");
+				 &in_text);
 		return;
 	}
-	out_name(out, label_object(profile, label_of_function(profile, step)), "");
+	out_name(out, label_object(profile, label_of_function(profile, step)));
 	out_char(out, '[');
 	out_number(out, profile_location(profile, step.location)->offset, 16, 0);
 	out_char(out, ']');
@@ -114,7 +114,7 @@ static void write_step(const struct script *script, const struct held_place *pla
 		write_symbol(script, place, step);
 	if ((fields & FIELD_DSO) && !inlined) {
 		out_string(out, " (");
-		out_name(out, dso->identity.path, "");
+		out_name(out, dso->identity.path);
 		out_char(out, ')');
 	}
 	if (fields & FIELD_SRCLINE)

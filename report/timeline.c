@@ -108,7 +108,7 @@ void timeline_write(const struct timeline *timeline, struct out *out)
 		out_printf(out, lives[i].end ? " %9.3f" : "         -",
 			   (double)lives[i].end / NS_PER_SECOND);
 		out_printf(out, " %7u %7u  ", lives[i].pid, lives[i].parent);
-		out_name(out, lives[i].comm, "");
+		out_name(out, lives[i].comm);
 		out_char(out, '\n');
 	}
 	if (timeline->left_out)

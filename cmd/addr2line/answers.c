@@ -112,10 +112,10 @@ static void print_frame(const struct answers *answers, struct out *out, struct k
 	if (style->functions) {
 		if (style->demangle)
 			function = demangle(function, true, text);
-		out_name(out, *function ? function : "??", "");
+		out_name(out, *function ? function : "??");
 		out_string(out, style->pretty ? " at " : "\n");
 	}
-	out_name(out, !*file ? "??" : style->basenames ? base_name(file) : file, "");
+	out_name(out, !*file ? "??" : style->basenames ? base_name(file) : file);
 	out_char(out, ':');
 	if (frame.line)
 		out_number(out, frame.line, 10, 0);

@@ -149,7 +149,7 @@ static bool define(struct probe *probe, struct out *out, struct error *error)
 	     (!target.binary || binary_is_intact(target.binary, error)) &&
 	     (lines.array.count || fail(error, "the probe is empty; name a function"));
 	for (size_t at = 0; ok && !adds && (line = bytes_next_string(&lines, &at));) {
-		out_name(out, line, "");
+		out_name(out, line);
 		out_char(out, '\n');
 	}
 	ok = ok && (!adds || probes_add(&lines, out, error));

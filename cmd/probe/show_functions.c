@@ -55,7 +55,7 @@ bool show_functions(struct binary *binary, const char *glob, struct out *out, st
 	sort(list, names.count, sizeof(*list), by_name, NULL);
 	for (uint32_t i = 0; ok && i < names.count; i++)
 		if (!i || strcmp(list[i], list[i - 1])) {
-			out_name(out, list[i], "");
+			out_name(out, list[i]);
 			out_char(out, '\n');
 		}
 	array_free(&names);

@@ -58,10 +58,10 @@ static void write_title(const struct listing *listing, const struct listed_line 
 
 	out_char(out, '<');
 	if (place->function) {
-		out_name(out, strings_get(&listing->strings, first->function), "");
+		out_name(out, strings_get(&listing->strings, first->function));
 		out_char(out, '@');
 	}
-	out_name(out, path, "");
+	out_name(out, path);
 	out_printf(out, ":%u>\n", place->function ? place->first : MAX(place->first, 1));
 }
 

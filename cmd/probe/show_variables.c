@@ -81,7 +81,7 @@ static void write_point(const struct row *row, const char *name, const struct ca
 		start = symbol->start;
 	}
 	out_string(out, "\t@<");
-	out_name(out, name, "");
+	out_name(out, name);
 	out_printf(out, "%+lld>\n", (long long)(row->address - start));
 }
 
@@ -108,9 +108,9 @@ static bool write_rows(const struct rows *rows, struct binary *binary, struct ar
 			continue;
 		}
 		out_string(out, "\t\t");
-		out_name(out, strings_get(&rows->strings, row->type), "");
+		out_name(out, strings_get(&rows->strings, row->type));
 		out_char(out, '\t');
-		out_name(out, strings_get(&rows->strings, row->name), "");
+		out_name(out, strings_get(&rows->strings, row->name));
 		out_char(out, '\n');
 	}
 	return true;
@@ -125,7 +125,7 @@ bool show_variables(struct binary *binary, const struct probe_place *place, stru
 	if (ok) {
 		sort(rows.table.items, rows.table.count, sizeof(struct row), by_row, &rows.strings);
 		out_string(out, "Available variables at ");
-		out_name(out, place->text, "");
+		out_name(out, place->text);
 		out_char(out, '\n');
 		ok = (!rows.failed && write_rows(&rows, binary, &rows.strings.arena, out)) ||
 		     fail_memory(error);

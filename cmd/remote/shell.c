@@ -20,7 +20,7 @@ static void relay_line(const struct shell *shell)
 	struct out out;
 
 	out_init(&out, STDERR_FILENO);
-	out_name(&out, shell->line, "");
+	out_name(&out, shell->line);
 	out_char(&out, '\n');
 	out_flush(&out);
 }

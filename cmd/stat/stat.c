@@ -147,16 +147,14 @@ static void write_title(const struct stat_run *run, struct out *out)
 			: target->cpus ? "'CPU(s) "
 				       : "'");
 	if (target->pids || target->tids || target->cpus)
-		out_name(out,
-			 target->pids	? target->pids
-			 : target->tids ? target->tids
-					: target->cpus,
-			 "");
+		out_name(out, target->pids   ? target->pids
+			      : target->tids ? target->tids
+					     : target->cpus);
 	else if (target->all)
 		out_string(out, "system wide");
 	else
 		for (char *const *word = target->command; *word; word++) {
-			out_name(out, *word, "");
+			out_name(out, *word);
 			out_repeat(out, ' ', word[1] != NULL);
 		}
 	out_printf(out, run->table.runs > 1 ? "' (%u runs):\n\n" : "':\n\n", run->table.runs);

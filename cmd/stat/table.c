@@ -161,7 +161,7 @@ static void write_aligned(const struct stat_table *table, const struct row *row,
 	uint64_t start;
 
 	out_printf(out, "%18s %-4s ", row->count, row->unit);
-	out_name(out, row->name, "");
+	out_name(out, row->name);
 	if (metric->unit || has_spread || scaled)
 		out_repeat(out, ' ', MAX(NAME_WIDTH - (int64_t)name_width(row->name), 1));
 	start = out->total;
@@ -186,7 +186,7 @@ static void write_separated(const struct stat_table *table, const struct row *ro
 	const char *gap = table->separator;
 
 	out_printf(out, "%s%s%s%s", row->count, gap, row->unit, gap);
-	out_name(out, row->name, "");
+	out_name(out, row->name);
 	if (table->runs > 1)
 		out_printf(out, "%s%.2f%%", gap, row->spread);
 	out_printf(out, "%s%llu%s%.2f%s", gap, (unsigned long long)row->running, gap, row->share,

@@ -87,7 +87,7 @@ static void write_data(const struct trace *trace, const struct field *field, int
 		text_format(text, sizeof(text), "%.*s", (int)in.size,
 			    in.size ? (const char *)in.data : "");
 		out_repeat(trace->out, ' ', width - (int64_t)name_width(text));
-		out_name(trace->out, text, "");
+		out_name(trace->out, text);
 		return;
 	}
 	out_char(trace->out, '{');

@@ -93,7 +93,7 @@ static char *event_of(struct probe *probe)
 static void write_probe(struct probe probe, struct out *out)
 {
 	out_printf(out, "  %-20s (on ", event_of(&probe));
-	out_name(out, probe.rest, "");
+	out_name(out, probe.rest);
 	out_string(out, ")\n");
 }
 

@@ -145,7 +145,7 @@ static void write_file(const struct annotation *annotation, const struct line_to
 	if (*path && source_file_open(&text, path, source_dir) &&
 	    source_file_has_line(&text, totals[count - 1].source.line)) {
 		out_string(out, "# ");
-		out_name(out, path, "");
+		out_name(out, path);
 		out_char(out, '\n');
 		write_source(annotation, &text, totals, count);
 		count = 0;
@@ -154,7 +154,7 @@ static void write_file(const struct annotation *annotation, const struct line_to
 	}
 	for (uint32_t i = 0; i < count; i++) {
 		write_share(annotation, &totals[i]);
-		out_name(out, *path ? path : "(no line)", "");
+		out_name(out, *path ? path : "(no line)");
 		out_printf(out, *path ? ":%u\n" : "\n", totals[i].source.line);
 	}
 	source_file_close(&text);
@@ -169,11 +169,11 @@ static void write_all(const struct annotation *annotation, const char *source_di
 	struct out *out = annotation->out;
 
 	out_string(out, "# ");
-	out_name(out, annotation->function, "");
+	out_name(out, annotation->function);
 	out_printf(out, ": %llu samples, %.2f%% of event '",
 		   (unsigned long long)annotation->samples,
 		   percent_of(annotation->weight, event->weight));
-	out_name(out, event->name, "");
+	out_name(out, event->name);
 	out_string(out, "'\n#  Share  Samples   Line\n");
 	sort(totals, count, sizeof(*totals), by_place, profile);
 	for (uint32_t first = 0, end = 0; first < count; first = end) {

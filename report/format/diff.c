@@ -216,7 +216,7 @@ static void write_change(struct out *out, const struct diff *diff, const struct 
 		   share(diff, change->noise, OLD), decimals, change -> mean[OLD] / unit, decimals,
 		   change -> mean[NEW] / unit, share(diff, change->mean[OLD], OLD),
 		   share(diff, change->mean[NEW], NEW), prefixes[change->kind]);
-	out_name(out, strings_get(&diff->strings, change->name), "");
+	out_name(out, strings_get(&diff->strings, change->name));
 	out_char(out, '\n');
 }
 
@@ -225,8 +225,7 @@ void diff_write(struct out *out, const struct diff *diff, bool brief)
 	uint32_t count = brief ? MIN(diff->changes.count, BRIEF_ROWS) : diff->changes.count;
 
 	out_string(out, "# ");
-	out_name(out, diff->is_clock ? "CPU time in ms" : strings_get(&diff->strings, diff->event),
-		 "");
+	out_name(out, diff->is_clock ? "CPU time in ms" : strings_get(&diff->strings, diff->event));
 	out_printf(out,
 		   ", the mean of %u old and %u new captures\n"
 		   "# Change and noise are shares of the old total; ~ is within noise\n#\n"

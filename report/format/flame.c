@@ -171,11 +171,11 @@ static void write_name(const struct flame *flame, const struct branch *branch)
 	if (branch->parent == TABLE_NONE)
 		out_string(flame->out, "all");
 	else if (label.kind != LABEL_OTHER)
-		label_write(flame->out, flame->profile, label, in_xml);
+		label_write(flame->out, flame->profile, label, &in_xml);
 	else if (label.what == HOLDS_ACTIVITY)
 		out_printf(flame->out, "[%s]", activity_name(label.where));
 	else
-		out_name(flame->out, profile_string(flame->profile, label.where), in_xml);
+		out_name_in(flame->out, profile_string(flame->profile, label.where), &in_xml);
 }
 
 static void write_tooltip(const struct flame *flame, uint32_t index, enum paint paint)
@@ -189,12 +189,12 @@ static void write_tooltip(const struct flame *flame, uint32_t index, enum paint 
 		out_printf(out, ", %.1f ms", (double)branch->weight / NS_PER_MS);
 	if (paint != PAINT_NO_CODE) {
 		out_printf(out, "\n%s, ", paints[paint].name);
-		out_name(out, label_object(flame->profile, branch->label), in_xml);
+		out_name_in(out, label_object(flame->profile, branch->label), &in_xml);
 	}
 	if (flame->hottest[index].source) {
 		out_char(out, '\n');
 		label_write_line(out, flame->profile, flame->hottest[index].source,
-				 flame->view->full_paths, in_xml);
+				 flame->view->full_paths, &in_xml);
 	}
 }
 
@@ -252,7 +252,7 @@ static void write_page(const struct flame *flame)
 		"<rect width='100%%' height='100%%' fill='#fff'/>"
 		"<text x='3' y='16'>%llu samples of ",
 		bottom + ROW_HEIGHT, (unsigned long long)totals->samples);
-	out_name(out, totals->name, in_xml);
+	out_name_in(out, totals->name, &in_xml);
 	out_printf(out, ", %llu lost</text><text id='search' x='99%%' y='16' text-anchor='end'/>\n",
 		   (unsigned long long)flame->profile->lost);
 	for (uint32_t i = 0; i < PAINT_NO_CODE; i++)

@@ -4,7 +4,7 @@
 #include "report/format/format.h"
 #include "report/view/calltree.h"
 
-#define SPECIAL ";"
+static const struct escaping in_folded = { ESCAPE_HEX, ";" };
 
 struct folding {
 	const struct view *view;
@@ -82,7 +82,7 @@ static void write_stack(struct out *out, const struct profile *profile, const st
 	const struct branch *branch = calltree_at(tree, index);
 
 	if (branch->parent == TABLE_NONE) {
-		out_name(out, profile_string(profile, branch->label.where), SPECIAL);
+		out_name_in(out, profile_string(profile, branch->label.where), &in_folded);
 		return;
 	}
 	write_stack(out, profile, tree, branch->parent);
@@ -90,7 +90,7 @@ static void write_stack(struct out *out, const struct profile *profile, const st
 	if (branch->label.kind == LABEL_OTHER)
 		out_printf(out, "[%s]", activity_name(branch->label.where));
 	else
-		label_write(out, profile, branch->label, SPECIAL);
+		label_write(out, profile, branch->label, &in_folded);
 	if (label_flags(profile, branch->label) & FUNCTION_INLINED)
 		out_string(out, "_[i]");
 	else if (label_flags(profile, branch->label) & FUNCTION_KERNEL)

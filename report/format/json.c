@@ -22,7 +22,7 @@ static void write_text(struct out *out, const char *key, const char *text)
 	write_word(out, key, text ? "\"" : "null");
 	if (!text)
 		return;
-	out_name(out, text, in_json);
+	out_name_in(out, text, &in_json);
 	out_char(out, '"');
 }
 
@@ -61,7 +61,7 @@ static void write_code(struct out *out, const struct rows *rows, struct label la
 		write_text(out, "dso", label_object(profile, label));
 	if (label.kind != LABEL_OBJECT) {
 		write_word(out, "sym", "\"");
-		label_write(out, profile, label, in_json);
+		label_write(out, profile, label, &in_json);
 		out_char(out, '"');
 		write_flag(out, "kernel", label_flags(profile, label) & FUNCTION_KERNEL);
 		write_flag(out, "inlined", label_flags(profile, label) & FUNCTION_INLINED);

@@ -78,9 +78,9 @@ void label_write_offset(struct out *out, const struct profile *profile, struct l
 }
 
 void label_write(struct out *out, const struct profile *profile, struct label label,
-		 const char *special)
+		 const struct escaping *escaping)
 {
-	out_name(out, label_text(profile, label), special);
+	out_name_in(out, label_text(profile, label), escaping);
 	label_write_offset(out, profile, label);
 }
 
@@ -90,9 +90,10 @@ const char *label_file(const struct profile *profile, uint32_t file, bool whole)
 }
 
 void label_write_line(struct out *out, const struct profile *profile, uint32_t source, bool whole,
-		      const char *special)
+		      const struct escaping *escaping)
 {
-	out_name(out, label_file(profile, profile_source(profile, source)->file, whole), special);
+	out_name_in(out, label_file(profile, profile_source(profile, source)->file, whole),
+		    escaping);
 	out_char(out, ':');
 	out_number(out, profile_source(profile, source)->line, 10, 0);
 }

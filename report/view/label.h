@@ -37,7 +37,7 @@ const char *label_file(const struct profile *profile, uint32_t file, bool whole)
 
 /* Writes "file:line". */
 void label_write_line(struct out *out, const struct profile *profile, uint32_t source, bool whole,
-		      const char *special);
+		      const struct escaping *escaping);
 
 struct label label_of_object(const struct profile *profile, struct step step);
 
@@ -49,9 +49,9 @@ const char *label_name(const struct profile *profile, struct label label);
 /* Its FUNCTION_ flags. */
 uint32_t label_flags(const struct profile *profile, struct label label);
 
-/* Writes the function's name, or else "object+0xoffset". SPECIAL is as for out_name(). */
+/* Writes the function's name, or else "object+0xoffset". */
 void label_write(struct out *out, const struct profile *profile, struct label label,
-		 const char *special);
+		 const struct escaping *escaping);
 
 /* The two halves of that: the name of the function or object, and any offset after it. */
 const char *label_text(const struct profile *profile, struct label label);

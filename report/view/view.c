@@ -49,6 +49,21 @@ bool view_is_by_process(const struct view *view)
 	       !view_has(view, KEY_COMM);
 }
 
+bool view_needs_process(const struct view *view)
+{
+	return view_is_by_process(view) || view->format == FORMAT_PPROF;
+}
+
+bool view_can_repeat(const struct view *view)
+{
+	return view->format < FORMAT_FLAME || view->serial;
+}
+
+bool view_is_text(const struct view *view)
+{
+	return view->format == FORMAT_TEXT;
+}
+
 bool view_has_children(const struct view *view, const struct profile *profile)
 {
 	return profile->has_stacks && view->children != NO;

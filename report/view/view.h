@@ -119,6 +119,15 @@ bool view_needs_addresses(const struct view *view);
 bool view_shows_addresses(const struct view *view);
 
 bool view_is_by_process(const struct view *view);
+
+/* True if a context needs the name of its process beside that of its thread. */
+bool view_needs_process(const struct view *view);
+
+/* True if one result can follow another in the same output. */
+bool view_can_repeat(const struct view *view);
+
+/* True if the result is text in the layout of `perf report`. */
+bool view_is_text(const struct view *view);
 bool view_has_children(const struct view *view, const struct profile *profile);
 bool view_has_trees(const struct view *view, const struct profile *profile);
 

@@ -174,11 +174,11 @@ TEST(names_stay_text)
 
 	out_init(&out, -1);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		out_name(&out, cases[i].name, "");
+		out_name(&out, cases[i].name);
 		assert_buffered(&out, cases[i].written);
 		assert_int_equal(name_width(cases[i].name), cases[i].width);
 	}
-	out_name(&out, "a;b c", ";");
+	out_name_in(&out, "a;b c", &(struct escaping){ ESCAPE_HEX, ";" });
 	assert_buffered(&out, "a\\x3bb c");
 }
 

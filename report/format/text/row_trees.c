@@ -136,10 +136,10 @@ static void write_name(const struct drawing *drawing, uint32_t branch)
 	const struct view *view = drawing->rows->view;
 	bool inlined = label_flags(profile, label) & FUNCTION_INLINED;
 
-	label_write(drawing->out, profile, label, "");
+	label_write(drawing->out, profile, label, &in_text);
 	if (label.where && view->tree.key == TREE_BY_SRCLINE) {
 		out_char(drawing->out, ' ');
-		label_write_line(drawing->out, profile, label.where, view->full_paths, "");
+		label_write_line(drawing->out, profile, label.where, view->full_paths, &in_text);
 	} else if (label.where && !inlined) {
 		out_string(drawing->out, " +0x");
 		out_number(drawing->out,

@@ -36,7 +36,7 @@ struct text_table {
 	struct out *out;
 	const struct rows *rows;
 	const char *separator; /* NULL for aligned columns */
-	char special[16]; /* what must not appear in a name */
+	struct escaping escaping; /* what must not appear in a name */
 	uint32_t widths[KEY_COUNT];
 	struct share total, self;
 	bool children;
@@ -47,7 +47,7 @@ static void write_field(const struct text_table *table, const char *name)
 {
 	if (table->separator && *name && strchr("=+-@", *name))
 		out_printf(table->out, "\\x%02x", *name++);
-	out_name(table->out, name, table->special);
+	out_name_in(table->out, name, &table->escaping);
 }
 
 static void write_source(const struct text_table *table, enum key key, struct label label)
@@ -81,7 +81,7 @@ static void write_cell(const struct text_table *table, enum key key, const struc
 	} else if (key == KEY_PID || key == KEY_TID) {
 		out_printf(out, "%*d:", table->separator ? 0 : ID_WIDTH,
 			   (int32_t)(key == KEY_PID ? context->pid : context->tid));
-		out_name(out, profile_string(profile, context->comm), table->special);
+		out_name_in(out, profile_string(profile, context->comm), &table->escaping);
 	} else if (key == KEY_CPU) {
 		out_printf(out, context->cpu == UINT32_MAX ? "?" : "%03u", context->cpu);
 	} else if (key == KEY_CONTEXT) {
@@ -93,7 +93,7 @@ static void write_cell(const struct text_table *table, enum key key, const struc
 	} else {
 		out_string(out,
 			   label_flags(profile, row->label) & FUNCTION_KERNEL ? "[k] " : "[.] ");
-		label_write(out, profile, row->label, table->special);
+		label_write(out, profile, row->label, &table->escaping);
 		if (label_flags(profile, row->label) & FUNCTION_INLINED)
 			out_string(out, " (inlined)");
 	}
@@ -217,7 +217,7 @@ static void write_header(struct out *out, const struct profile *profile, uint32_
 	uint64_t whole = totals->weight;
 
 	out_printf(out, "# Samples: %llu of event '", (unsigned long long)totals->samples);
-	out_name(out, totals->name, "");
+	out_name(out, totals->name);
 	out_printf(out, "'\n# Event count (approx.): %llu\n", (unsigned long long)whole);
 	out_string(out, "# Split: ");
 	text_write_split(out, totals);
@@ -274,7 +274,8 @@ static bool write_event(struct out *out, const struct view *view, const struct p
 	if (has_trees && !(has_trees = row_trees_build(&trees, &rows)))
 		warn("the call trees are left out: " OUT_OF_MEMORY);
 	if (view->separator)
-		text_format(table.special, sizeof(table.special), "\"%s", view->separator);
+		text_format(table.escaping.special, sizeof(table.escaping.special), "\"%s",
+			    view->separator);
 	if (ok)
 		write_rows(&table, has_trees ? &trees : NULL);
 	calltree_free(&trees);
