@@ -13,8 +13,7 @@ TOP_FOLDERS := base arch event elf dwarf unwind report cmd
 FOLDERS := $(TOP_FOLDERS) $(TOP_FOLDERS:=/*) report/format/*
 SOURCES := prof.c $(sort $(wildcard $(FOLDERS:=/*.c)))
 
-# Sources that are compiled for speed. All others are compiled for size, as are these on a target
-# that has its own flags for size.
+# Sources that are compiled for speed. All others are compiled for size.
 HOT_SOURCES := base/out.c base/reader.c base/sort.c base/table.c base/text.c dwarf/abbrev.c \
 	dwarf/line.c dwarf/walk.c elf/kernel/kallsyms.c elf/nearest.c event/file/order.c event/record_decode.c \
 	report/aggregator.c report/view/rows.c report/profile.c report/stack.c unwind/cursor.c
@@ -71,7 +70,7 @@ endif
 $(OUT)/prof.debug: $(OBJECTS) $(OUT)/link.flags
 	$(call step,LINK) $(LINK) -o $@
 
-$(HOT_SOURCES:%.c=$(OUT)/obj/%.o): private SPEED := $(if $(SMALL_$(TARGET)),,-O2)
+$(HOT_SOURCES:%.c=$(OUT)/obj/%.o): private SPEED := -O2
 $(OUT)/obj/prof.o: private CHOICE := $(LEFT_OUT)
 $(OUT)/obj/prof.o: $(OUT)/commands.flags
 $(OUT)/obj/%.o: %.c $(OUT)/compile.flags $(SYSROOT_READY)

@@ -5,6 +5,9 @@
 #include "dwarf/lookup.h"
 #include "elf/lookup.h"
 
+/* False in an edition without the reader of DWARF, where no address gets a line. */
+extern const bool lines_available;
+
 struct line_sink {
 	bool functions; /* as in a request to the DWARF reader */
 	/* The answer's `start` is in the terms of the query's offset, or that offset if unknown. */

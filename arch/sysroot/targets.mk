@@ -15,11 +15,8 @@ CPU_FLAGS_powerpc := -mlong-double-64
 # A 32-bit ARM program may meet an arm64 kernel with 64K pages. Its file needs no padding for that.
 LDFLAGS_armv7 := -Wl,-z,max-page-size=65536,-z,common-page-size=16
 
-# armv7 has the tightest budget. Each of these passes makes Thumb-2 code larger, and with BUILDFIXED
-# zlib computes a table in place of storing it.
-SMALL_armv7 := -fno-forward-propagate -fno-if-conversion -fno-expensive-optimizations \
-	-fno-caller-saves -fno-move-loop-invariants -fno-tree-loop-optimize -fno-tree-pre \
-	-fno-code-hoisting -fmerge-all-constants -DBUILDFIXED -DNDEBUG
+# armv7 has the tightest budgets, so libelf's assertions and a table that zlib can compute stay out.
+SMALL_armv7 := -DBUILDFIXED -DNDEBUG
 
 cpu_of = $(firstword $(subst -, ,$1))
 compiler_cpu = $(call cpu_of,$(shell $(CC) -dumpmachine 2>/dev/null))
