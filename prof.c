@@ -98,6 +98,6 @@ int main(int argc, char **argv)
 	int strays = start_process(argv, commands, ARRAY_SIZE(commands));
 	int status = dispatch(argc - strays, argv + strays);
 
-	shortage_tell();
+	warn_of_shortages();
 	return status;
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/macros.h"
+#include "base/shortage.h"
 
 bool array_reserve(struct array *array, size_t more, size_t item_size)
 {

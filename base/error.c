@@ -1,16 +1,10 @@
 #include "base/error.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/out.h"
-
-/* A shortage belongs to the process, not to the part of it that met it first. */
-static const char *shortage;
-static bool is_untold;
 
 void error_set(struct error *error, const char *format, ...)
 {
@@ -19,6 +13,13 @@ void error_set(struct error *error, const char *format, ...)
 	va_start(arguments, format);
 	(void)vsnprintf(error->text, sizeof(error->text), format, arguments);
 	va_end(arguments);
+	error->shortage = SHORTAGE_NONE;
+}
+
+void error_set_shortage(struct error *error, enum shortage shortage)
+{
+	error_set(error, "%s", shortage_text(shortage));
+	error->shortage = shortage;
 }
 
 void warn(const char *format, ...)
@@ -30,8 +31,6 @@ void warn(const char *format, ...)
 	va_start(arguments, format);
 	(void)vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	if (strstr(text, "`ulimit -"))
-		is_untold = false;
 	out_init(&out, STDERR_FILENO);
 	out_string(&out, "prof: ");
 	out_name(&out, text);
@@ -39,29 +38,21 @@ void warn(const char *format, ...)
 	out_flush(&out);
 }
 
-int shortage_if_negative(int result)
+void error_print(const struct error *error)
 {
-	if (result < 0 && (errno == ENOMEM || errno == EMFILE || errno == ENFILE)) {
-		shortage =
-			errno == ENOMEM ? OUT_OF_MEMORY : "out of descriptors; raise `ulimit -n`";
-		is_untold = true;
-	}
-	return result;
-}
-
-void *shortage_if_null(void *result)
-{
-	shortage_if_negative(-!result);
-	return result;
+	shortage_tell(error->shortage);
+	warn("%s", error->text);
 }
 
 bool shortage_check(struct error *error)
 {
-	return !shortage || fail(error, "%s", shortage);
+	if (shortage_met())
+		error_set_shortage(error, shortage_met());
+	return !shortage_met();
 }
 
-void shortage_tell(void)
+void warn_of_shortages(void)
 {
-	if (is_untold)
-		warn("the result may be incomplete: %s", shortage);
+	while (shortage_untold())
+		warn("the result may be incomplete: %s", shortage_tell(shortage_untold()));
 }

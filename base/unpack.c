@@ -132,7 +132,7 @@ const char *unpack_explain(enum unpack_status status)
 		return "it unpacks to over " TEXT_OF(
 			UNPACK_LIMIT_MIB) " MiB; use `xz -d` or `gzip -d`";
 	case UNPACK_NO_MEMORY:
-		return OUT_OF_MEMORY;
+		return shortage_tell(SHORTAGE_MEMORY);
 	default:
 		return "it is damaged or compressed with unusual options; try `xz -d` or `gzip -d`";
 	}

@@ -7,8 +7,8 @@
 #include "cmd/common/output.h"
 #include "elf/kernel/kallsyms.h"
 #include "event/names.h"
-#include "event/perf/attrs.h"
 #include "event/perf/trial.h"
+#include "event/source.h"
 #include "event/trace/tracefs.h"
 
 static const char *const help[] = {
@@ -175,7 +175,7 @@ static int list_events(struct check *check)
 	list_counters(check, TYPE_CACHE, "Hardware cache");
 	top = tracefs_open(&error);
 	if (top < 0)
-		warn("%s", error.text);
+		error_print(&error);
 	tracefs_read(top, "available_events", &text);
 	bytes_u8(&text, 0);
 	for (char *rest = text.failed ? NULL : text.array.items, *name;

@@ -81,7 +81,7 @@ static int record_main(int argc, char **argv)
 		{ output_flags, &to },
 		{ 0 },
 	};
-	struct live_request request;
+	struct capture_request request;
 	struct error error;
 	struct live live;
 	bool ok;
@@ -89,7 +89,7 @@ static int record_main(int argc, char **argv)
 	target_settle(&command_record, &target,
 		      options_parse(&command_record, argc, argv, groups, OPTIONS_FIRST));
 	sampling.data_maps = sampling.call_graph == CALL_GRAPH_DWARF;
-	request = capture_request(&command_record, &target, &sampling, memory_budget(budget));
+	request = capture_describe(&command_record, &target, &sampling, memory_budget(budget));
 	request.divert_output = !strcmp(to.path, "-");
 	if (request.divert_output && isatty(STDOUT_FILENO))
 		usage_error(&command_record,

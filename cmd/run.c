@@ -5,7 +5,6 @@
 #include "cmd/common/intervals.h"
 #include "cmd/common/profiling.h"
 #include "cmd/common/resources.h"
-#include "event/process/boot.h"
 #include "report/advice.h"
 #include "report/timeline.h"
 
@@ -40,7 +39,7 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-static bool sample(struct live *live, const struct live_request *request,
+static bool sample(struct live *live, const struct capture_request *request,
 		   struct collector *collector, struct record_sink sink,
 		   const struct capture_options *options, struct error *error)
 {
@@ -80,7 +79,7 @@ static bool show_if_busy(void *context, struct collector *collector)
 	return !watch->failed && !out->error;
 }
 
-static bool run_in_windows(struct live *live, const struct live_request *request,
+static bool run_in_windows(struct live *live, const struct capture_request *request,
 			   struct collector *collector, const struct capture_options *options,
 			   struct output *output, struct error *error)
 {
@@ -104,7 +103,7 @@ static bool run_in_windows(struct live *live, const struct live_request *request
 }
 
 /* The file is opened last, in the root that init has moved to. Failing that, the console serves. */
-static bool run_at_boot(struct live *live, const struct live_request *request,
+static bool run_at_boot(struct live *live, const struct capture_request *request,
 			struct collector *collector, const struct capture_options *options,
 			struct error *error)
 {
@@ -134,7 +133,7 @@ static bool run_at_boot(struct live *live, const struct live_request *request,
 	return output_close(&output, ok, error);
 }
 
-static int run(const struct capture_options *options, const struct live_request *request)
+static int run(const struct capture_options *options, const struct capture_request *request)
 {
 	struct live live = { .request = *request };
 	struct collector collector = { 0 };
@@ -142,7 +141,7 @@ static int run(const struct capture_options *options, const struct live_request 
 	struct error error;
 	bool ok = paths_check(&options->paths, &error);
 
-	if (ok && boot_is_profiler()) {
+	if (ok && options->target.boot) {
 		ok = run_at_boot(&live, request, &collector, options, &error);
 	} else if (ok && (ok = output_open(&output, options->presentation.path, NULL, &error))) {
 		if (options->interval)
@@ -171,17 +170,17 @@ static int run_main(int argc, char **argv)
 {
 	struct capture_options options = { .presentation = presentation_default() };
 	char **words = capture_parse(&command_run, argc, argv, flags, &options);
-	struct live_request request = capture_settle(&command_run, &options, words);
+	struct capture_request request = capture_settle(&command_run, &options, words);
 	struct view *view = &options.presentation.view;
 
 	if (options.above && !options.interval)
 		usage_error(&command_run,
 			    "--above picks among windows; give their length with --interval");
-	if (options.interval && (boot_is_profiler() || !view_can_repeat(view)))
+	if (options.interval && (options.target.boot || !view_can_repeat(view)))
 		usage_error(
 			&command_run,
 			"--interval gives one result after another, which this format or a boot cannot");
-	if (boot_is_profiler() && view->brief)
+	if (options.target.boot && view->brief)
 		widen_for_boot(view);
 	return run(&options, &request);
 }

@@ -40,14 +40,9 @@ struct event *recording_add_event(struct recording *recording, const struct even
 	return event;
 }
 
-bool recording_is_switch(const struct recording *recording, uint32_t index)
+bool recording_is_monotonic(const struct recording *recording)
 {
-	const struct event_attr *attr = &recording_event(recording, index)->attr;
-
-	return (attr->flags & (ATTR_CONTEXT_SWITCH | ATTR_FREQ)) == ATTR_CONTEXT_SWITCH &&
-	       attr->period == 1 && attr->type == TYPE_SOFTWARE &&
-	       attr->config == SOFTWARE_CONTEXT_SWITCHES &&
-	       attr_is_clock(&recording_event(recording, 0)->attr);
+	return (recording_event(recording, 0)->attr.flags & ATTR_USE_CLOCKID) != 0;
 }
 
 bool recording_add_id(struct recording *recording, uint64_t id, uint32_t event)
@@ -164,6 +159,14 @@ struct event_attr attr_for_file(const struct recording *recording, uint32_t even
 		attr.max_stack = UNWOUND_STACK_LIMIT;
 	}
 	return attr_for_host(&attr);
+}
+
+struct event_attr attr_for_switches(void)
+{
+	return (struct event_attr){ .type = TYPE_SOFTWARE,
+				    .config = SOFTWARE_CONTEXT_SWITCHES,
+				    .period = 1,
+				    .flags = ATTR_CONTEXT_SWITCH };
 }
 
 bool attr_is_clock(const struct event_attr *attr)

@@ -8,7 +8,8 @@
 #include "event/abi.h"
 
 enum {
-	EVENT_LIMIT = 4096
+	EVENT_LIMIT = 4096,
+	OFF_CPU_EVENT = 1
 };
 
 struct event {
@@ -47,6 +48,7 @@ struct recording {
 	bool big_endian;
 	bool times_alike; /* there are events, and their records have the time in the same place */
 	bool live; /* the records come from the running kernel, as they happen */
+	bool off_cpu; /* the first event is a clock, and OFF_CPU_EVENT samples each switch */
 	bool stores_chains; /* samples are written with call chains in place of their stacks */
 	bool quiet; /* about damage, as it is going to be read again */
 	bool shows_progress;
@@ -65,8 +67,14 @@ HOT_INLINE struct event *recording_event(const struct recording *recording, uint
 /* Adds an event and gives it perf's name for ATTR. NULL without memory or past EVENT_LIMIT. */
 struct event *recording_add_event(struct recording *recording, const struct event_attr *attr);
 
-/* True if the event is the one that --off-cpu adds: a sample whenever a thread leaves its CPU. */
-bool recording_is_switch(const struct recording *recording, uint32_t index);
+/* True if samples of the event with this INDEX say that a thread leaves its CPU. */
+HOT_INLINE bool recording_is_switch(const struct recording *recording, uint32_t index)
+{
+	return recording->off_cpu && index == OFF_CPU_EVENT;
+}
+
+/* True if the times of records are those of CLOCK_MONOTONIC. */
+bool recording_is_monotonic(const struct recording *recording);
 
 bool recording_add_id(struct recording *recording, uint64_t id, uint32_t event);
 
@@ -90,6 +98,9 @@ struct event_attr attr_for_host(const struct event_attr *attr);
 
 /* The same for an event of a recording, as a file is to describe it. */
 struct event_attr attr_for_file(const struct recording *recording, uint32_t event);
+
+/* The attribute of OFF_CPU_EVENT, without the fields that all events share. */
+struct event_attr attr_for_switches(void);
 
 /* True if the event's periods are nanoseconds of CPU time. */
 bool attr_is_clock(const struct event_attr *attr);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "event/process/sleepers.h"
 #include "report/import.h"
 #include "report/names.h"
 #include "report/off_cpu.h"
@@ -13,27 +14,38 @@ enum {
 	COUNTS_PERCENT = 40
 };
 
+static bool begin_counts(struct collector *collector, struct recording *recording,
+			 const struct search_paths *paths)
+{
+	collector->window = (struct window){ .to = UINT64_MAX };
+	collector->aggregator =
+		(struct aggregator){ .profile = &collector->profile,
+				     .session = &collector->session,
+				     .needs_addresses = view_needs_addresses(collector->view) };
+	collector->session = (struct session){ 0 };
+	return profile_init(&collector->profile, collector->budget / 100 * COUNTS_PERCENT) &&
+	       session_init(&collector->session, recording, &collector->profile.strings, paths);
+}
+
+static void free_counts(struct collector *collector)
+{
+	session_free(&collector->session);
+	profile_free(&collector->profile);
+	array_free(&collector->aggregator.backlog);
+}
+
 bool collector_init(struct collector *collector, struct recording *recording,
 		    const struct view *view, const struct search_paths *paths, uint64_t budget)
 {
 	*collector = (struct collector){ .view = view,
 					 .budget = budget,
-					 .window.to = UINT64_MAX,
 					 .stack = malloc(sizeof(struct stack)) };
-	collector->aggregator =
-		(struct aggregator){ .profile = &collector->profile,
-				     .session = &collector->session,
-				     .needs_addresses = view_needs_addresses(view) };
-	return profile_init(&collector->profile, budget / 100 * COUNTS_PERCENT) &&
-	       session_init(&collector->session, recording, &collector->profile.strings, paths) &&
-	       collector->stack;
+	return begin_counts(collector, recording, paths) && collector->stack;
 }
 
 void collector_free(struct collector *collector)
 {
-	session_free(&collector->session);
-	profile_free(&collector->profile);
-	array_free(&collector->aggregator.backlog);
+	free_counts(collector);
 	array_free(&collector->irq_symbols.ranges);
 	waits_free(&collector->waits);
 	free(collector->stack);
@@ -96,7 +108,7 @@ static void read_irq_symbols(struct collector *collector)
 	bool by_context = view_has(collector->view, KEY_CONTEXT);
 
 	if (collector->irq_symbols.read || (attr->flags & ATTR_EXCLUDE_KERNEL) ||
-	    !(by_context || recording_is_switch(recording, recording->events.count - 1)))
+	    !(by_context || recording->off_cpu))
 		return;
 	session_complete(&collector->session);
 	by_context &= collector->view->keys.count != 0; /* `diff` has no column for it */
@@ -239,27 +251,53 @@ bool collector_restart(struct collector *collector)
 	return profile_restart(&collector->profile) && add_events(collector);
 }
 
-bool collector_renew(struct collector *collector)
+/* The stacks of OLD mean nothing in a new profile, so /proc says where each thread waits. */
+static void resume_waits(struct collector *collector, const struct waits *old)
 {
-	struct collector old = *collector;
-	bool ok;
+	for (struct wait *again, *wait = waits_from(old, 0); wait;
+	     wait = waits_from(old, wait->tid + 1ULL)) {
+		sleeper_describe(collector->session.recording, wait->pid, wait->tid,
+				 collector_sink(collector));
+		if ((again = waits_find(&collector->waits, wait->tid)))
+			again->since = wait->since;
+	}
+}
 
-	collector->irq_symbols.ranges = (struct array){ 0 };
+/* What one profile of a live capture leaves to the next. */
+struct legacy {
+	struct tasks tasks;
+	struct strings names; /* of those tasks */
+	struct waits waits;
+	uint64_t time;
+};
+
+static void take_legacy(struct collector *collector, struct legacy *legacy)
+{
+	*legacy = (struct legacy){ collector->session.tasks, collector->profile.strings,
+				   collector->waits, collector->latest };
+	legacy->tasks.names = &legacy->names;
 	collector->session.tasks = (struct tasks){ 0 };
 	collector->profile.strings = (struct strings){ 0 };
 	collector->waits = (struct waits){ 0 };
-	collector_free(collector);
-	ok = collector_init(collector, old.session.recording, old.view, &old.session.dsos.paths,
-			    old.budget);
-	collector->irq_symbols = old.irq_symbols;
-	old.session.tasks.names = &old.profile.strings;
+}
+
+bool collector_renew(struct collector *collector)
+{
+	struct recording *recording = collector->session.recording;
+	struct search_paths paths = collector->session.dsos.paths;
+	struct legacy legacy;
+	bool ok;
+
+	take_legacy(collector, &legacy);
+	free_counts(collector);
+	ok = begin_counts(collector, recording, &paths);
 	if (ok) {
-		tasks_inherit(&collector->session.tasks, &old.session.tasks, old.latest);
-		off_cpu_resume(collector, &old.waits);
+		tasks_inherit(&collector->session.tasks, &legacy.tasks, legacy.time);
+		resume_waits(collector, &legacy.waits);
 	}
-	collector->latest = old.latest;
-	waits_free(&old.waits);
-	tasks_free(&old.session.tasks);
-	strings_free(&old.profile.strings);
+	collector->latest = legacy.time;
+	waits_free(&legacy.waits);
+	tasks_free(&legacy.tasks);
+	strings_free(&legacy.names);
 	return ok;
 }

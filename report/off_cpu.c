@@ -1,7 +1,5 @@
 #include "report/off_cpu.h"
 
-#include "event/process/sleepers.h"
-
 static uint64_t sampling_period(const struct recording *recording)
 {
 	const struct event_attr *attr = &recording_event(recording, 0)->attr;
@@ -134,8 +132,7 @@ uint64_t off_cpu_update(struct collector *collector, const struct record *record
 	bool runs = is_switch ? !(record->misc & MISC_SWITCH_OUT) : is_sample && !record->event;
 	int64_t uncounted = 0;
 
-	if (recording->events.count < 2 ||
-	    !recording_is_switch(recording, recording->events.count - 1))
+	if (!recording->off_cpu)
 		return 1;
 	if (is_switch || is_sample || record->type == RECORD_EXIT)
 		uncounted = update_wait(collector, record, is_switch);
@@ -147,15 +144,4 @@ void off_cpu_settle(struct collector *collector, uint64_t time)
 	for (struct wait *wait = waits_from(&collector->waits, 0); wait;
 	     wait = waits_from(&collector->waits, wait->tid + 1ULL))
 		count_until(collector, wait, time);
-}
-
-void off_cpu_resume(struct collector *collector, const struct waits *old)
-{
-	for (struct wait *again, *wait = waits_from(old, 0); wait;
-	     wait = waits_from(old, wait->tid + 1ULL)) {
-		sleeper_describe(collector->session.recording, wait->pid, wait->tid,
-				 collector_sink(collector));
-		if ((again = waits_find(&collector->waits, wait->tid)))
-			again->since = wait->since;
-	}
 }

@@ -17,7 +17,4 @@ uint64_t off_cpu_update(struct collector *collector, const struct record *record
 /* Counts the waits that are under way, up to TIME. They go on from there. */
 void off_cpu_settle(struct collector *collector, uint64_t time);
 
-/* Takes up the waits of OLD, whose stacks mean nothing any more, where /proc says they are. */
-void off_cpu_resume(struct collector *collector, const struct waits *old);
-
 #endif

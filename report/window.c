@@ -13,8 +13,7 @@ static bool note_time(void *context, const struct record *record)
 	struct measuring *measuring = context;
 	const struct recording *recording = &measuring->recording;
 
-	if (record->type == RECORD_SAMPLE ||
-	    (recording->events.count == 2 && recording_is_switch(recording, 1)))
+	if (record->type == RECORD_SAMPLE || recording->off_cpu)
 		measuring->window->last = MAX(measuring->window->last, record->time);
 	return true;
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/common/start.h"
 
 enum {
 	RING_LIMIT = 1 << 30,
@@ -81,6 +82,7 @@ const struct flag sampling_flags[] = {
 void target_settle(const struct command *command, struct target *target, char **words)
 {
 	target->command = *words ? words : NULL;
+	target->boot = start_boot();
 	if (target->all + !!target->pids + !!target->tids > 1)
 		usage_error(command, "-a, -p and -t each choose what to measure; give one");
 	if (target->tids && strchr(target->tids, '-'))
@@ -89,20 +91,20 @@ void target_settle(const struct command *command, struct target *target, char **
 		usage_error(command, "nothing to measure; give a command, -p PID or -a");
 }
 
-struct live_request capture_request(const struct command *command, const struct target *target,
-				    const struct sample_options *sampling, uint64_t budget)
+struct capture_request capture_describe(const struct command *command, const struct target *target,
+					const struct sample_options *sampling, uint64_t budget)
 {
 	if (sampling->off_cpu && target->cpus)
 		usage_error(command, "--off-cpu follows threads from CPU to CPU; leave -C out");
 	if (sampling->rate && sampling->period)
 		usage_error(command, "-F and -c both set how often to sample; give one");
-	return (struct live_request){ target, sampling, .ring_budget = budget / RING_PART,
-				      .shows_progress = true };
+	return (struct capture_request){ target, sampling, .buffer_budget = budget / RING_PART,
+					 .shows_progress = true };
 }
 
 uint64_t capture_budget_left(const struct live *live, uint64_t budget)
 {
-	return budget - MIN(live_ring_bytes(live), budget / 2);
+	return budget - MIN(live_buffer_bytes(live), budget / 2);
 }
 
 int capture_status(const struct target *target, const struct workload *workload,

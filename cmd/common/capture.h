@@ -21,8 +21,8 @@ extern const struct flag target_flags[], sampling_flags[];
 void target_settle(const struct command *command, struct target *target, char **words);
 
 /* Refuses sampling options that conflict, and describes the capture. */
-struct live_request capture_request(const struct command *command, const struct target *target,
-				    const struct sample_options *sampling, uint64_t budget);
+struct capture_request capture_describe(const struct command *command, const struct target *target,
+					const struct sample_options *sampling, uint64_t budget);
 
 /* What is left of BUDGET beside the rings. */
 uint64_t capture_budget_left(const struct live *live, uint64_t budget);

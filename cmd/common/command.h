@@ -36,7 +36,7 @@ extern const struct command command_check;
 /* Prints the error and gives STATUS_FAILED. */
 static inline int command_failed(const struct error *error)
 {
-	warn("%s", error->text);
+	error_print(error);
 	return STATUS_FAILED;
 }
 

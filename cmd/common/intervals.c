@@ -56,7 +56,7 @@ static bool take_record(void *context, const struct record *record)
 	uint64_t end = MAX(intervals->window_start + intervals->length, intervals->stretched_to);
 
 	/* An old kernel stamps by another clock, so only rounds can end a window there. */
-	if (live->started && (is_round || (live->abilities.flags & ATTR_USE_CLOCKID)) &&
+	if (live->started && (is_round || recording_is_monotonic(&live->recording)) &&
 	    time >= live->started + end &&
 	    !(show_window(intervals, edge_before(intervals, time)) && open_window(intervals)))
 		return false;

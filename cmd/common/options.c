@@ -12,6 +12,9 @@
 #include "cmd/common/near.h"
 #include "cmd/common/output.h"
 
+/* Over a century, and so as good as any longer time, yet sums of a few do not overflow. */
+#define LONGEST_TIME BIT(62)
+
 enum {
 	FLAG_LIMIT = 64,
 	SEPARATOR_LIMIT = 8,
@@ -67,6 +70,9 @@ static void add_flag(struct known_flags *known, const struct flag *flag, void *f
 {
 	size_t used = strlen(known->letters);
 
+	if (known->count == FLAG_LIMIT)
+		usage_error(NULL, "this command has more than %d options; raise FLAG_LIMIT",
+			    FLAG_LIMIT);
 	if (*flag->name && !has_long(known, flag->name))
 		known->longs[known->long_count++] =
 			(struct option){ flag->name, MIN(flag->value, ATTACHED_VALUE), NULL,
@@ -234,14 +240,21 @@ const char *flag_seconds(const char *text, void *field)
 {
 	uint64_t *value = field;
 
-	if (scan_scaled(&text, NS_PER_SECOND, value) && *value && (!*text || !strcmp(text, "s")))
-		return NULL;
-	return "seconds above 0, such as 10 or 0.5";
+	if (!scan_scaled(&text, NS_PER_SECOND, value) || !*value ||
+	    (*text && strcmp(text, "s") != 0))
+		return "seconds above 0, such as 10 or 0.5";
+	*value = MIN(*value, LONGEST_TIME);
+	return NULL;
 }
 
 const char *flag_milliseconds(const char *text, void *field)
 {
-	return scan_scaled(&text, NS_PER_MS, field) && !*text ? NULL : "milliseconds, such as 500";
+	uint64_t *value = field;
+
+	if (!scan_scaled(&text, NS_PER_MS, value) || *text)
+		return "milliseconds, such as 500";
+	*value = MIN(*value, LONGEST_TIME);
+	return NULL;
 }
 
 int32_t word_index(const char *names, const char *word)

@@ -1,7 +1,6 @@
 #include "cmd/common/profiling.h"
 
 #include "cmd/common/resources.h"
-#include "event/process/boot.h"
 
 char **capture_parse(const struct command *command, int argc, char **argv, const struct flag *own,
 		     struct capture_options *options)
@@ -20,11 +19,11 @@ char **capture_parse(const struct command *command, int argc, char **argv, const
 	return options_parse(command, argc, argv, groups, OPTIONS_FIRST);
 }
 
-struct live_request capture_settle(const struct command *command, struct capture_options *options,
-				   char **words)
+struct capture_request capture_settle(const struct command *command,
+				      struct capture_options *options, char **words)
 {
 	struct view *view = &options->presentation.view;
-	struct live_request request;
+	struct capture_request request;
 
 	target_settle(command, &options->target, words);
 	presentation_settle(command, &options->presentation);
@@ -41,13 +40,13 @@ struct live_request capture_settle(const struct command *command, struct capture
 		view->tree.shape = TREE_NONE;
 	}
 	options->budget = memory_budget(options->budget);
-	request = capture_request(command, &options->target, &options->sampling, options->budget);
-	request.shows_progress = !options->interval && !boot_is_profiler();
+	request = capture_describe(command, &options->target, &options->sampling, options->budget);
+	request.shows_progress = !options->interval && !options->target.boot;
 	request.divert_output = presentation_needs_stdout(&options->presentation);
 	return request;
 }
 
-bool capture_begin(struct live *live, const struct live_request *request,
+bool capture_begin(struct live *live, const struct capture_request *request,
 		   struct collector *collector, struct record_sink sink,
 		   const struct capture_options *options, struct error *error)
 {

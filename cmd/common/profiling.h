@@ -20,11 +20,11 @@ char **capture_parse(const struct command *command, int argc, char **argv, const
 		     struct capture_options *options);
 
 /* Refuses options that conflict, and fills in what was left unsaid. */
-struct live_request capture_settle(const struct command *command, struct capture_options *options,
-				   char **words);
+struct capture_request capture_settle(const struct command *command,
+				      struct capture_options *options, char **words);
 
 /* Starts sampling into SINK. live_close() and collector_free() are due even on failure. */
-bool capture_begin(struct live *live, const struct live_request *request,
+bool capture_begin(struct live *live, const struct capture_request *request,
 		   struct collector *collector, struct record_sink sink,
 		   const struct capture_options *options, struct error *error);
 

@@ -7,6 +7,8 @@
 #include "event/process/boot.h"
 #include "event/process/mounts.h"
 
+static struct boot *boot;
+
 /* Otherwise a file that we open could take the number of stderr, and get our messages. */
 static void occupy_standard_descriptors(void)
 {
@@ -25,14 +27,21 @@ static int count_strays(char **argv, const struct command *const *commands, size
 	return 0;
 }
 
+struct boot *start_boot(void)
+{
+	return boot;
+}
+
 int start_process(char **argv, const struct command *const *commands, size_t count)
 {
+	static struct boot state;
 	int strays = 0;
 
 	occupy_standard_descriptors();
 	if (boot_is_first_process()) {
 		strays = count_strays(argv, commands, count);
-		boot_split(argv, strays);
+		boot = &state;
+		boot_split(boot, argv, strays);
 		argv[strays] = argv[0];
 	}
 	mounts_provide();

@@ -9,4 +9,7 @@
 /* Gives how many words after ARGV[0] were not meant for us; ARGV[0] is copied to the last. */
 int start_process(char **argv, const struct command *const *commands, size_t count);
 
+/* The boot that waits for this process; NULL if it was started in any other way. */
+struct boot *start_boot(void);
+
 #endif

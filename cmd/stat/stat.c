@@ -7,7 +7,8 @@
 #include "cmd/common/capture.h"
 #include "cmd/common/output.h"
 #include "cmd/stat/table.h"
-#include "event/names.h"
+#include "event/perf/attrs.h"
+#include "event/perf/event_list.h"
 #include "event/process/signals.h"
 
 #define OTHER_EVENTS \
@@ -124,13 +125,10 @@ static bool run_once(struct stat_run *run, struct error *error)
 	bool ok;
 
 	signals_restore();
-	ok = !run->target.command ||
-	     workload_prepare(&run->workload, run->target.command, needs_stdout, error);
+	ok = workload_prepare(&run->workload, &run->target, needs_stdout, error);
 	signals_catch();
-	ok = ok &&
-	     scope_init(&scope, &run->target, &run->abilities, (uint32_t)run->workload.pid,
-			error) &&
-	     count(run, &scope, error);
+	ok = ok && scope_init(&scope, &run->target, (uint32_t)run->workload.pid, error) &&
+	     abilities_fit_scope(&run->abilities, &scope, error) && count(run, &scope, error);
 	workload_stop(&run->workload, signals_stop_request() == SIGINT ? CTRL_C_GRACE_MS : 0);
 	counters_close(&run->counters);
 	scope_free(&scope);

@@ -86,7 +86,7 @@ static bool tick(void *context)
 	return !top->on_screen || screen_poll(&top->screen);
 }
 
-static bool watch(struct top *top, const struct live_request *request, struct error *error)
+static bool watch(struct top *top, const struct capture_request *request, struct error *error)
 {
 	struct intervals intervals = { .live = &top->live,
 				       .collector = &top->collector,
@@ -124,7 +124,7 @@ static int top_main(int argc, char **argv)
 	struct view *view = &options->presentation.view;
 	char **words = capture_parse(&command_top, argc, argv, flags, options);
 	const struct target *target = &options->target;
-	struct live_request request;
+	struct capture_request request;
 	struct error error;
 	bool ok;
 

@@ -56,6 +56,16 @@ static bool bad_header(struct data_reader *data)
 		    data->input->name);
 }
 
+/* A file does not say that it was made with --off-cpu; its first two events show it. */
+static bool is_off_cpu_pair(const struct event_attr *first, const struct event_attr *second)
+{
+	struct event_attr switches = attr_for_switches();
+
+	return attr_is_clock(first) && second->type == switches.type &&
+	       second->config == switches.config && second->period == switches.period &&
+	       (second->flags & (switches.flags | ATTR_FREQ)) == switches.flags;
+}
+
 static bool add_event(struct data_reader *data, const struct event_attr *attr, struct reader ids)
 {
 	uint32_t index = data->recording->events.count;
@@ -65,6 +75,9 @@ static bool add_event(struct data_reader *data, const struct event_attr *attr, s
 			    data->input->name, EVENT_LIMIT);
 	if (!recording_add_event(data->recording, attr))
 		return fail_memory(data->error);
+	if (index == OFF_CPU_EVENT)
+		data->recording->off_cpu =
+			is_off_cpu_pair(&recording_event(data->recording, 0)->attr, attr);
 	while (reader_left(&ids) >= 8)
 		if (!recording_add_id(data->recording, read_u64(&ids), index))
 			return fail_memory(data->error);

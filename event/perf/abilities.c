@@ -74,7 +74,7 @@ void abilities_allow_descriptors(void)
 
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
-		prlimit(0, RLIMIT_NOFILE, &files, NULL);
+		setrlimit(RLIMIT_NOFILE, &files);
 	}
 }
 
@@ -173,11 +173,35 @@ bool abilities_explain(const struct abilities *abilities, const char *name, int 
 			    name);
 	case EMFILE:
 	case ENFILE:
-		return fail(error,
-			    "cannot open %s: out of descriptors, as each thread needs one "
-			    "per CPU; raise `ulimit -n` or use -a",
-			    name);
+		error_set(error,
+			  "cannot open %s: out of descriptors, as each thread needs one "
+			  "per CPU; raise `ulimit -n` or use -a",
+			  name);
+		error->shortage = SHORTAGE_DESCRIPTORS;
+		return false;
 	default:
 		return fail(error, "cannot open %s: %s", name, strerror(cause));
 	}
+}
+
+bool abilities_explain_scope(const struct abilities *abilities, const struct scope *scope,
+			     const char *name, int cause, struct error *error)
+{
+	if (cause == ESRCH || !cause)
+		return fail(error, "the target has already exited; nothing to measure");
+	if (cause == EACCES && scope->follow && geteuid())
+		return fail(error,
+			    "cannot attach: the target is not this user's to trace; run as root");
+	return abilities_explain(abilities, name, cause, error);
+}
+
+bool abilities_fit_scope(const struct abilities *abilities, struct scope *scope,
+			 struct error *error)
+{
+	if (!scope->whole_cpus || abilities->other_tasks)
+		return true;
+	warn("cannot measure whole CPUs: kernel.perf_event_paranoid is %d; run as root or set it "
+	     "to 0 (measuring this user's processes only)",
+	     (int)abilities->paranoid);
+	return scope_narrow_to_processes(scope, error);
 }

@@ -7,16 +7,12 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
-#include "event/abi.h"
+#include "event/source.h"
 
 /* An errno of the kernel's own, which some drivers let out. */
 enum {
 	KERNEL_ENOTSUPP = 524
 };
-
-/* Returns a descriptor, or a negative errno. Tests put an old kernel's answers here. */
-typedef int open_call(const struct event_attr *attr, int32_t pid, int32_t cpu);
 
 struct abilities {
 	open_call *open;
@@ -47,5 +43,13 @@ bool abilities_try(const struct abilities *abilities, const struct event_attr *a
 /* Says why the event NAME could not be opened, from the errno CAUSE. Returns false. */
 bool abilities_explain(const struct abilities *abilities, const char *name, int cause,
 		       struct error *error);
+
+/* The same for an event on a scope; CAUSE is 0 if that is empty. */
+bool abilities_explain_scope(const struct abilities *abilities, const struct scope *scope,
+			     const char *name, int cause, struct error *error);
+
+/* Without the right to whole CPUs, narrows the scope to what we may measure, and says so. */
+bool abilities_fit_scope(const struct abilities *abilities, struct scope *scope,
+			 struct error *error);
 
 #endif

@@ -8,6 +8,7 @@
 #include "arch/frames.h"
 #include "base/text.h"
 #include "event/names.h"
+#include "event/perf/event_list.h"
 
 enum {
 	SMALLEST_STACK_COPY = 1 << 10,
@@ -81,11 +82,7 @@ bool attrs_fit_privilege(const struct abilities *abilities, struct recording *re
 static bool add_switches(const struct abilities *abilities, struct recording *recording,
 			 struct error *error)
 {
-	struct event_attr attr = { .type = TYPE_SOFTWARE,
-				   .config = SOFTWARE_CONTEXT_SWITCHES,
-				   .period = 1,
-				   .flags = ATTR_CONTEXT_SWITCH };
-	struct event *event;
+	struct event_attr attr = attr_for_switches();
 
 	if (recording->events.count > 1 || !attr_is_clock(&recording_event(recording, 0)->attr))
 		return fail(error, "--off-cpu adds to the time on the CPU; leave -e out");
@@ -94,8 +91,8 @@ static bool add_switches(const struct abilities *abilities, struct recording *re
 			    "--off-cpu needs records of context switches, from Linux 4.3 on");
 	if (!abilities->kernel_code)
 		return abilities_explain(abilities, "context-switches", EACCES, error);
-	event = recording_add_event(recording, &attr);
-	return event || fail_memory(error);
+	recording->off_cpu = true;
+	return recording_add_event(recording, &attr) || fail_memory(error);
 }
 
 bool attrs_add_events(const struct sample_options *sampling, const struct abilities *abilities,

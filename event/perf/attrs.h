@@ -1,34 +1,9 @@
-/* How to sample: from the user's words to the attributes of the events. */
+/* From the options of sampling to the attributes of the events. */
 #ifndef EVENT_PERF_ATTRS_H
 #define EVENT_PERF_ATTRS_H
 
-#include "event/process/target.h"
-#include "event/recording.h"
-
-enum {
-	DEFAULT_RATE = 999,
-	DEFAULT_STACK_COPY = 16 << 10,
-	STACK_COPY_LIMIT = 65528
-};
-
-enum call_graph {
-	CALL_GRAPH_NONE,
-	CALL_GRAPH_BEST,
-	CALL_GRAPH_FP,
-	CALL_GRAPH_DWARF,
-	CALL_GRAPH_KERNEL /* its part of the stack alone */
-};
-
-/* As the command line gives it. Zero is the default for each. */
-struct sample_options {
-	const char *events; /* separated by commas */
-	uint64_t rate, period;
-	enum call_graph call_graph;
-	bool off_cpu;
-	uint64_t stack_size; /* of the copy */
-	uint64_t ring_size; /* bytes per CPU */
-	bool data_maps; /* are wanted too: perf finds unwind tables only through them */
-};
+#include "event/perf/abilities.h"
+#include "event/source.h"
 
 /* The flags that ask for the records of tasks and maps. */
 #define TRACKING_FLAGS                                                                      \

@@ -95,9 +95,9 @@ bool counters_open(struct counters *counters, const struct abilities *abilities,
 				     (scope->inherit && !scope->whole_cpus ? ATTR_INHERIT : 0);
 		cause = open_event(&opening);
 		if (cause)
-			return scope_explain(scope, abilities, event->name, cause, error);
+			return abilities_explain_scope(abilities, scope, event->name, cause, error);
 	}
-	return opening.found_target || scope_explain(scope, abilities, "", ESRCH, error);
+	return opening.found_target || abilities_explain_scope(abilities, scope, "", ESRCH, error);
 }
 
 void counters_enable(const struct counters *counters)

@@ -2,8 +2,7 @@
 #ifndef EVENT_PERF_COUNTERS_H
 #define EVENT_PERF_COUNTERS_H
 
-#include "event/process/target.h"
-#include "event/recording.h"
+#include "event/perf/abilities.h"
 
 struct reading {
 	uint64_t count; /* scaled up for the time in which the counter had to wait its turn */

@@ -130,7 +130,7 @@ static bool explain(const struct cpu_events *events, const char *name, const str
 			    "cannot map a ring of %u KiB: %s; raise kernel.perf_event_mlock_kb "
 			    "or `ulimit -l`",
 			    events->ring_size >> 10, strerror(tally->cause));
-	return scope_explain(events->scope, events->abilities, name, tally->cause, error);
+	return abilities_explain_scope(events->abilities, events->scope, name, tally->cause, error);
 }
 
 /* Opens event number INDEX, or the tracker if that is the number of events, on some CPUs. */
@@ -204,11 +204,11 @@ bool cpu_events_open(struct cpu_events *events, bool delayed, struct error *erro
 	struct tally tally = { 0 };
 
 	abilities_allow_descriptors();
-	events->separate_tracking =
-		delayed || scope->whole_cpus || scope->cpus || !scope->inherit ||
-		(!scope->from_exec &&
-		 (recording_event(events->recording, 0)->attr.user_stack_size ||
-		  recording_is_switch(events->recording, events->recording->events.count - 1)));
+	events->separate_tracking = delayed || scope->whole_cpus || scope->cpus ||
+				    !scope->inherit ||
+				    (!scope->from_exec &&
+				     (recording_event(events->recording, 0)->attr.user_stack_size ||
+				      events->recording->off_cpu));
 	for (uint32_t i = 0; scope->from_exec && !delayed && i < events->recording->events.count;
 	     i++)
 		recording_event(events->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;

@@ -25,9 +25,6 @@ enum {
 	WORD_LIMIT = 256 /* the kernel itself passes 32 at most */
 };
 
-/* The profiler's end of the pipe to PID 1: 0 in any other process, and -1 once it is used. */
-static int to_init;
-
 bool boot_is_first_process(void)
 {
 	siginfo_t info;
@@ -35,11 +32,6 @@ bool boot_is_first_process(void)
 	/* The kernel's own PID 2 has no session and, unlike a container's, is not our child. */
 	return getpid() == 1 && !getsid(KTHREADD) &&
 	       waitid(P_PID, KTHREADD, &info, WEXITED | WNOHANG | WNOWAIT);
-}
-
-bool boot_is_profiler(void)
-{
-	return to_init != 0;
 }
 
 /* Otherwise, with prof installed as /init, we would go round for ever. */
@@ -115,7 +107,7 @@ static _Noreturn void become_init(char *const *argv, int strays, int from_profil
 	try_usual_inits(argv, strays);
 }
 
-void boot_split(char **argv, int strays)
+void boot_split(struct boot *boot, char **argv, int strays)
 {
 	int ends[2] = { -1, -1 };
 	pid_t profiler = pipe2(ends, O_CLOEXEC) ? -1 : fork();
@@ -123,7 +115,7 @@ void boot_split(char **argv, int strays)
 	close(ends[profiler != 0]);
 	if (profiler)
 		become_init(argv, strays, ends[0], profiler);
-	to_init = ends[1];
+	boot->to_init = ends[1];
 	setsid();
 	(void)signal(SIGHUP, SIG_IGN);
 	/* systemd spares a process so marked when it kills what is left of the initramfs. */
@@ -134,15 +126,13 @@ void boot_split(char **argv, int strays)
 	boot_take_console();
 }
 
-void boot_release(char *const *command)
+void boot_release(struct boot *boot, char *const *command)
 {
 	const char *name = command ? *command : NULL;
 
-	if (to_init <= 0)
-		return;
-	(void)!write(to_init, &name, sizeof(name));
-	close(to_init);
-	to_init = -1;
+	(void)!write(boot->to_init, &name, sizeof(name));
+	close(boot->to_init);
+	boot->to_init = -1;
 }
 
 void boot_follow_root(void)

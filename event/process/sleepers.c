@@ -66,7 +66,7 @@ void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t 
 		      struct record_sink sink)
 {
 	const struct arch *arch = arch_of_name(recording->machine);
-	uint32_t event = recording->events.count - 1;
+	uint32_t event = OFF_CPU_EVENT;
 	uint32_t size = MIN(recording_event(recording, event)->attr.user_stack_size, COPY_LIMIT);
 	struct record record = { .type = RECORD_SAMPLE,
 				 .misc = MODE_USER,

@@ -54,8 +54,7 @@ static bool add_process(struct scope *scope, uint32_t pid, const char *only, str
 }
 
 /* Adds the processes that are called NAME, or all if it is NULL, but never ourselves. */
-static bool add_matching(struct scope *scope, const char *name, uint32_t command_pid,
-			 struct error *error)
+static bool add_matching(struct scope *scope, const char *name, struct error *error)
 {
 	struct array pids = { 0 };
 	bool ok = true, found = false;
@@ -65,7 +64,7 @@ static bool add_matching(struct scope *scope, const char *name, uint32_t command
 		uint32_t pid = ((uint32_t *)pids.items)[i];
 
 		if (pid == (uint32_t)getpid() ||
-		    (name && (pid == command_pid || !procfs_is_named(pid, name))))
+		    (name && (pid == scope->command_pid || !procfs_is_named(pid, name))))
 			continue;
 		found = true;
 		ok = add_process(scope, pid, NULL, error);
@@ -75,8 +74,7 @@ static bool add_matching(struct scope *scope, const char *name, uint32_t command
 		      fail(error, "no process is named '%s'; `ps` lists those that run", name));
 }
 
-static bool add_listed(struct scope *scope, const char *list, bool threads, uint32_t command_pid,
-		       struct error *error)
+static bool add_listed(struct scope *scope, const char *list, bool threads, struct error *error)
 {
 	char item[256];
 
@@ -85,7 +83,7 @@ static bool add_listed(struct scope *scope, const char *list, bool threads, uint
 		uint32_t pid;
 
 		if (!parse_decimal(item, &number)) {
-			if (!add_matching(scope, item, command_pid, error))
+			if (!add_matching(scope, item, error))
 				return false;
 			continue;
 		}
@@ -113,32 +111,51 @@ static bool check_cpus(const char *wanted, struct error *error)
 	return true;
 }
 
-bool scope_init(struct scope *scope, const struct target *target, const struct abilities *abilities,
-		uint32_t command_pid, struct error *error)
+bool scope_init(struct scope *scope, const struct target *target, uint32_t command_pid,
+		struct error *error)
 {
 	struct scope_thread command = { command_pid, command_pid, true };
 
-	*scope = (struct scope){ .cpus = target->cpus, .inherit = !target->tids };
+	*scope = (struct scope){ .cpus = target->cpus,
+				 .command_pid = command_pid,
+				 .inherit = !target->tids };
 	if (!check_cpus(target->cpus, error))
 		return false;
 	if (target->pids || target->tids) {
 		scope->follow = true;
 		return add_listed(scope, target->tids ? target->tids : target->pids,
-				  target->tids != NULL, command_pid, error);
+				  target->tids != NULL, error);
 	}
 	if (!target->all && !target->cpus) {
 		scope->from_exec = true;
 		return array_append(&scope->threads, &command, 1, sizeof(command)) ||
 		       fail_memory(error);
 	}
-	scope->whole_cpus = abilities->other_tasks;
-	if (scope->whole_cpus)
-		return true;
-	warn("cannot measure whole CPUs: kernel.perf_event_paranoid is %d; run as root or set it "
-	     "to 0 (measuring this user's processes only)",
-	     (int)abilities->paranoid);
+	scope->whole_cpus = true;
+	return true;
+}
+
+bool scope_narrow_to_processes(struct scope *scope, struct error *error)
+{
+	scope->whole_cpus = false;
 	scope->lenient = true;
-	return add_matching(scope, NULL, command_pid, error);
+	return add_matching(scope, NULL, error);
+}
+
+void scope_each_process(const struct scope *scope, void (*see)(void *context, uint32_t pid),
+			void *context)
+{
+	const struct scope_thread *threads = scope->threads.items;
+	struct array pids = { 0 };
+
+	if (scope->whole_cpus)
+		procfs_list(0, &pids);
+	for (uint32_t i = 0; i < pids.count; i++)
+		see(context, ((uint32_t *)pids.items)[i]);
+	array_free(&pids);
+	for (uint32_t i = 0; i < scope->threads.count; i++)
+		if (!i || threads[i].pid != threads[i - 1].pid)
+			see(context, threads[i].pid);
 }
 
 void scope_free(struct scope *scope)
@@ -154,17 +171,6 @@ bool scope_measures_cpu(const struct scope *scope, uint32_t cpu)
 bool scope_can_do_without(const struct scope *scope, int cause)
 {
 	return cause == ESRCH || (scope->lenient && (cause == EACCES || cause == EPERM));
-}
-
-bool scope_explain(const struct scope *scope, const struct abilities *abilities, const char *name,
-		   int cause, struct error *error)
-{
-	if (cause == ESRCH || !cause)
-		return fail(error, "the target has already exited; nothing to measure");
-	if (cause == EACCES && scope->follow && geteuid())
-		return fail(error,
-			    "cannot attach: the target is not this user's to trace; run as root");
-	return abilities_explain(abilities, name, cause, error);
 }
 
 bool scope_is_alive(const struct scope *scope)

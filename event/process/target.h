@@ -3,7 +3,7 @@
 #define EVENT_PROCESS_TARGET_H
 
 #include "base/array.h"
-#include "event/perf/abilities.h"
+#include "base/error.h"
 
 /* As the command line gives it. Beside another target, a command only sets the length. */
 struct target {
@@ -11,6 +11,7 @@ struct target {
 	const char *pids; /* numbers and names, separated by commas */
 	const char *tids, *cpus;
 	bool all;
+	struct boot *boot; /* NULL unless the command is init, and PID 1 waits to run it */
 	uint64_t delay, duration; /* in nanoseconds; 0 for none */
 };
 
@@ -22,6 +23,7 @@ struct scope_thread {
 struct scope {
 	struct array threads; /* of struct scope_thread, by process; empty if whole_cpus */
 	const char *cpus; /* the list to measure on; NULL for all */
+	uint32_t command_pid; /* of the held command, or 0 */
 	bool whole_cpus;
 	bool inherit; /* new threads and children are measured too */
 	bool from_exec; /* the one thread is our command, and has not started yet */
@@ -29,20 +31,21 @@ struct scope {
 	bool follow; /* the capture ends when the threads do */
 };
 
-/* COMMAND_PID is the held command, or 0. Without the right to whole CPUs, takes what it may. */
-bool scope_init(struct scope *scope, const struct target *target, const struct abilities *abilities,
-		uint32_t command_pid, struct error *error);
-
+bool scope_init(struct scope *scope, const struct target *target, uint32_t command_pid,
+		struct error *error);
 void scope_free(struct scope *scope);
+
+/* Puts every process that runs now in the place of whole CPUs. */
+bool scope_narrow_to_processes(struct scope *scope, struct error *error);
+
+/* Shows SEE each process of the scope; for whole CPUs, all that run now. */
+void scope_each_process(const struct scope *scope, void (*see)(void *context, uint32_t pid),
+			void *context);
 
 bool scope_measures_cpu(const struct scope *scope, uint32_t cpu);
 
 /* True if a thread whose event was refused with the errno CAUSE is simply left out. */
 bool scope_can_do_without(const struct scope *scope, int cause);
-
-/* Says why the event NAME could not be opened on the scope; CAUSE is 0 if it is empty. False. */
-bool scope_explain(const struct scope *scope, const struct abilities *abilities, const char *name,
-		   int cause, struct error *error);
 
 /* False once every process or thread that the user named has exited. */
 bool scope_is_alive(const struct scope *scope);

@@ -40,14 +40,15 @@ static void close_pipes(struct workload *workload)
 	workload->held = false;
 }
 
-bool workload_prepare(struct workload *workload, char *const *argv, bool divert_output,
+bool workload_prepare(struct workload *workload, const struct target *target, bool divert_output,
 		      struct error *error)
 {
+	char *const *argv = target->command;
 	int verdict[2] = { -1, -1 }, cause;
 	pid_t pid = -1;
 
-	if (boot_is_profiler()) {
-		*workload = (struct workload){ .argv = argv, .pid = 1 };
+	if (!argv || target->boot) {
+		*workload = (struct workload){ argv, target->boot, .pid = argv ? 1 : 0 };
 		return true;
 	}
 	*workload = (struct workload){ .argv = argv, .go = { -1, -1 }, .held = true };
@@ -86,7 +87,8 @@ bool workload_start(struct workload *workload, struct error *error)
 {
 	int cause = 0;
 
-	boot_release(workload->argv);
+	if (workload->boot && workload->boot->to_init >= 0)
+		boot_release(workload->boot, workload->argv);
 	if (!workload->held)
 		return true;
 	(void)!write(workload->go[1], "", 1);
@@ -104,7 +106,7 @@ bool workload_start(struct workload *workload, struct error *error)
 
 bool workload_ended(struct workload *workload)
 {
-	return workload->argv && !boot_is_profiler() && reap(workload, WNOHANG);
+	return workload->argv && !workload->boot && reap(workload, WNOHANG);
 }
 
 static bool wait_for_end(struct workload *workload, uint32_t ms)
@@ -124,7 +126,7 @@ void workload_stop(struct workload *workload, uint32_t grace_ms)
 		reap(workload, 0);
 		workload->status = 0;
 	}
-	if (boot_is_profiler() || wait_for_end(workload, grace_ms))
+	if (workload->boot || wait_for_end(workload, grace_ms))
 		return;
 	kill(workload->pid, SIGTERM);
 	if (!wait_for_end(workload, TERM_WAIT_MS))

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "event/process/target.h"
 
 /* How long a command gets to end by itself after a Ctrl-C, which has reached it too. */
 enum {
@@ -17,6 +17,7 @@ enum {
 /* A zeroed struct is no command. */
 struct workload {
 	char *const *argv;
+	struct boot *boot;
 	int32_t pid; /* 0 if there is no child to wait for */
 	int go[2]; /* a byte in this pipe lets the child exec */
 	int verdict; /* gives the errno of a failed exec */
@@ -25,8 +26,8 @@ struct workload {
 	int32_t status; /* as a shell would report it, once it has ended */
 };
 
-/* With DIVERT_OUTPUT, the command's stdout goes to our stderr. */
-bool workload_prepare(struct workload *workload, char *const *argv, bool divert_output,
+/* The target may have no command. With DIVERT_OUTPUT, the command's stdout goes to our stderr. */
+bool workload_prepare(struct workload *workload, const struct target *target, bool divert_output,
 		      struct error *error);
 
 /* Lets it exec. If that fails, `status` is 126 or 127. */

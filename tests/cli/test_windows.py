@@ -106,6 +106,10 @@ class Spike(Case):
             self.assertLess(window["events"][0]["samples"], 1.5 * milliseconds)
         self.assertGreater(sum(window["events"][0]["samples"] for window in windows), 500)
 
+    def test_an_interval_of_centuries_gives_one_report(self):
+        result = prof("run", "--interval", 18446744072, "--format", "json", spinner("spin"), 0.3)
+        self.assertEqual(len(result.stdout.splitlines()), 1)
+
     def test_a_watch_without_a_spike_says_so(self):
         result = prof("run", "--interval", 0.1, "--above", 300, "sleep", 0.3)
         self.assertEqual(result.stdout, "")

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "event/live.h"
 #include "event/perf/trial.h"
+#include "event/process/snapshot.h"
 #include "event/tasks.h"
 
 #define OPTIONAL_FLAGS                                                                  \
@@ -35,6 +36,7 @@ static struct kernel {
 } kernel;
 
 static struct live live;
+static struct abilities abilities;
 static struct error error;
 static char warnings[1024];
 
@@ -113,12 +115,13 @@ static bool capture(const char *events, void (*meanwhile)(void))
 {
 	struct target target = { .all = true, .duration = meanwhile ? NS_PER_SECOND / 2 : 1 };
 	struct sample_options sampling = { events, .call_graph = CALL_GRAPH_FP };
-	struct live_request request = { &target, &sampling, .open = pretend_open };
+	struct capture_request request = { &target, &sampling, .open = pretend_open };
 	int usual = dup(STDERR_FILENO), log = open(scratch_text("log", ""), O_WRONLY);
 	bool ok;
 
 	dup2(log, STDERR_FILENO);
-	ok = live_open(&live, &request, &error) &&
+	ok = abilities_probe(&abilities, pretend_open, &error) &&
+	     live_open(&live, &request, &error) &&
 	     live_start(&live, (struct record_sink){ ignore, NULL }, &error);
 	if (ok && meanwhile)
 		meanwhile();
@@ -145,8 +148,8 @@ TEST(each_release_is_sampled_with_just_the_flags_that_it_knows)
 		known |= arrivals[i];
 		start_kernel(releases[i]);
 		assert_true(capture(NULL, NULL));
-		assert_int_equal(live.abilities.flags & OPTIONAL_FLAGS, known);
-		assert_int_equal(live.abilities.has_dummy, i >= 2);
+		assert_int_equal(abilities.flags & OPTIONAL_FLAGS, known);
+		assert_int_equal(abilities.has_dummy, i >= 2);
 		assert_int_equal(kernel.sampled, 0xf);
 		assert_string_equal(warnings, "");
 	}
@@ -157,7 +160,7 @@ TEST(a_backported_flag_is_used_without_the_older_ones)
 	start_kernel(linux_3_2);
 	kernel.backported = ATTR_CONTEXT_SWITCH;
 	assert_true(capture(NULL, NULL));
-	assert_int_equal(live.abilities.flags & OPTIONAL_FLAGS, ATTR_CONTEXT_SWITCH);
+	assert_int_equal(abilities.flags & OPTIONAL_FLAGS, ATTR_CONTEXT_SWITCH);
 }
 
 static void take_cpu_2_offline(void)
@@ -237,7 +240,7 @@ TEST(a_pmu_that_never_fires_is_found_out)
 	assert_non_null(strstr(warnings, "cycles gave no sample"));
 	assert_non_null(strstr(warnings, "use -e cpu-clock"));
 	assert_int_equal(
-		trial_run(&live.abilities, &(struct event_attr){ .period = 1 }, false, SAW_SAMPLE),
+		trial_run(&abilities, &(struct event_attr){ .period = 1 }, false, SAW_SAMPLE),
 		SAW_COUNT);
 }
 
