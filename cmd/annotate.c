@@ -50,7 +50,8 @@ static bool annotate(struct collector *collector, void *context, struct output *
 static int annotate_main(int argc, char **argv)
 {
 	struct annotate_options options = {
-		.view = { .keys.set = BIT(KEY_SYM) | BIT(KEY_SRCLINE),
+		.view = { .format = &format_text,
+			  .keys.set = BIT(KEY_SYM) | BIT(KEY_SRCLINE),
 			  .tree.shape = TREE_NONE,
 			  .children = NO,
 			  .inlines = true },

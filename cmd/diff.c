@@ -141,7 +141,8 @@ static bool compare(struct comparison *comparison, char **words, struct error *e
 static int diff_main(int argc, char **argv)
 {
 	struct comparison comparison = {
-		.view = { .keys.set = BIT(KEY_SYM) | BIT(KEY_CONTEXT) | BIT(KEY_PID),
+		.view = { .format = &format_text,
+			  .keys.set = BIT(KEY_SYM) | BIT(KEY_CONTEXT) | BIT(KEY_PID),
 			  .tree.shape = TREE_NONE,
 			  .children = NO },
 		.gate = NO_GATE,

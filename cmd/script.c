@@ -108,7 +108,8 @@ static bool print_samples(const struct script_command *options, struct input *in
 
 static int script_main(int argc, char **argv)
 {
-	struct script_command options = { .script.fields = DEFAULT_FIELDS };
+	struct script_command options = { .script.fields = DEFAULT_FIELDS,
+					  .view.format = &format_text };
 	const struct flag_group groups[] = {
 		{ input_flags, &options.input },   { script_flags, &options },
 		{ filter_flags, &options.view },   { path_flags, &options.paths },

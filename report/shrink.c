@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "base/sort.h"
-#include "report/format/pprof/pprof.h"
 #include "report/prune.h"
 
 /* The parts of all samples that earn an address its line, and a process its pid. */
@@ -125,8 +124,8 @@ static int by_path(const void *left, const void *right, const void *context)
 	return a->path != b->path ? COMPARE(a->path, b->path) : COMPARE(a->location, b->location);
 }
 
-bool shrink_to_pprof(struct profile *profile, const struct view *view, uint64_t limit,
-		     struct bytes *file, bool *shrunk)
+bool shrink_to_fit(struct profile *profile, const struct view *view, uint64_t limit,
+		   struct bytes *file, bool *shrunk)
 {
 	uint64_t all = UINT32_MAX;
 
@@ -135,7 +134,7 @@ bool shrink_to_pprof(struct profile *profile, const struct view *view, uint64_t 
 		table_drop_index(&profile->counts);
 		sort(profile->counts.items, profile->counts.count, sizeof(struct count), by_path,
 		     NULL);
-		if (pprof_write(file, view, profile, limit))
+		if (view->format->encode(file, view, profile, limit))
 			return true;
 		if (file->failed || least / 16 > all)
 			return false;

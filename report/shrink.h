@@ -6,10 +6,11 @@
 #include "report/view/view.h"
 
 /*
- * Writes the profile to FILE as pprof, with as little detail given up as LIMIT allows. *SHRUNK
- * says whether any was. False if memory ran out, which FILE's `failed` shows, or nothing fits.
+ * Encodes the profile into FILE in the view's format, with as little detail given up as LIMIT
+ * allows. *SHRUNK says whether any was. False if memory ran out, which FILE's `failed` shows, or
+ * nothing fits.
  */
-bool shrink_to_pprof(struct profile *profile, const struct view *view, uint64_t limit,
-		     struct bytes *file, bool *shrunk);
+bool shrink_to_fit(struct profile *profile, const struct view *view, uint64_t limit,
+		   struct bytes *file, bool *shrunk);
 
 #endif

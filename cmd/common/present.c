@@ -1,7 +1,6 @@
 #include "cmd/common/present.h"
 
 #include "report/advice.h"
-#include "report/format/format.h"
 #include "report/format/serial/serial.h"
 #include "report/shrink.h"
 
@@ -15,9 +14,9 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		sampled += profile_event(profile, i)->samples != 0;
 	if (!sampled || (!totals->unplaced && !view_admits_any(view, profile)))
 		advise_of_no_samples(sampled, !sampled && view->time.kind);
-	if (view->format == FORMAT_TEXT && !view->quiet)
+	if (view_is_text(view) && !view->quiet)
 		return;
-	if (sampled > 1 && (view->format == FORMAT_FOLDED || view->format == FORMAT_FLAME))
+	if (sampled > 1 && view->format->holds_one_event)
 		warn("this format holds one event; showing %s", totals->name);
 	if (profile->lost || profile->throttles)
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
@@ -27,15 +26,15 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		     percent_of(totals->unplaced, totals->weight));
 }
 
-static bool write_pprof(struct output *output, const struct view *view, struct profile *profile,
-			struct error *error)
+static bool write_binary(struct output *output, const struct view *view, struct profile *profile,
+			 struct error *error)
 {
 	uint64_t limit = view->serial	   ? serial_capacity(view->max_bytes)
 			 : view->max_bytes ? view->max_bytes
 					   : UINT64_MAX;
 	uint32_t event = view_main_event(profile);
 	struct bytes file = { 0 };
-	bool shrunk, ok = shrink_to_pprof(profile, view, limit, &file, &shrunk);
+	bool shrunk, ok = shrink_to_fit(profile, view, limit, &file, &shrunk);
 
 	if (!ok)
 		error_set(error, file.failed ? OUT_OF_MEMORY
@@ -57,17 +56,9 @@ static bool write_pprof(struct output *output, const struct view *view, struct p
 static bool write_result(struct output *output, const struct view *view, struct profile *profile,
 			 struct error *error)
 {
-	static bool (*const writers[])(struct out *, const struct view *,
-				       const struct profile *) = {
-		[FORMAT_TEXT] = text_write,
-		[FORMAT_JSON] = json_write,
-		[FORMAT_FOLDED] = folded_write,
-		[FORMAT_FLAME] = flame_write,
-	};
-
-	if (view->format == FORMAT_PPROF)
-		return write_pprof(output, view, profile, error);
-	return writers[view->format](output_begin(output), view, profile) || fail_memory(error);
+	if (view->format->encode)
+		return write_binary(output, view, profile, error);
+	return view->format->write(output_begin(output), view, profile) || fail_memory(error);
 }
 
 bool present(struct collector *collector, struct output *output, struct error *error)

@@ -5,13 +5,17 @@
 #include "cmd/common/options.h"
 #include "cmd/common/output.h"
 #include "report/collect.h"
+#include "report/format/formats.h"
 
+/* Several parts of a command's help. */
+/* clang-format off */
 #define VIEW_HELP                                                                            \
 	"View:      -s KEYS (comm,dso,sym; also pid tid cpu context srcline srcfile)\n"      \
 	"           -n   --inline   --no-children   --percent-limit N   -q   -o FILE\n"      \
 	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n" \
-	"           --format text|json|folded|flame|pprof  --serial  --max-bytes SIZE\n"     \
+	"           --format ", format_names, "  --serial  --max-bytes SIZE\n"               \
 	"           --field-separator SEP   --full-source-path\n"
+/* clang-format on */
 
 #define FILTER_HELP "Filters:   --comms LIST   --dsos LIST   --symbols LIST\n"
 
@@ -22,7 +26,8 @@
 struct presentation {
 	struct view view;
 	const char *path; /* of the output */
-	bool has_format;
+	const char *format_name; /* NULL unless --format was given */
+	char choices[128]; /* what a wrong word should have been */
 };
 
 extern const struct flag view_flags[]; /* into struct presentation */

@@ -86,14 +86,28 @@ static const char *flag_no(const char *text, void *field)
 	return NULL;
 }
 
+static const char *list_formats(struct presentation *presentation)
+{
+	char *list = presentation->choices;
+
+	*list = '\0';
+	for (size_t i = 0; format_at(i); i++)
+		text_format(list + strlen(list), sizeof(presentation->choices) - strlen(list),
+			    "%s%s",
+			    !i		       ? ""
+			    : format_at(i + 1) ? ", "
+					       : " or ",
+			    format_at(i)->name);
+	return list;
+}
+
 static const char *flag_format(const char *text, void *field)
 {
-	struct presentation *presentation = CONTAINER_OF(field, struct presentation, has_format);
-	int32_t index = word_index("text,json,folded,flame,pprof", text);
+	struct presentation *presentation = CONTAINER_OF(field, struct presentation, format_name);
 
-	presentation->has_format = true;
-	presentation->view.format = (enum format)MAX(index, 0);
-	return index < 0 ? "text, json, folded, flame or pprof" : NULL;
+	presentation->format_name = text;
+	presentation->view.format = format_find(text);
+	return presentation->view.format ? NULL : list_formats(presentation);
 }
 
 static const char *flag_max_bytes(const char *text, void *field)
@@ -150,7 +164,7 @@ const struct flag view_flags[] = {
 	VIEW_FLAG(0, "tree", VALUE, flag_tree, view.tree),
 	VIEW_FLAG('g', "", OPTIONAL_VALUE, flag_tree, view.tree),
 	VIEW_FLAG(0, "stdio", NO_VALUE, flag_ignored, view),
-	VIEW_FLAG(0, "format", VALUE, flag_format, has_format),
+	VIEW_FLAG(0, "format", VALUE, flag_format, format_name),
 	VIEW_FLAG(0, "serial", NO_VALUE, flag_true, view.serial),
 	VIEW_FLAG(0, "max-bytes", VALUE, flag_max_bytes, view.max_bytes),
 	VIEW_FLAG('o', "output", VALUE, flag_text, path),
@@ -170,7 +184,8 @@ const struct flag filter_flags[] = {
 
 struct presentation presentation_default(void)
 {
-	return (struct presentation){ .view = { .tree.threshold = DEFAULT_TREE_THRESHOLD,
+	return (struct presentation){ .view = { .format = &format_text,
+						.tree.threshold = DEFAULT_TREE_THRESHOLD,
 						.percent_limit = UNLIMITED,
 						.max_bytes = UNLIMITED } };
 }
@@ -180,46 +195,58 @@ static bool to_stdout(const struct presentation *presentation)
 	return !presentation->path || !strcmp(presentation->path, "-");
 }
 
-static void settle_pprof(const struct command *command, struct presentation *presentation)
+static void settle_binary(const struct command *command, struct presentation *presentation)
 {
 	struct view *view = &presentation->view;
 
-	if (view->serial && presentation->has_format && view->format != FORMAT_PPROF)
+	if (view->serial && presentation->format_name && view->format != &format_pprof)
 		usage_error(command, "--serial carries a pprof file; give --format on the host");
 	if (view->serial)
-		view->format = FORMAT_PPROF;
-	if (view->max_bytes != UNLIMITED && view->format != FORMAT_PPROF)
+		view->format = &format_pprof;
+	if (view->max_bytes != UNLIMITED && !view->format->encode)
 		usage_error(command, "--max-bytes needs --serial or --format pprof");
 	if (view->max_bytes == UNLIMITED)
 		view->max_bytes = view->serial ? SERIAL_MAX_BYTES : 0;
-	if (view->format == FORMAT_PPROF && !view->serial && to_stdout(presentation) &&
+	if (view->format->encode && !view->serial && to_stdout(presentation) &&
 	    isatty(STDOUT_FILENO))
-		usage_error(command, "pprof is a binary format; give -o FILE, or use --serial");
+		usage_error(command, "%s is a binary format; give -o FILE, or use --serial",
+			    view->format->name);
+}
+
+static bool format_takes_options(const struct view *view)
+{
+	const struct format *format = view->format;
+
+	return (format->is_text || (!view->separator && !view->tree.shape)) &&
+	       (format->is_table || format->is_capture || !(view->keys.set & ~BIT(KEY_CONTEXT))) &&
+	       (format->takes_limit || view->percent_limit == UNLIMITED);
 }
 
 void presentation_settle(const struct command *command, struct presentation *presentation)
 {
 	struct view *view = &presentation->view;
 
-	settle_pprof(command, presentation);
-	if ((view->format != FORMAT_TEXT && (view->separator || view->tree.shape)) ||
-	    (!view_is_table(view) &&
-	     (((view->keys.set & ~BIT(KEY_CONTEXT)) && view->format != FORMAT_PPROF) ||
-	      (view->percent_limit != UNLIMITED && view->format != FORMAT_FLAME))))
+	if (view->format == &format_left_out)
+		usage_error(command,
+			    "this build has no %s format; save with --format pprof or --serial, "
+			    "then run `prof report --format %s` on a host",
+			    presentation->format_name, presentation->format_name);
+	settle_binary(command, presentation);
+	if (!format_takes_options(view))
 		usage_error(command, "-s, --tree, --percent-limit and --field-separator shape the "
 				     "table; leave them out, or use --format text");
-	if (view->format == FORMAT_JSON)
+	if (view_is_table(view) && !view_is_text(view))
 		view->tree.shape = TREE_NONE;
 	if (!view->keys.count)
 		flag_keys("comm,dso,sym", &view->keys);
 	if (view->percent_limit != UNLIMITED)
 		return;
-	view->percent_limit = view->format == FORMAT_FLAME ? DEFAULT_FLAME_THRESHOLD : 0;
+	view->percent_limit = view->format->default_limit;
 	view->brief = !view->separator && to_stdout(presentation) && isatty(STDOUT_FILENO);
 }
 
 bool presentation_needs_stdout(const struct presentation *presentation)
 {
 	return to_stdout(presentation) &&
-	       (presentation->view.format != FORMAT_TEXT || presentation->view.separator);
+	       (!view_is_text(&presentation->view) || presentation->view.separator);
 }

@@ -165,7 +165,7 @@ static int remote_main(int argc, char **argv)
 		{ 0 },
 	};
 	char **words = options_parse(&command_remote, argc, argv, groups, ANY_ORDER);
-	bool as_it_came = remote.presentation.path && !remote.presentation.has_format;
+	bool as_it_came = remote.presentation.path && !remote.presentation.format_name;
 	char command[COMMAND_LIMIT] = "";
 	struct output output;
 	struct error error;

@@ -5,7 +5,7 @@
 #include "cmd/common/resources.h"
 #include "cmd/top/screen.h"
 #include "report/advice.h"
-#include "report/format/format.h"
+#include "report/format/text/text.h"
 
 static const char *const help[] = {
 	"usage: prof top [OPTIONS] [[--] COMMAND ARGS...]\n"
@@ -129,7 +129,7 @@ static int top_main(int argc, char **argv)
 	bool ok;
 
 	options->target.all |= !*words && !target->pids && !target->tids && !target->cpus;
-	if (options->presentation.has_format || view->serial || view->tree.shape ||
+	if (options->presentation.format_name || view->serial || view->tree.shape ||
 	    options->presentation.path)
 		usage_error(&command_top,
 			    "top shows only a table; for more, use `prof run --interval`");

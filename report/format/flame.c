@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/format/format.h"
 #include "report/view/calltree.h"
+#include "report/view/view.h"
 
 enum {
 	ROW_HEIGHT = 16,
@@ -266,7 +266,7 @@ static void write_page(const struct flame *flame)
 	out_string(out, script);
 }
 
-bool flame_write(struct out *out, const struct view *view, const struct profile *profile)
+static bool flame_write(struct out *out, const struct view *view, const struct profile *profile)
 {
 	struct flame flame = { .out = out,
 			       .view = view,
@@ -293,3 +293,12 @@ bool flame_write(struct out *out, const struct view *view, const struct profile 
 	calltree_free(&flame.tree);
 	return ok;
 }
+
+const struct format format_flame = {
+	.name = "flame",
+	.detail = DETAIL_SYMBOLS | DETAIL_LINES,
+	.default_limit = PERCENT / 20,
+	.holds_one_event = true,
+	.takes_limit = true,
+	.write = flame_write,
+};

@@ -1,8 +1,9 @@
+/* A line for each stack of the main event: "command;root;...;leaf COUNT". */
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/format/format.h"
 #include "report/view/calltree.h"
+#include "report/view/view.h"
 
 static const struct escaping in_folded = { ESCAPE_HEX, ";" };
 
@@ -117,7 +118,7 @@ static void write_below(struct out *out, const struct profile *profile, const st
 	}
 }
 
-bool folded_write(struct out *out, const struct view *view, const struct profile *profile)
+static bool folded_write(struct out *out, const struct view *view, const struct profile *profile)
 {
 	struct folding folding = { view, profile, NULL };
 	struct calltree tree = { 0 };
@@ -129,3 +130,11 @@ bool folded_write(struct out *out, const struct view *view, const struct profile
 	free(folding.twins);
 	return ok;
 }
+
+const struct format format_folded = {
+	.name = "folded",
+	.detail = DETAIL_SYMBOLS,
+	.holds_one_event = true,
+	.can_repeat = true,
+	.write = folded_write,
+};

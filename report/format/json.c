@@ -1,4 +1,4 @@
-#include "report/format/format.h"
+/* The tables of the text format as one line of JSON; docs/json.md describes it. */
 #include "report/view/rows.h"
 
 /* Every member but an object's first is written with the comma before it. */
@@ -106,7 +106,7 @@ static void write_event(struct out *out, const struct rows *rows)
 	out_string(out, "]}");
 }
 
-bool json_write(struct out *out, const struct view *view, const struct profile *profile)
+static bool json_write(struct out *out, const struct view *view, const struct profile *profile)
 {
 	out_string(out, "{\"version\":1");
 	write_number(out, "lost", profile->lost);
@@ -130,3 +130,11 @@ bool json_write(struct out *out, const struct view *view, const struct profile *
 	out_string(out, "]}\n");
 	return true;
 }
+
+const struct format format_json = {
+	.name = "json",
+	.is_table = true,
+	.takes_limit = true,
+	.can_repeat = true,
+	.write = json_write,
+};

@@ -13,14 +13,14 @@ static bool wants_trees(const struct view *view)
 uint32_t view_detail(const struct view *view, bool has_stacks)
 {
 	bool trees = has_stacks && wants_trees(view);
-	bool symbols = !view_is_table(view) || view_has(view, KEY_SYM) || view->symbols || trees;
+	uint32_t always = view->format->detail;
+	bool symbols =
+		(always & DETAIL_SYMBOLS) || view_has(view, KEY_SYM) || view->symbols || trees;
 	bool lines = view_has(view, KEY_SRCLINE) || view_has(view, KEY_SRCFILE) ||
-		     (trees && view->tree.key == TREE_BY_SRCLINE) || view->format == FORMAT_FLAME;
+		     (trees && view->tree.key == TREE_BY_SRCLINE);
 
-	if (view->format == FORMAT_PPROF)
-		return DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_INLINES | DETAIL_PATHS |
-		       DETAIL_IDENTITY;
-	return (symbols			      ? DETAIL_SYMBOLS
+	return always |
+	       (symbols			      ? DETAIL_SYMBOLS
 		: view_has(view, KEY_SRCLINE) ? DETAIL_SYMBOLS_FOR_LINES
 					      : 0) |
 	       (lines ? DETAIL_LINES : 0) | (view->inlines ? DETAIL_INLINES : 0) |
@@ -29,7 +29,7 @@ uint32_t view_detail(const struct view *view, bool has_stacks)
 
 bool view_needs_stacks(const struct view *view)
 {
-	return view->format != FORMAT_TEXT || view->children != NO || wants_trees(view);
+	return !view->format->is_text || view->children != NO || wants_trees(view);
 }
 
 bool view_needs_addresses(const struct view *view)
@@ -51,17 +51,17 @@ bool view_is_by_process(const struct view *view)
 
 bool view_needs_process(const struct view *view)
 {
-	return view_is_by_process(view) || view->format == FORMAT_PPROF;
+	return view_is_by_process(view) || view->format->is_capture;
 }
 
 bool view_can_repeat(const struct view *view)
 {
-	return view->format < FORMAT_FLAME || view->serial;
+	return view->format->can_repeat || view->serial;
 }
 
 bool view_is_text(const struct view *view)
 {
-	return view->format == FORMAT_TEXT;
+	return view->format->is_text;
 }
 
 bool view_has_children(const struct view *view, const struct profile *profile)
@@ -102,9 +102,9 @@ void view_narrow(const struct view *view, struct context *context)
 	/* A row for a whole process carries the name of its first thread. */
 	if (context->process && view_is_by_process(view))
 		context->comm = context->process;
-	if (view->format != FORMAT_PPROF || context->process == context->comm)
+	if (!view->format->is_capture || context->process == context->comm)
 		context->process = 0;
-	if (view->format == FORMAT_PPROF)
+	if (view->format->is_capture)
 		keys = view->keys.set | BIT(KEY_PID);
 	if (!(keys & (BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID))))
 		context->comm = 0;

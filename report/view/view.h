@@ -3,12 +3,12 @@
 #define REPORT_VIEW_VIEW_H
 
 #include "report/profile.h"
+#include "report/view/format.h"
 
 /* Percentages are held as millionths of the whole. */
 enum {
 	PERCENT = 10000,
-	DEFAULT_TREE_THRESHOLD = PERCENT / 2,
-	DEFAULT_FLAME_THRESHOLD = PERCENT / 20
+	DEFAULT_TREE_THRESHOLD = PERCENT / 2
 };
 
 enum key {
@@ -22,14 +22,6 @@ enum key {
 	KEY_SRCFILE,
 	KEY_CONTEXT,
 	KEY_COUNT
-};
-
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_FOLDED,
-	FORMAT_FLAME,
-	FORMAT_PPROF
 };
 
 /* For an option whose default depends on the profile. */
@@ -80,7 +72,7 @@ struct time_range {
 };
 
 struct view {
-	enum format format;
+	const struct format *format;
 	struct sort_keys keys;
 	struct tree_options tree;
 	enum choice children;
@@ -106,7 +98,7 @@ HOT_INLINE bool view_has(const struct view *view, enum key key)
 /* True if the result is rows by the sort keys, not stacks. */
 HOT_INLINE bool view_is_table(const struct view *view)
 {
-	return view->format <= FORMAT_JSON;
+	return view->format->is_table;
 }
 
 uint32_t view_detail(const struct view *view, bool has_stacks);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/unpack.h"
+#include "report/format/formats.h"
 #include "report/format/pprof/pprof.h"
 #include "report/prune.h"
 #include "report/shrink.h"
@@ -15,9 +16,9 @@ enum {
 	MUTATIONS = 1500
 };
 
-static const struct view view = { .format = FORMAT_PPROF,
+static const struct view view = { .format = &format_pprof,
 				  .keys.set = BIT(KEY_COMM) | BIT(KEY_TID) | BIT(KEY_CPU) };
-static const struct view plain_view = { .format = FORMAT_PPROF, .keys.set = BIT(KEY_COMM) };
+static const struct view plain_view = { .format = &format_pprof, .keys.set = BIT(KEY_COMM) };
 
 static uint32_t random_name(struct profile *profile, const char *kind, uint32_t choices)
 {
@@ -186,7 +187,7 @@ TEST(a_shrunk_profile_keeps_to_its_limit_and_to_its_totals)
 
 		random_seed(seed);
 		make_profile(&written, 1000);
-		assert_true(shrink_to_pprof(&written, &view, limit, &file, &shrunk) && shrunk);
+		assert_true(shrink_to_fit(&written, &view, limit, &file, &shrunk) && shrunk);
 		assert_in_range(file.array.count, limit / 4, limit);
 		read_back(&file, &plain_view, &read);
 		for (uint32_t i = 0; i < read.counts.count; i++) {
@@ -212,7 +213,7 @@ static bool read_damaged(struct span data)
 	require(profile_init(&profile, UINT64_MAX));
 	ok = pprof_read(data, "file", &view, &profile, prune_paths, &error);
 	if (ok)
-		assert_true(shrink_to_pprof(&profile, &view, 1500, &file, &shrunk));
+		assert_true(shrink_to_fit(&profile, &view, 1500, &file, &shrunk));
 	else
 		assert_true(starts_with(error.text, "file: "));
 	bytes_free(&file);

@@ -174,3 +174,10 @@ bool pprof_write(struct bytes *out, const struct view *view, const struct profil
 	free(writer.used);
 	return is_going(&writer);
 }
+
+const struct format format_pprof = {
+	.name = "pprof",
+	.detail = DETAIL_SYMBOLS | DETAIL_LINES | DETAIL_INLINES | DETAIL_PATHS | DETAIL_IDENTITY,
+	.is_capture = true,
+	.encode = pprof_write,
+};

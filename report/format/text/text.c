@@ -1,8 +1,10 @@
+/* A table for each event, in the layout of `perf report --stdio`. */
+#include "report/format/text/text.h"
+
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "report/format/format.h"
 #include "report/format/text/row_trees.h"
 
 enum {
@@ -302,7 +304,7 @@ static void write_gaps(struct out *out, const struct profile *profile)
 	out_string(out, "#\n");
 }
 
-bool text_write(struct out *out, const struct view *view, const struct profile *profile)
+static bool text_write(struct out *out, const struct view *view, const struct profile *profile)
 {
 	uint32_t first = view_main_event(profile);
 
@@ -336,3 +338,12 @@ bool text_write_top(struct out *out, const struct view *view, const struct profi
 	rows_free(&rows);
 	return ok;
 }
+
+const struct format format_text = {
+	.name = "text",
+	.is_table = true,
+	.is_text = true,
+	.takes_limit = true,
+	.can_repeat = true,
+	.write = text_write,
+};
