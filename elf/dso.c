@@ -13,19 +13,18 @@ struct name_key {
 	uint32_t number;
 };
 
+struct path_key {
+	const char *path;
+	const struct dso_identity *identity;
+};
+
 static int compare_identity(const void *key, const struct tree_node *node)
 {
-	const struct dso_identity *a = key;
-	const struct dso_identity *b = &CONST_CONTAINER_OF(node, struct dso, by_path)->identity;
-	int order = strcmp(a->path, b->path);
+	const struct dso *dso = CONST_CONTAINER_OF(node, struct dso, by_path);
+	const struct path_key *wanted = key;
+	int order = strcmp(wanted->path, dso->path);
 
-	if (!order)
-		order = COMPARE(a->kind, b->kind);
-	if (!order)
-		order = COMPARE(a->inode, b->inode);
-	if (!order)
-		order = COMPARE(a->code_hash, b->code_hash);
-	return order ? order : memcmp(a->build_id.bytes, b->build_id.bytes, BUILD_ID_LIMIT);
+	return order ? order : dso_identity_compare(wanted->identity, &dso->identity);
 }
 
 static int compare_name(const void *key, const struct tree_node *node)
@@ -61,68 +60,71 @@ struct dso *dsos_at(const struct dsos *dsos, uint32_t number)
 	return ((struct dso **)dsos->all.items)[number];
 }
 
-struct dso *dsos_find(const struct dsos *dsos, const struct dso_identity *identity)
+struct dso *dsos_find(const struct dsos *dsos, const char *path,
+		      const struct dso_identity *identity)
 {
-	struct tree_node *node = tree_find(dsos->by_path, identity, compare_identity);
+	struct tree_node *node =
+		tree_find(dsos->by_path, &(struct path_key){ path, identity }, compare_identity);
 
 	return node ? CONTAINER_OF(node, struct dso, by_path) : NULL;
 }
 
 /* The names are perf's. */
-static const char *short_name(struct arena *arena, const struct dso_identity *identity)
+static const char *short_name(struct arena *arena, const char *path,
+			      const struct dso_identity *identity)
 {
 	char text[MODULE_NAME_LIMIT + 2], module[MODULE_NAME_LIMIT];
 
 	if (identity->kind == DSO_JIT) {
-		text_format(text, sizeof(text), "[JIT] tid %u", (uint32_t)identity->inode);
+		text_format(text, sizeof(text), "[JIT] tid %u", identity->process.pid);
 	} else if (identity->kind == DSO_MODULE) {
-		module_name(identity->path, module);
+		module_name(path, module);
 		text_format(text, sizeof(text), "[%s]", module);
 	} else {
-		return base_name(identity->path);
+		return base_name(path);
 	}
 	return arena_string(arena, text);
 }
 
-struct dso *dsos_add(struct dsos *dsos, const struct dso_identity *identity)
+struct dso *dsos_add(struct dsos *dsos, const char *path, const struct dso_identity *identity)
 {
 	struct dso *dso = arena_alloc(&dsos->arena, sizeof(*dso));
-	const char *path = arena_string(&dsos->arena, identity->path);
+	struct path_key key = { arena_string(&dsos->arena, path), identity };
 
-	if (!dso || !path)
+	if (!dso || !key.path)
 		return NULL;
-	*dso = (struct dso){ .older = dsos_find(dsos, identity),
+	*dso = (struct dso){ .older = dsos_find(dsos, path, identity),
+			     .path = key.path,
 			     .identity = *identity,
 			     .number = dsos->all.count,
 			     .build_id = identity->build_id,
 			     .code_hash = identity->code_hash,
 			     .map_fd = -1 };
-	dso->identity.path = path;
-	dso->name = short_name(&dsos->arena, &dso->identity);
+	dso->name = short_name(&dsos->arena, dso->path, identity);
 	if (!dso->name || !array_append(&dsos->all, &dso, 1, sizeof(struct dso *)))
 		return NULL;
 	if (dso->older)
-		tree_remove(&dsos->by_path, identity, compare_identity);
-	tree_insert(&dsos->by_path, &dso->by_path, identity, compare_identity);
+		tree_remove(&dsos->by_path, &key, compare_identity);
+	tree_insert(&dsos->by_path, &dso->by_path, &key, compare_identity);
 	tree_insert(&dsos->by_name, &dso->by_name, &(struct name_key){ dso->name, dso->number },
 		    compare_name);
 	return dso;
 }
 
-struct dso *dsos_get(struct dsos *dsos, const struct dso_identity *identity)
+struct dso *dsos_get(struct dsos *dsos, const char *path, const struct dso_identity *identity)
 {
-	for (struct dso *dso = dsos_find(dsos, identity); dso; dso = dso->older) {
+	for (struct dso *dso = dsos_find(dsos, path, identity); dso; dso = dso->older) {
 		struct dso_identity *known = &dso->identity;
 
 		/* /proc gives no generation, and on a layered file system another device. */
 		if ((known->device != identity->device && !known->build_id.size) ||
-		    !dso_generation_fits(dso, identity))
+		    !dso_generations_fit(known, identity))
 			continue;
 		if (!known->generation)
 			known->generation = identity->generation;
 		return dso;
 	}
-	return dsos_add(dsos, identity);
+	return dsos_add(dsos, path, identity);
 }
 
 struct dso *dsos_next_named(const struct dsos *dsos, const char *name, const struct dso *after)
@@ -137,8 +139,7 @@ struct dso *dsos_next_named(const struct dsos *dsos, const char *name, const str
 /* Sorts a path before every DSO that has it. */
 static int before_path(const void *key, const struct tree_node *node)
 {
-	return strcmp(key, CONST_CONTAINER_OF(node, struct dso, by_path)->identity.path) > 0 ? 1
-											     : -1;
+	return strcmp(key, CONST_CONTAINER_OF(node, struct dso, by_path)->path) > 0 ? 1 : -1;
 }
 
 static int after_identity(const void *key, const struct tree_node *node)
@@ -148,18 +149,12 @@ static int after_identity(const void *key, const struct tree_node *node)
 
 bool dsos_path_is_shared(const struct dsos *dsos, const struct dso *dso)
 {
-	struct tree_node *first = tree_first_from(dsos->by_path, dso->identity.path, before_path);
-	struct tree_node *next = tree_first_from(dsos->by_path, &dso->identity, after_identity);
+	struct tree_node *first = tree_first_from(dsos->by_path, dso->path, before_path);
+	struct tree_node *next = tree_first_from(
+		dsos->by_path, &(struct path_key){ dso->path, &dso->identity }, after_identity);
 
 	return first != &dso->by_path || dso->older ||
-	       (next && !strcmp(CONTAINER_OF(next, struct dso, by_path)->identity.path,
-				dso->identity.path));
-}
-
-bool dso_generation_fits(const struct dso *dso, const struct dso_identity *identity)
-{
-	return !dso->identity.generation || !identity->generation ||
-	       dso->identity.generation == identity->generation;
+	       (next && !strcmp(CONTAINER_OF(next, struct dso, by_path)->path, dso->path));
 }
 
 bool dso_is_kernel(const struct dso *dso)

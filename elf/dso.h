@@ -4,20 +4,10 @@
 
 #include "base/arena.h"
 #include "base/array.h"
-#include "base/build_id.h"
+#include "base/dso_identity.h"
 #include "base/tree.h"
 #include "base/unpack.h"
 #include "dwarf/file.h"
-
-enum dso_kind {
-	DSO_UNKNOWN, /* nothing can name its addresses */
-	DSO_FILE, /* offsets are in the file */
-	DSO_VDSO,
-	DSO_JIT, /* offsets are addresses; named by a perf map */
-	DSO_KERNEL, /* offsets are addresses; also kernel code that lies in no known module */
-	DSO_MODULE, /* offsets are from the start of its text */
-	DSO_KERNEL_CODE, /* one generated function, whose name is the path */
-};
 
 /* Why a DSO's addresses have no names, beyond a mere lack of symbols. */
 enum dso_problem {
@@ -33,21 +23,11 @@ enum dso_problem {
 	PROBLEM_NO_MEMORY,
 };
 
-/* What is known of a DSO when it is first met. Zero is unknown. */
-struct dso_identity {
-	enum dso_kind kind;
-	const char *path;
-	struct build_id build_id;
-	bool build_id_by_path; /* the ID is that of whichever file had the path last */
-	uint64_t inode; /* for a vdso, 32 or 64; for JIT code, the pid; for a module, its start */
-	uint64_t device, generation;
-	uint64_t code_hash;
-};
-
 struct dso {
 	struct tree_node by_path, by_name;
 	struct dso *older; /* an earlier file with this path and inode */
-	struct dso_identity identity;
+	const char *path;
+	struct dso_identity identity; /* as it was known when first met */
 	const char *name;
 	uint32_t number; /* counts from 0 in order of arrival */
 	uint32_t pid; /* of a process that mapped it */
@@ -61,9 +41,10 @@ struct dso {
 	struct build_id build_id;
 	uint64_t code_hash;
 	uint64_t real_device;
-	uint64_t modified; /* from file_change_time(); for JIT code, when its process started */
+	uint64_t modified; /* from file_change_time() */
 	struct span held; /* its contents, kept because the file may go away */
 	int map_fd; /* a JIT's perf map, kept for the same reason, or -1 */
+	uint64_t process_started; /* of a JIT, by the wall clock; 0 if unknown */
 };
 
 /* Where to look for files, as the user said. NULL where nothing was said. */
@@ -100,22 +81,20 @@ void dsos_free(struct dsos *dsos);
 struct dso *dsos_at(const struct dsos *dsos, uint32_t number);
 
 /* The latest DSO that differs at most in device and generation; `older` leads to the others. */
-struct dso *dsos_find(const struct dsos *dsos, const struct dso_identity *identity);
+struct dso *dsos_find(const struct dsos *dsos, const char *path,
+		      const struct dso_identity *identity);
 
 /* Adds a DSO even if one like it is there. NULL without memory. */
-struct dso *dsos_add(struct dsos *dsos, const struct dso_identity *identity);
+struct dso *dsos_add(struct dsos *dsos, const char *path, const struct dso_identity *identity);
 
 /* The DSO that IDENTITY describes, added if it is new. NULL without memory. */
-struct dso *dsos_get(struct dsos *dsos, const struct dso_identity *identity);
+struct dso *dsos_get(struct dsos *dsos, const char *path, const struct dso_identity *identity);
 
 /* The first DSO after AFTER (NULL to begin) with this short name, or NULL. */
 struct dso *dsos_next_named(const struct dsos *dsos, const char *name, const struct dso *after);
 
 /* True if some other file had the same path. */
 bool dsos_path_is_shared(const struct dsos *dsos, const struct dso *dso);
-
-/* False if the two are known to be of files that had one inode in turn. */
-bool dso_generation_fits(const struct dso *dso, const struct dso_identity *identity);
 
 bool dso_is_kernel(const struct dso *dso);
 

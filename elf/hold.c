@@ -76,8 +76,8 @@ static int open_by(enum route route, const struct dso_identity *identity,
 	else if (route == BY_PROGRAM)
 		text_format(path, sizeof(path), "/proc/%u/exe", sighting->pid);
 	else if (route == BY_PROCESS_ROOT)
-		text_format(path, sizeof(path), "/proc/%u/root%s", sighting->pid, identity->path);
-	fd = file_open_regular(route == BY_OUR_ROOT ? identity->path : path, 0, status);
+		text_format(path, sizeof(path), "/proc/%u/root%s", sighting->pid, sighting->path);
+	fd = file_open_regular(route == BY_OUR_ROOT ? sighting->path : path, 0, status);
 	if (fd < 0 || !identity->inode)
 		return fd;
 	if (file_has_inode(fd, status, identity) &&
@@ -117,16 +117,17 @@ static void read_file(struct dsos *dsos, struct dso *dso, int fd, uint64_t size,
 	dsos->held_bytes += size;
 }
 
-static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *identity, int fd,
-				  const struct stat *status, bool keep)
+static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *identity,
+				  const struct sighting *sighting, int fd,
+				  const struct stat *status)
 {
 	uint64_t modified = file_change_time(status);
 	struct dso *dso;
 
-	for (dso = dsos_find(dsos, identity); dso; dso = dso->older) {
+	for (dso = dsos_find(dsos, sighting->path, identity); dso; dso = dso->older) {
 		if (!dso->modified || dso->real_device != status->st_dev)
 			continue;
-		if (dso->modified == modified && dso_generation_fits(dso, identity)) {
+		if (dso->modified == modified && dso_generations_fit(&dso->identity, identity)) {
 			/* /proc does not give it, and is_held() needs it. */
 			dso->identity.generation |= identity->generation;
 			return dso;
@@ -135,11 +136,11 @@ static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *
 		dso->problem = PROBLEM_CHANGED;
 		break;
 	}
-	dso = dsos_add(dsos, identity);
+	dso = dsos_add(dsos, sighting->path, identity);
 	if (dso) {
 		dso->real_device = status->st_dev;
 		dso->modified = modified;
-		read_file(dsos, dso, fd, (uint64_t)status->st_size, keep);
+		read_file(dsos, dso, fd, (uint64_t)status->st_size, sighting->keep);
 	}
 	return dso;
 }
@@ -150,13 +151,13 @@ static struct dso *recall_file(struct dsos *dsos, const struct dso_identity *ide
 {
 	struct dso *dso;
 
-	for (dso = dsos_find(dsos, identity); dso; dso = dso->older)
+	for (dso = dsos_find(dsos, sighting->path, identity); dso; dso = dso->older)
 		if (dso->identity.device == identity->device &&
-		    dso_generation_fits(dso, identity) &&
+		    dso_generations_fit(&dso->identity, identity) &&
 		    (!dso->modified || (dso->held.data && problem != PROBLEM_CHANGED &&
 					!written_since(dso->modified, sighting->mapped_at))))
 			return dso;
-	dso = dsos_add(dsos, identity);
+	dso = dsos_add(dsos, sighting->path, identity);
 	if (dso)
 		dso->problem = problem;
 	return dso;
@@ -169,7 +170,7 @@ static bool is_held(const struct dso *dso, const struct dso_identity *identity,
 	struct stat status;
 
 	return dso && dso->held.data && !dso->problem && identity->inode &&
-	       dso->identity.device == identity->device && file_status(identity->path, &status) &&
+	       dso->identity.device == identity->device && file_status(sighting->path, &status) &&
 	       status.st_dev == dso->real_device && status.st_ino == identity->inode &&
 	       file_change_time(&status) == dso->modified &&
 	       dso->identity.generation == identity->generation &&
@@ -179,7 +180,7 @@ static bool is_held(const struct dso *dso, const struct dso_identity *identity,
 static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *identity,
 			     const struct sighting *sighting)
 {
-	struct dso *dso = dsos_find(dsos, identity);
+	struct dso *dso = dsos_find(dsos, sighting->path, identity);
 	struct stat status;
 	int fd = -1;
 
@@ -194,7 +195,7 @@ static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *ident
 	if (written_since(file_change_time(&status), sighting->mapped_at))
 		dso = recall_file(dsos, identity, sighting, PROBLEM_CHANGED);
 	else
-		dso = hold_open_file(dsos, identity, fd, &status, sighting->keep);
+		dso = hold_open_file(dsos, identity, sighting, fd, &status);
 	close(fd);
 	return dso;
 }
@@ -238,7 +239,7 @@ static void hold_vdso(struct dsos *dsos, struct dso *dso, const struct sighting 
 {
 	struct image image;
 
-	if (dso->identity.inode == 8 * sizeof(void *))
+	if (dso->identity.word_bits == 8 * sizeof(void *))
 		dso->held = own_vdso();
 	else
 		dso->held = copy_vdso(dsos, sighting);
@@ -254,12 +255,12 @@ struct dso *dsos_hold(struct dsos *dsos, const struct dso_identity *identity,
 
 	if (identity->kind == DSO_FILE)
 		return hold_file(dsos, identity, sighting);
-	dso = dsos_get(dsos, identity);
+	dso = dsos_get(dsos, sighting->path, identity);
 	if (dso && identity->kind == DSO_VDSO && !dso->held.data)
 		hold_vdso(dsos, dso, sighting);
 	if (dso && identity->kind == DSO_JIT && dso->map_fd < 0 && sighting->keep &&
 	    dsos->fd_count < MAP_FD_LIMIT) {
-		dso->modified = sighting->process_started;
+		dso->process_started = sighting->process_started;
 		dso->map_fd = perf_map_open_live(sighting->pid, sighting->namespace_pid);
 		dsos->fd_count += dso->map_fd >= 0;
 	}

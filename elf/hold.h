@@ -11,6 +11,7 @@
 
 /* A mapping in a process that may still be running. Times are by the wall clock; 0 if unknown. */
 struct sighting {
+	const char *path;
 	uint32_t pid;
 	uint64_t start, end;
 	uint64_t mapped_at, process_started;

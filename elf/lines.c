@@ -81,8 +81,7 @@ static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queri
 	if (!open_source(dsos, dso, &source))
 		return;
 	debug = debug_open(&dsos->paths,
-			   dso_is_kernel(dso) && image->path ? image->path : dso->identity.path,
-			   image);
+			   dso_is_kernel(dso) && image->path ? image->path : dso->path, image);
 	dso->has_dwarf = debug != NULL;
 	if (debug) {
 		enum dwarf_trouble trouble = ask(debug, queries, &source, sink);

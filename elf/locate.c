@@ -208,7 +208,7 @@ static enum dso_problem open_recorded(const struct dsos *dsos, const struct dso 
 {
 	const struct search_paths *paths = &dsos->paths;
 	bool is_copy = paths->symfs && !dsos->origin.live;
-	const char *file = dso->identity.path;
+	const char *file = dso->path;
 	enum dso_problem problem;
 	char path[2 * PATH_MAX];
 
@@ -235,8 +235,7 @@ static enum dso_problem open_held(const struct dso *dso, struct image *image)
 {
 	struct stat status;
 	/* A file that was only touched still has its size and its build ID. */
-	bool rewritten = dso->identity.kind == DSO_FILE &&
-			 file_status(dso->identity.path, &status) &&
+	bool rewritten = dso->identity.kind == DSO_FILE && file_status(dso->path, &status) &&
 			 status.st_dev == dso->real_device &&
 			 (uint32_t)status.st_ino == (uint32_t)dso->identity.inode &&
 			 ((uint64_t)status.st_size != dso->held.size ||
@@ -252,7 +251,7 @@ static enum dso_problem open_held(const struct dso *dso, struct image *image)
 static enum dso_problem open_vdso(const struct dsos *dsos, const struct dso *dso,
 				  struct image *image)
 {
-	bool ours = dso->identity.inode == 8 * sizeof(void *) && image_open(image, own_vdso());
+	bool ours = dso->identity.word_bits == 8 * sizeof(void *) && image_open(image, own_vdso());
 
 	if (ours && (dso->build_id.size ? build_id_equal(&dso->build_id, &image->build_id)
 					: kernel_is_running(&dsos->origin)))

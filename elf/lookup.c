@@ -29,7 +29,7 @@ static void lookup_in_file(const struct dsos *dsos, struct dso *dso, struct quer
 
 	if (!locate_file(dsos, dso, &files.image))
 		return;
-	locate_symbols(&dsos->paths, dso->identity.path, &files.image, &files.debug);
+	locate_symbols(&dsos->paths, dso->path, &files.image, &files.debug);
 	dso->problem = batch_run(queries, batch_in_file, &files.image, search_files, &files);
 	if (dso->identity.kind == DSO_FILE && dso->held.data)
 		file_release_pages(dso->held);
@@ -52,7 +52,7 @@ static enum dso_problem search_perf_map(const void *context, struct batch *batch
 
 static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queries queries)
 {
-	struct symbol_answer whole = { .name = dso->identity.path };
+	struct symbol_answer whole = { .name = dso->path };
 	uint64_t no_shift = 0;
 
 	if (dso->identity.kind == DSO_FILE || dso->identity.kind == DSO_VDSO)

@@ -78,14 +78,14 @@ enum dso_problem perf_map_find(const struct dsos *dsos, const struct dso *dso,
 	uint32_t covered = 0;
 	int fd = dso->map_fd;
 
-	text_format(path, sizeof(path), "%s%s", symfs ? symfs : "", dso->identity.path);
+	text_format(path, sizeof(path), "%s%s", symfs ? symfs : "", dso->path);
 	if (fd < 0)
 		fd = symfs ? file_open_regular(path, O_NOFOLLOW, &status)
 			   : open_trusted(path, dso->pid);
 	if (fd < 0)
 		return problem_of_errno();
 	/* A map older than its process was left by an earlier one with that pid. */
-	if (fstat(fd, &status) || timespec_ns(status.st_mtim) + TIME_SLACK < dso->modified)
+	if (fstat(fd, &status) || timespec_ns(status.st_mtim) + TIME_SLACK < dso->process_started)
 		problem = PROBLEM_OTHER_BUILD;
 	else if (status.st_size > MAP_LIMIT)
 		problem = PROBLEM_TOO_LARGE;

@@ -3,6 +3,7 @@
 #define EVENT_RECORD_H
 
 #include "base/bytes.h"
+#include "base/dso_identity.h"
 #include "event/recording.h"
 
 #define NO_CPU UINT32_MAX
@@ -18,20 +19,11 @@ struct sample {
 	bool stack_full; /* the copy ended for want of room, not of stack */
 };
 
-/* No device has this number. In our own files it says that `generation` is a hash of the code. */
-#define MAJOR_OF_CODE_HASH 0xc0de0000U
-
-/* Which file a mapping is of: by device and inode, by build ID, or unknown (zeros). */
-struct file_identity {
-	uint32_t major, minor;
-	uint64_t inode, generation;
-	struct build_id build_id;
-};
-
 struct mapping {
 	uint64_t start, size, offset;
 	const char *path;
-	struct file_identity identity;
+	struct dso_identity
+		identity; /* records take everything for a DSO_FILE; tasks know better */
 	uint32_t protection, flags;
 };
 

@@ -1,5 +1,9 @@
 #include "event/record.h"
 
+#include <sys/sysmacros.h>
+
+#include "event/record_wire.h"
+
 enum {
 	KSYMBOL_FREED = 1,
 	BRANCH_ENTRY_SIZE = 24
@@ -142,7 +146,21 @@ static void read_sample(struct reader *in, const struct event_attr *attr, struct
 	read_user_state(in, attr, sample);
 }
 
-static void read_identity(struct reader *in, uint16_t misc, struct file_identity *identity)
+static void read_inode(struct reader *in, struct dso_identity *identity)
+{
+	uint32_t device_major = read_u32(in), device_minor = read_u32(in);
+	uint64_t inode = read_u64(in), generation = read_u64(in);
+
+	if (device_major == MAJOR_OF_CODE_HASH) {
+		identity->code_hash = generation;
+		return;
+	}
+	identity->device = makedev(device_major, device_minor);
+	identity->inode = inode;
+	identity->generation = generation;
+}
+
+static void read_identity(struct reader *in, uint16_t misc, struct dso_identity *identity)
 {
 	struct reader part = read_part(in, 24);
 
@@ -165,10 +183,7 @@ static void read_identity(struct reader *in, uint16_t misc, struct file_identity
 			return;
 		reader_seek(&part, 0);
 	}
-	identity->major = read_u32(&part);
-	identity->minor = read_u32(&part);
-	identity->inode = read_u64(&part);
-	identity->generation = read_u64(&part);
+	read_inode(&part, identity);
 }
 
 static void read_mapping(struct reader *in, struct record *record)
@@ -178,6 +193,7 @@ static void read_mapping(struct reader *in, struct record *record)
 	mapping->start = read_u64(in);
 	mapping->size = read_u64(in);
 	mapping->offset = read_u64(in);
+	mapping->identity = (struct dso_identity){ .kind = DSO_FILE };
 	if (record->type == RECORD_MMAP2) {
 		read_identity(in, record->misc, &mapping->identity);
 		mapping->protection = read_u32(in);

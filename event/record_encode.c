@@ -1,6 +1,10 @@
 /* Records that we made or changed, back into the bytes that perf reads. */
 #include "event/record.h"
 
+#include <sys/sysmacros.h>
+
+#include "event/record_wire.h"
+
 static void add_origin(struct bytes *out, uint64_t fields, const struct record *record)
 {
 	if (fields & SAMPLE_TID) {
@@ -47,7 +51,7 @@ static void add_sample(struct bytes *out, uint64_t fields, const struct record *
 
 static void add_mapping(struct bytes *out, const struct mapping *mapping)
 {
-	const struct file_identity *identity = &mapping->identity;
+	const struct dso_identity *identity = &mapping->identity;
 
 	bytes_u64(out, mapping->start);
 	bytes_u64(out, mapping->size);
@@ -56,9 +60,14 @@ static void add_mapping(struct bytes *out, const struct mapping *mapping)
 		bytes_u8(out, (uint8_t)identity->build_id.size);
 		bytes_zeros(out, 3);
 		bytes_add(out, identity->build_id.bytes, BUILD_ID_LIMIT);
+	} else if (identity->code_hash) {
+		bytes_u32(out, MAJOR_OF_CODE_HASH);
+		bytes_u32(out, 0);
+		bytes_u64(out, 0);
+		bytes_u64(out, identity->code_hash);
 	} else {
-		bytes_u32(out, identity->major);
-		bytes_u32(out, identity->minor);
+		bytes_u32(out, major(identity->device));
+		bytes_u32(out, minor(identity->device));
 		bytes_u64(out, identity->inode);
 		bytes_u64(out, identity->generation);
 	}

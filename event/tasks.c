@@ -15,10 +15,15 @@ static int compare_tid(const void *key, const struct tree_node *node)
 static int compare_file(const void *key, const struct tree_node *node)
 {
 	const struct mapped_file *a = key, *b = CONST_CONTAINER_OF(node, struct mapped_file, node);
-	int order = memcmp(&a->identity, &b->identity, sizeof(a->identity));
+	int order = dso_identity_compare(&a->identity, &b->identity);
 
+	/* Whether files that differ only in these are one is for the consumer to judge. */
 	if (!order)
-		order = COMPARE(a->kind, b->kind);
+		order = COMPARE(a->identity.device, b->identity.device);
+	if (!order)
+		order = COMPARE(a->identity.generation, b->identity.generation);
+	if (!order)
+		order = COMPARE(a->identity.build_id.size, b->identity.build_id.size);
 	return order ? order : strcmp(a->path, b->path);
 }
 
@@ -169,17 +174,17 @@ static void on_comm(struct tasks *tasks, const struct record *record)
 	task->comm = strings_add(tasks->names, record->comm);
 }
 
-static enum file_kind kind_of(const char *path)
+static enum dso_kind kind_of(const char *path)
 {
 	static const char *const anonymous[] = { "//anon", "/dev/zero", "/anon_hugepage", "[heap]",
 						 "[stack", "[anon",	"/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
 		if (starts_with(path, anonymous[i]))
-			return FILE_ANONYMOUS;
+			return DSO_JIT;
 	if (!strcmp(path, "[vdso]"))
-		return FILE_VDSO;
-	return path[0] == '/' ? FILE_ON_DISK : FILE_SPECIAL;
+		return DSO_VDSO;
+	return path[0] == '/' ? DSO_FILE : DSO_UNKNOWN;
 }
 
 /* Puts MAP, of the file that MODEL describes, into MAPS. */
@@ -276,15 +281,16 @@ static void on_user_mapping(struct tasks *tasks, const struct record *record, st
 	}
 	if (record->type == RECORD_MMAP)
 		infer_exec(tasks, task, file->path);
-	file->kind = kind_of(file->path);
-	if (file->kind == FILE_ANONYMOUS) {
+	file->identity.kind = kind_of(file->path);
+	if (file->identity.kind == DSO_JIT) {
 		file->path = "//anon";
-		file->identity = (struct file_identity){ .inode = record->pid,
-							 .generation = task->process->started };
+		file->identity =
+			(struct dso_identity){ .kind = DSO_JIT,
+					       .process = { record->pid, task->process->started } };
 		map->offset = map->start;
-	} else if (file->kind != FILE_ON_DISK) {
+	} else if (file->identity.kind != DSO_FILE) {
 		/* 32-bit and 64-bit tasks have different vdsos. */
-		file->identity.inode = map->end > BIT(32) ? 64 : 32;
+		file->identity.word_bits = map->end > BIT(32) ? 64 : 32;
 		map->offset = 0;
 	}
 	add_map(tasks, &task->process->maps, map, file);
@@ -305,9 +311,8 @@ static void on_mapping(struct tasks *tasks, const struct record *record)
 		on_user_mapping(tasks, record, &map, &file);
 	} else if (mode == MODE_KERNEL && (file.path[0] == '/' || file.path[0] == '[') &&
 		   !starts_with(file.path, "[kernel.kallsyms")) {
-		/* A module that is loaded again elsewhere is another object. */
-		file.kind = FILE_MODULE;
-		file.identity.inode = map.start;
+		file.identity.kind = DSO_MODULE;
+		file.identity.module_start = map.start;
 		map.offset = 0;
 		add_map(tasks, &tasks->kernel, &map, &file);
 	}
@@ -315,7 +320,7 @@ static void on_mapping(struct tasks *tasks, const struct record *record)
 
 static void on_kernel_code(struct tasks *tasks, const struct kernel_code *code)
 {
-	struct mapped_file file = { .path = code->name, .kind = FILE_KERNEL_CODE };
+	struct mapped_file file = { .path = code->name, .identity.kind = DSO_KERNEL_CODE };
 	struct map map = { .start = code->start, .end = code->start + code->size };
 
 	if (code->freed)

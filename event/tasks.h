@@ -13,21 +13,11 @@ enum {
 	EXITS_KEPT = 256
 };
 
-enum file_kind {
-	FILE_ON_DISK,
-	FILE_VDSO,
-	FILE_ANONYMOUS, /* memory that code was written to; `inode` is the pid */
-	FILE_SPECIAL, /* such as [vsyscall] */
-	FILE_MODULE,
-	FILE_KERNEL_CODE, /* one function that the kernel generated, named by `path` */
-};
-
 /* A file that some task mapped. Two files with one path differ by their identity. */
 struct mapped_file {
 	struct tree_node node;
 	const char *path;
-	struct file_identity identity;
-	enum file_kind kind;
+	struct dso_identity identity;
 	uint32_t object; /* for the consumer, as in a map */
 };
 

@@ -53,7 +53,7 @@ static const char *remedy(const struct dso *dso)
 		return "it is another user's, or no regular file; chown it to use it";
 	if (dso->identity.kind == DSO_JIT)
 		return "have the JIT compiler write this file (node --perf-basic-prof, for one)";
-	if (dso->identity.kind == DSO_UNKNOWN && *dso->identity.path == '/')
+	if (dso->identity.kind == DSO_UNKNOWN && *dso->path == '/')
 		return "the profile has no build ID for it; make the profile where it can be read";
 	if (dso->identity.kind == DSO_UNKNOWN)
 		return "they lie in no file that is known to be mapped";
@@ -78,7 +78,7 @@ static void warn_of(const struct dso *dso, const char *what, const char *advice)
 	char id[BUILD_ID_TEXT];
 
 	build_id_text(&dso->build_id, id);
-	warn("%s: %s; %s%s%s%s", dso->identity.path, what, advice, *id ? " (build ID " : "", id,
+	warn("%s: %s; %s%s%s%s", dso->path, what, advice, *id ? " (build ID " : "", id,
 	     *id ? ")" : "");
 }
 

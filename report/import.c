@@ -16,8 +16,8 @@ static void describe_origin(const struct profile *profile, struct dsos *dsos)
 
 	origin->machine = profile->machine ? profile_string(profile, profile->machine) : NULL;
 	origin->release = profile->release ? profile_string(profile, profile->release) : NULL;
-	origin->kernel_id = dsos_at(dsos, OBJECT_KERNEL)->build_id = kernel->build_id;
-	origin->anchor_address = kernel->start;
+	origin->kernel_id = dsos_at(dsos, OBJECT_KERNEL)->build_id = kernel->identity.build_id;
+	origin->anchor_address = kernel->identity.anchor_address;
 	/* So that what the running kernel has generated since is not taken for what was sampled. */
 	origin->finished = 1;
 	if (skip_prefix(&anchor, KERNEL_MAP_NAME) && *anchor)
@@ -27,19 +27,16 @@ static void describe_origin(const struct profile *profile, struct dsos *dsos)
 /* Only an object whose identity can be checked is looked for. */
 static bool add_dso(const struct profile *profile, const struct object *object, struct dsos *dsos)
 {
-	struct dso_identity identity = { .path = profile_string(profile, object->path),
-					 .build_id = object->build_id,
-					 .code_hash = object->code_hash };
-	bool known = object->build_id.size || object->code_hash;
+	struct dso_identity identity = object->identity;
+	bool known = identity.build_id.size || identity.code_hash;
 
-	if (object->kind == OBJECT_IS_MODULE) {
-		identity.kind = DSO_MODULE;
-		identity.inode = object->start;
-	} else if (known && (object->kind == OBJECT_IS_FILE || object->kind == OBJECT_IS_VDSO)) {
-		identity.kind = object->kind == OBJECT_IS_FILE ? DSO_FILE : DSO_VDSO;
-		identity.inode = object->kind == OBJECT_IS_VDSO ? 8 * sizeof(void *) : 0;
-	}
-	return dsos_add(dsos, &identity) != NULL;
+	if (known && identity.kind == DSO_VDSO)
+		identity.word_bits = 8 * sizeof(void *);
+	else if (identity.kind != DSO_MODULE && !(known && identity.kind == DSO_FILE))
+		identity = (struct dso_identity){ .kind = DSO_UNKNOWN,
+						  .build_id = identity.build_id,
+						  .code_hash = identity.code_hash };
+	return dsos_add(dsos, profile_string(profile, object->path), &identity) != NULL;
 }
 
 static void check_activity(const char *name, const struct view *view, const struct profile *profile)

@@ -21,8 +21,6 @@ struct naming {
 	uint32_t answered;
 };
 
-_Static_assert((int)DSO_KERNEL_CODE == (int)OBJECT_IS_KERNEL_CODE, "the kinds are numbered alike");
-
 static void identify(struct profile *profile, struct dsos *dsos, struct dso *dso,
 		     struct object *object)
 {
@@ -30,14 +28,15 @@ static void identify(struct profile *profile, struct dsos *dsos, struct dso *dso
 	char path[sizeof(origin->anchor) + 32];
 
 	if (dso->identity.kind == DSO_FILE)
-		object->code_hash = locate_code_hash(dsos, dso);
-	object->build_id = dso->build_id;
-	object->start = dso->identity.inode;
+		object->identity.code_hash = locate_code_hash(dsos, dso);
+	object->identity.build_id = dso->build_id;
+	if (dso->identity.kind == DSO_MODULE)
+		object->identity.module_start = dso->identity.module_start;
 	if (dso->identity.kind != DSO_KERNEL)
 		return;
-	text_format(path, sizeof(path), "%s%s", dso->identity.path, origin->anchor);
+	text_format(path, sizeof(path), "%s%s", dso->path, origin->anchor);
 	object->path = strings_add(&profile->strings, path);
-	object->start = origin->anchor_address;
+	object->identity.anchor_address = origin->anchor_address;
 	profile->machine = strings_add(&profile->strings, origin->machine);
 	profile->release = strings_add(&profile->strings, origin->release);
 }
@@ -47,12 +46,12 @@ static bool describe_objects(struct profile *profile, struct dsos *dsos, uint32_
 	while (profile->objects.count < dsos->all.count) {
 		struct dso *dso = dsos_at(dsos, profile->objects.count);
 		struct object object = { .name = strings_add(&profile->strings, dso->name),
-					 .kind = (uint8_t)dso->identity.kind,
+					 .identity.kind = dso->identity.kind,
 					 .is_kernel = dso_is_kernel(dso),
 					 .is_unknown = !dso->number };
 
 		if (detail & DETAIL_PATHS)
-			object.path = strings_add(&profile->strings, dso->identity.path);
+			object.path = strings_add(&profile->strings, dso->path);
 		if (detail & DETAIL_IDENTITY)
 			identify(profile, dsos, dso, &object);
 		if (!array_append(&profile->objects, &object, 1, sizeof(object)))

@@ -6,7 +6,7 @@
 #define REPORT_PROFILE_H
 
 #include "base/array.h"
-#include "base/build_id.h"
+#include "base/dso_identity.h"
 #include "base/strings.h"
 
 enum {
@@ -82,22 +82,8 @@ enum {
 	OBJECT_KERNEL
 };
 
-/* pprof files hold these numbers. */
-enum object_kind {
-	OBJECT_IS_OTHER,
-	OBJECT_IS_FILE,
-	OBJECT_IS_VDSO,
-	OBJECT_IS_JIT,
-	OBJECT_IS_KERNEL,
-	OBJECT_IS_MODULE,
-	OBJECT_IS_KERNEL_CODE,
-};
-
 struct object {
-	uint64_t start; /* of a module, or of the symbol that ends the kernel's path */
-	uint64_t code_hash; /* stands in for a missing build ID, with DETAIL_IDENTITY */
-	struct build_id build_id;
-	uint8_t kind;
+	struct dso_identity identity; /* only its kind, unless with DETAIL_IDENTITY */
 	uint32_t name; /* a string */
 	uint32_t path; /* a string; 0 unless the view asks for it */
 	bool is_kernel;

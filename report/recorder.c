@@ -18,7 +18,7 @@ static void add_kernel(struct recorder *recorder)
 				  .size = origin->anchor_address ? ~origin->anchor_address : 0,
 				  .offset = origin->anchor_address,
 				  .path = name,
-				  .identity.build_id = origin->kernel_id,
+				  .identity = { .kind = DSO_FILE, .build_id = origin->kernel_id },
 				  .protection = PROT_READ | PROT_EXEC };
 	if (origin->kernel_id.size)
 		recording_add_file(recorder->session.recording, KERNEL_MAP_NAME, MODE_KERNEL,
@@ -56,11 +56,10 @@ static void identify(struct session *session, struct record *record)
 	struct task *task = tasks_get(&session->tasks, record->pid, record->tid);
 	struct map *map = task ? maps_find(&task->process->maps, record->mapping.start) : NULL;
 	struct dso *dso = map ? session_dso(session, task->process, map) : NULL;
-	struct file_identity *identity = &record->mapping.identity;
+	struct dso_identity *identity = &record->mapping.identity;
 
 	if (dso && dso->identity.kind == DSO_FILE && locate_code_hash(&session->dsos, dso))
-		*identity = (struct file_identity){ .major = MAJOR_OF_CODE_HASH,
-						    .generation = dso->code_hash };
+		*identity = (struct dso_identity){ .kind = DSO_FILE, .code_hash = dso->code_hash };
 	else if (dso && dso->build_id.size)
 		identity->build_id = dso->build_id;
 	else

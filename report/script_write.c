@@ -114,7 +114,7 @@ static void write_step(const struct script *script, const struct held_place *pla
 		write_symbol(script, place, step);
 	if ((fields & FIELD_DSO) && !inlined) {
 		out_string(out, " (");
-		out_name(out, dso->identity.path);
+		out_name(out, dso->path);
 		out_char(out, ')');
 	}
 	if (fields & FIELD_SRCLINE)

@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -20,9 +19,10 @@ bool session_init(struct session *session, struct recording *recording, struct s
 	tasks_init(&session->tasks, names);
 	dsos_init(&session->dsos, paths);
 	text_format(session->dsos.origin.anchor, sizeof(session->dsos.origin.anchor), "_text");
-	return dsos_add(&session->dsos, &(struct dso_identity){ .path = "[unknown]" }) &&
-	       dsos_add(&session->dsos,
-			&(struct dso_identity){ .kind = DSO_KERNEL, .path = KERNEL_MAP_NAME });
+	return dsos_add(&session->dsos, "[unknown]",
+			&(struct dso_identity){ .kind = DSO_UNKNOWN }) &&
+	       dsos_add(&session->dsos, KERNEL_MAP_NAME,
+			&(struct dso_identity){ .kind = DSO_KERNEL });
 }
 
 void session_free(struct session *session)
@@ -90,45 +90,19 @@ void session_complete(struct session *session)
 	session->began = true;
 }
 
-static struct dso_identity jit_identity(const struct process *process, char path[PATH_MAX])
+/* Takes a build ID that the record of FILE lacks from the recording's table, which is by path. */
+static void add_recorded_id(struct recording *recording, struct mapped_file *file)
 {
-	text_format(path, PATH_MAX, "/tmp/perf-%u.map", process->pid);
-	return (struct dso_identity){
-		.kind = DSO_JIT, .path = path, .inode = process->pid, .device = process->started
-	};
-}
+	struct dso_identity *identity = &file->identity;
 
-static struct dso_identity identity_of(struct recording *recording, const struct mapped_file *file,
-				       char path[PATH_MAX])
-{
-	static const uint8_t kinds[] = { [FILE_ON_DISK] = DSO_FILE,
-					 [FILE_VDSO] = DSO_VDSO,
-					 [FILE_SPECIAL] = DSO_UNKNOWN,
-					 [FILE_MODULE] = DSO_MODULE,
-					 [FILE_KERNEL_CODE] = DSO_KERNEL_CODE };
-	size_t length = strlen(file->path) - (ends_with(file->path, DELETED) ? strlen(DELETED) : 0);
-	struct dso_identity identity = {
-		.kind = kinds[file->kind],
-		.path = path,
-		.build_id = file->identity.build_id,
-		.inode = file->identity.inode,
-		.device = makedev(file->identity.major, file->identity.minor),
-		.generation = file->identity.generation,
-	};
-
-	text_format(path, PATH_MAX, "%.*s", (int)length, file->path);
-	if (file->identity.major == MAJOR_OF_CODE_HASH)
-		return (struct dso_identity){ .kind = DSO_FILE,
-					      .path = path,
-					      .code_hash = file->identity.generation };
-	/* The recording's table has one ID for "[vdso]", that of the recorder's own. */
-	if (!identity.build_id.size && !recording->live &&
-	    (file->kind != FILE_VDSO || file->identity.inode == 64 ||
-	     arch_of_name(recording->machine)->address_size != 8)) {
-		identity.build_id = recording_build_id(recording, file->path);
-		identity.build_id_by_path = file->kind == FILE_ON_DISK;
-	}
-	return identity;
+	if (identity->build_id.size || identity->code_hash)
+		return;
+	/* The table has one ID for "[vdso]", that of the recorder's own. */
+	if (identity->kind == DSO_VDSO && identity->word_bits != 64 &&
+	    arch_of_name(recording->machine)->address_size == 8)
+		return;
+	identity->build_id = recording_build_id(recording, file->path);
+	identity->build_id_by_path = identity->kind == DSO_FILE;
 }
 
 /* A record's time by the wall clock; 0 if that cannot be told. */
@@ -139,15 +113,16 @@ static uint64_t wall_time(const struct session *session, uint64_t time)
 	return clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - time);
 }
 
-static struct dso *find_dso(struct session *session, const struct dso_identity *identity,
-			    const struct process *process, const struct map *map)
+static struct dso *find_dso(struct session *session, const char *path,
+			    const struct dso_identity *identity, const struct process *process,
+			    const struct map *map)
 {
-	struct sighting sighting = { .start = map->start,
-				     .end = map->end,
-				     .keep = session->keep_files };
+	struct sighting sighting = {
+		.path = path, .start = map->start, .end = map->end, .keep = session->keep_files
+	};
 
 	if (!session->recording->live || !process)
-		return dsos_get(&session->dsos, identity);
+		return dsos_get(&session->dsos, path, identity);
 	sighting.pid = process->pid;
 	sighting.mapped_at = wall_time(session, map->time);
 	sighting.process_started = wall_time(session, process->started);
@@ -156,28 +131,38 @@ static struct dso *find_dso(struct session *session, const struct dso_identity *
 	return dsos_hold(&session->dsos, identity, &sighting);
 }
 
+static struct dso *find_jit(struct session *session, const struct process *process,
+			    const struct map *map)
+{
+	struct dso_identity identity = { .kind = DSO_JIT,
+					 .process = { process->pid, process->started } };
+	char path[32];
+
+	text_format(path, sizeof(path), "/tmp/perf-%u.map", process->pid);
+	return find_dso(session, path, &identity, process, map);
+}
+
 static struct dso *resolve(struct session *session, const struct process *process,
 			   const struct map *map)
 {
-	struct dso_identity identity;
+	struct mapped_file file = *map->file;
+	size_t length = strlen(file.path) - (ends_with(file.path, DELETED) ? strlen(DELETED) : 0);
 	char path[PATH_MAX];
 	struct dso *dso;
 
-	if (map->file->kind != FILE_ANONYMOUS) {
-		struct mapped_file file = *map->file;
-
-		if (session->recording->live && file.kind == FILE_ON_DISK && !file.identity.inode &&
-		    process)
-			snapshot_identify(process->pid, map->start, &file);
-		identity = identity_of(session->recording, &file, path);
-		dso = find_dso(session, &identity, process, map);
-		/* Some JIT compilers write their code to a memory file, through a shared map. */
-		if (!dso || !process || !starts_with(path, "/memfd:") || dso->build_id.size ||
-		    dso->held.data || map->is_private)
-			return dso;
-	}
-	identity = jit_identity(process, path);
-	return find_dso(session, &identity, process, map);
+	if (file.identity.kind == DSO_JIT)
+		return find_jit(session, process, map);
+	if (!session->recording->live)
+		add_recorded_id(session->recording, &file);
+	else if (process && file.identity.kind == DSO_FILE && !file.identity.inode)
+		snapshot_identify(process->pid, map->start, &file);
+	text_format(path, sizeof(path), "%.*s", (int)length, file.path);
+	dso = find_dso(session, path, &file.identity, process, map);
+	/* Some JIT compilers write their code to a memory file, through a shared map. */
+	if (dso && process && starts_with(path, "/memfd:") && !dso->build_id.size &&
+	    !dso->held.data && !map->is_private)
+		return find_jit(session, process, map);
+	return dso;
 }
 
 struct dso *session_dso(struct session *session, const struct process *process, struct map *map)

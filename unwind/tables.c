@@ -73,7 +73,7 @@ static void find_debug_frame(struct tables *tables)
 	struct dwarf_file *file;
 
 	tables->sought_debug_frame = true;
-	tables->debug = debug_find(&tables->dsos->paths, tables->dso->identity.path, &tables->image,
+	tables->debug = debug_find(&tables->dsos->paths, tables->dso->path, &tables->image,
 				   has_debug_frame);
 	if (!tables->debug)
 		return;

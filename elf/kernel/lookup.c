@@ -28,7 +28,7 @@ static uint64_t find_module_start(const struct kernel_list *list, const struct a
 	char name[MODULE_NAME_LIMIT];
 
 	dso->problem = PROBLEM_MISSING;
-	module_name(dso->identity.path, name);
+	module_name(dso->path, name);
 	for (uint32_t i = 0; i < loaded->count; i++) {
 		const struct module *module = (const struct module *)loaded->items + i;
 		struct build_id id;
@@ -37,13 +37,13 @@ static uint64_t find_module_start(const struct kernel_list *list, const struct a
 			continue;
 		id = module_build_id(name);
 		if (dso->build_id.size && id.size ? !build_id_equal(&id, &dso->build_id)
-						  : module->start != dso->identity.inode) {
+						  : module->start != dso->identity.module_start) {
 			dso->problem = PROBLEM_OTHER_BUILD;
 			return 0;
 		}
 		return module->start;
 	}
-	return list->is_running || !list->is_same_boot ? 0 : dso->identity.inode;
+	return list->is_running || !list->is_same_boot ? 0 : dso->identity.module_start;
 }
 
 static bool list_address(const void *context, const struct query *query, uint64_t *address)

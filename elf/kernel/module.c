@@ -133,7 +133,7 @@ bool module_open(const struct dsos *dsos, struct dso *dso, locate_test *useful,
 {
 	/* A file that cannot be checked is taken only from where the user pointed. */
 	struct module_search search = { .paths = &dsos->paths,
-					.name = dso->identity.path,
+					.name = dso->path,
 					.release = dsos->origin.release,
 					.id = dso->build_id,
 					.in_system = dso->build_id.size,

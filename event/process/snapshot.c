@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/lines.h"
@@ -11,7 +12,7 @@
 
 static bool parse_maps_line(const char *line, struct mapping *mapping)
 {
-	uint64_t end, major, minor;
+	uint64_t end, device_major, device_minor;
 
 	if (!scan_hex(&line, &mapping->start) || !skip_prefix(&line, "-") ||
 	    !scan_hex(&line, &end) || strnlen(line, 6) < 6)
@@ -22,11 +23,12 @@ static bool parse_maps_line(const char *line, struct mapping *mapping)
 	mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
 	line += 6;
 	if (!scan_hex(&line, &mapping->offset) || !skip_prefix(&line, " ") ||
-	    !scan_hex(&line, &major) || !skip_prefix(&line, ":") || !scan_hex(&line, &minor) ||
-	    !skip_prefix(&line, " ") || !scan_decimal(&line, &mapping->identity.inode))
+	    !scan_hex(&line, &device_major) || !skip_prefix(&line, ":") ||
+	    !scan_hex(&line, &device_minor) || !skip_prefix(&line, " ") ||
+	    !scan_decimal(&line, &mapping->identity.inode))
 		return false;
-	mapping->identity.major = (uint32_t)major;
-	mapping->identity.minor = (uint32_t)minor;
+	mapping->identity.kind = DSO_FILE;
+	mapping->identity.device = makedev((uint32_t)device_major, (uint32_t)device_minor);
 	line = skip_blanks(line);
 	mapping->path = *line ? line : "//anon";
 	return true;
@@ -118,7 +120,9 @@ static bool announce_module(const struct module *module, uint64_t time, struct r
 					   .size = module->size,
 					   .path = path,
 					   .protection = PROT_READ | PROT_EXEC };
-	record.mapping.identity.build_id = module_build_id(module->name);
+	record.mapping.identity =
+		(struct dso_identity){ .kind = DSO_FILE,
+				       .build_id = module_build_id(module->name) };
 	return sink.take(sink.context, &record);
 }
 

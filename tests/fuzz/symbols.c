@@ -58,7 +58,7 @@ static void use_as_dso(struct reader *head, enum dso_kind kind, uint32_t use)
 	struct dso *dso;
 
 	dsos_init(&dsos, &(struct search_paths){ 0 });
-	dso = dsos_add(&dsos, &(struct dso_identity){ .kind = kind, .path = INPUT_PATH });
+	dso = dsos_add(&dsos, INPUT_PATH, &(struct dso_identity){ .kind = kind });
 	read_queries(head, dso->number, queries);
 	if (use == 0)
 		lookup(&dsos, queries, QUERY_COUNT, &(struct lookup_sink){ take_symbol, NULL });

@@ -5,13 +5,13 @@
 #include "elf/demangle.h"
 #include "elf/lookup.h"
 
-static struct dso *get(struct dsos *dsos, struct dso_identity identity)
+static struct dso *get(struct dsos *dsos, const char *path, struct dso_identity identity)
 {
 	struct dso *dso;
 
 	if (!identity.kind)
 		identity.kind = DSO_FILE;
-	dso = dsos_get(dsos, &identity);
+	dso = dsos_get(dsos, path, &identity);
 	require(dso);
 	return dso;
 }
@@ -27,8 +27,7 @@ TEST(dsos_are_found_by_path_and_by_short_name_in_shallow_trees)
 
 	for (uint32_t i = 0; i < 2 * COUNT; i++) {
 		snprintf(text, sizeof(text), "/%u/lib%03u.so", i % COUNT / NAMES, i % NAMES);
-		assert_int_equal(get(&dsos, (struct dso_identity){ .path = text })->number,
-				 i % COUNT);
+		assert_int_equal(get(&dsos, text, (struct dso_identity){ 0 })->number, i % COUNT);
 	}
 	for (uint32_t name = 0; name < NAMES; name++) {
 		struct dso *dso = NULL;
@@ -48,9 +47,7 @@ TEST(dsos_are_found_by_path_and_by_short_name_in_shallow_trees)
 
 TEST(two_files_with_one_path_stay_apart)
 {
-	const struct dso_identity first = {
-		.path = "/bin/a", .inode = 5, .device = 1, .generation = 1
-	};
+	const struct dso_identity first = { .inode = 5, .device = 1, .generation = 1 };
 	struct dso_identity others[] = { first, first, first, first, first };
 
 	others[0].inode++;
@@ -60,24 +57,39 @@ TEST(two_files_with_one_path_stay_apart)
 	others[4].build_id = (struct build_id){ "01234567", 8 };
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
 		struct dsos dsos = { 0 };
-		struct dso *a = get(&dsos, first), *b = get(&dsos, others[i]);
+		struct dso *a = get(&dsos, "/bin/a", first), *b = get(&dsos, "/bin/a", others[i]);
 
 		assert_ptr_not_equal(a, b);
-		assert_ptr_equal(get(&dsos, first), a);
-		assert_ptr_equal(get(&dsos, others[i]), b);
+		assert_ptr_equal(get(&dsos, "/bin/a", first), a);
+		assert_ptr_equal(get(&dsos, "/bin/a", others[i]), b);
 		assert_true(dsos_path_is_shared(&dsos, a) && dsos_path_is_shared(&dsos, b));
 		dsos_free(&dsos);
 	}
 }
 
+TEST(each_kind_is_told_apart_by_its_own_fields)
+{
+	static const struct dso_identity all[] = {
+		{ DSO_FILE, .inode = 64 },	    { DSO_VDSO, .word_bits = 32 },
+		{ DSO_VDSO, .word_bits = 64 },	    { DSO_JIT, .process = { 64, 0 } },
+		{ DSO_JIT, .process = { 64, 1 } },  { DSO_JIT, .process = { 65, 1 } },
+		{ DSO_MODULE, .module_start = 64 }, { DSO_MODULE, .module_start = BIT(32) + 64 },
+	};
+	struct dsos dsos = { 0 };
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(all); i++)
+		assert_int_equal(get(&dsos, "/a", all[i % ARRAY_SIZE(all)])->number,
+				 i % ARRAY_SIZE(all));
+	dsos_free(&dsos);
+}
+
 TEST(a_file_seen_without_a_generation_takes_the_first_that_is_given)
 {
 	struct dsos dsos = { 0 };
-	struct dso *dso = get(&dsos, (struct dso_identity){ .path = "/a" });
+	struct dso *dso = get(&dsos, "/a", (struct dso_identity){ 0 });
 
-	assert_ptr_equal(get(&dsos, (struct dso_identity){ .path = "/a", .generation = 7 }), dso);
-	assert_ptr_not_equal(get(&dsos, (struct dso_identity){ .path = "/a", .generation = 8 }),
-			     dso);
+	assert_ptr_equal(get(&dsos, "/a", (struct dso_identity){ .generation = 7 }), dso);
+	assert_ptr_not_equal(get(&dsos, "/a", (struct dso_identity){ .generation = 8 }), dso);
 	dsos_free(&dsos);
 }
 
@@ -86,10 +98,11 @@ TEST(modules_and_jit_code_have_the_short_names_of_perf)
 	struct dsos dsos = { 0 };
 
 	assert_string_equal(
-		get(&dsos, (struct dso_identity){ DSO_MODULE, .path = "/lib/dm-mod.ko" })->name,
+		get(&dsos, "/lib/dm-mod.ko", (struct dso_identity){ .kind = DSO_MODULE })->name,
 		"[dm_mod]");
 	assert_string_equal(
-		get(&dsos, (struct dso_identity){ DSO_JIT, "/tmp/perf-7.map", .inode = 7 })->name,
+		get(&dsos, "/tmp/perf-7.map", (struct dso_identity){ DSO_JIT, .process.pid = 7 })
+			->name,
 		"[JIT] tid 7");
 	dsos_free(&dsos);
 }
@@ -107,9 +120,9 @@ static const char *jit_name(const char *text, uint64_t address, uint64_t process
 	static char name[64];
 	struct dsos dsos = { 0 };
 	const char *path = text ? scratch_text("perf-7.map", text) : scratch_path("missing");
-	struct dso *dso = get(&dsos, (struct dso_identity){ DSO_JIT, path, .inode = 7 });
+	struct dso *dso = get(&dsos, path, (struct dso_identity){ DSO_JIT, .process.pid = 7 });
 
-	dso->modified = process_started;
+	dso->process_started = process_started;
 	snprintf(name, sizeof(name), "?");
 	lookup(&dsos, &(struct query){ .offset = address }, 1,
 	       &(struct lookup_sink){ keep_name, name });
@@ -207,6 +220,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(dsos_are_found_by_path_and_by_short_name_in_shallow_trees),
 		cmocka_unit_test(two_files_with_one_path_stay_apart),
+		cmocka_unit_test(each_kind_is_told_apart_by_its_own_fields),
 		cmocka_unit_test(a_file_seen_without_a_generation_takes_the_first_that_is_given),
 		cmocka_unit_test(modules_and_jit_code_have_the_short_names_of_perf),
 		cmocka_unit_test(the_later_entry_of_a_perf_map_holds),

@@ -318,7 +318,7 @@ TEST(a_mapping_without_an_inode_takes_that_of_the_same_file_in_proc)
 	snapshot_identify(7, 0x8000, &replaced);
 	snapshot_identify(7, 0x8000, &other);
 	assert_int_equal(replaced.identity.inode, 311);
-	assert_int_equal(replaced.identity.major, 0x1f);
+	assert_int_equal(replaced.identity.device, 0x1f02);
 	assert_int_equal(other.identity.inode, 0);
 }
 

@@ -30,16 +30,18 @@ static uint32_t random_name(struct profile *profile, const char *kind, uint32_t 
 
 static void add_objects(struct profile *profile)
 {
-	static const uint8_t kinds[OBJECTS] = { OBJECT_IS_OTHER, OBJECT_IS_KERNEL, OBJECT_IS_FILE,
-						OBJECT_IS_MODULE };
+	static const uint8_t kinds[OBJECTS] = { DSO_UNKNOWN, DSO_KERNEL, DSO_FILE, DSO_MODULE };
 
 	for (uint32_t i = 0; i < OBJECTS; i++) {
-		struct object object = { .kind = kinds[i], .is_kernel = i % 2 };
+		struct object object = { .identity.kind = kinds[i], .is_kernel = i % 2 };
 
 		object.name = i ? random_name(profile, "object", 1000)
 				: strings_add(&profile->strings, "[unknown]");
-		object.start = i % 2 ? 0xffffffff80000000 + random_below(1 << 20) : 0;
-		object.code_hash = i ? random_u64() : 0;
+		if (kinds[i] == DSO_KERNEL)
+			object.identity.anchor_address = 0xffffffff80000000 + random_below(1 << 20);
+		else if (kinds[i] == DSO_MODULE)
+			object.identity.module_start = 0xffffffff80000000 + random_below(1 << 20);
+		object.identity.code_hash = i ? random_u64() : 0;
 		require(array_append(&profile->objects, &object, 1, sizeof(object)));
 	}
 }
@@ -99,8 +101,11 @@ static void describe_step(struct bytes *out, const struct profile *profile, stru
 	const struct frame *frame = step.frame ? profile_frame(profile, step.frame) : NULL;
 
 	bytes_u64(out, location->offset);
-	bytes_u64(out, object->code_hash);
-	bytes_u64(out, object->is_kernel ? object->start : 0);
+	bytes_u64(out, object->identity.code_hash);
+	if (object->identity.kind == DSO_KERNEL)
+		bytes_u64(out, object->identity.anchor_address);
+	else if (object->identity.kind == DSO_MODULE)
+		bytes_u64(out, object->identity.module_start);
 	bytes_string(out, profile_string(profile, object->name), 1);
 	if (!frame)
 		return;

@@ -208,8 +208,8 @@ TEST(rare_sampled_places_merge_by_object_unless_they_are_also_callers)
 	struct dsos dsos;
 
 	dsos_init(&dsos, &(struct search_paths){ 0 });
-	require(dsos_add(&dsos, &(struct dso_identity){ .kind = DSO_FILE, .path = "/app" }));
-	require(dsos_add(&dsos, &(struct dso_identity){ .kind = DSO_KERNEL, .path = "[kernel]" }));
+	require(dsos_add(&dsos, "/app", &(struct dso_identity){ .kind = DSO_FILE }));
+	require(dsos_add(&dsos, "[kernel]", &(struct dso_identity){ .kind = DSO_KERNEL }));
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
 		uint32_t sampled[PRUNED] = { 0 }, least = (uint32_t)(seed * seed), leaves = 0;
 		bool calls[PRUNED] = { false };

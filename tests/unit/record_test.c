@@ -177,9 +177,13 @@ static struct record round_trip(struct record record, size_t size)
 TEST(encoded_records_decode_to_what_they_were)
 {
 	static const uint8_t chain[16] = { 1, 2, 3 };
-	static const struct file_identity identities[] = {
-		{ .major = 8, .minor = 1, .inode = BIT(33), .generation = 5 },
-		{ .build_id = { "0123456789abcdef", 16 } }
+	static const struct dso_identity identities[] = {
+		{ .kind = DSO_FILE,
+		  .device = 0xfedcba9876543210,
+		  .inode = BIT(33),
+		  .generation = 5 },
+		{ .kind = DSO_FILE, .code_hash = BIT(40) + 3 },
+		{ .kind = DSO_FILE, .build_id = { "0123456789abcdef", 16 } }
 	};
 	struct record back = round_trip((struct record){ RECORD_COMM, .comm = "eight ch" }, 64);
 
@@ -199,7 +203,10 @@ TEST(encoded_records_decode_to_what_they_were)
 		assert_true(back.mapping.start == 1 && back.mapping.size == 2 &&
 			    back.mapping.offset == 3);
 		assert_string_equal(back.mapping.path, "/bin/sh");
-		assert_memory_equal(&back.mapping.identity, &identities[i], sizeof(identities[i]));
+		assert_int_equal(dso_identity_compare(&back.mapping.identity, &identities[i]), 0);
+		assert_int_equal(back.mapping.identity.build_id.size, identities[i].build_id.size);
+		assert_int_equal(back.mapping.identity.device, identities[i].device);
+		assert_int_equal(back.mapping.identity.generation, identities[i].generation);
 	}
 }
 

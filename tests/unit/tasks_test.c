@@ -255,7 +255,7 @@ TEST(files_differ_by_identity_and_anonymous_code_by_process)
 	maps_file(2, 0x4000, "//anon", 0);
 	assert_ptr_equal(file_at(1, 1, 0x1000), file_at(1, 1, 0x2000));
 	assert_ptr_not_equal(file_at(1, 1, 0x1000), file_at(1, 1, 0x3000));
-	assert_int_equal(file_at(1, 1, 0x4000)->kind, FILE_ANONYMOUS);
+	assert_int_equal(file_at(1, 1, 0x4000)->identity.kind, DSO_JIT);
 	assert_ptr_not_equal(file_at(1, 1, 0x4000), file_at(2, 2, 0x4000));
 }
 
@@ -266,7 +266,7 @@ TEST(kernel_maps_hold_modules_and_generated_code_until_it_is_freed)
 	maps_file(NO_PID, 0xbf000000, "[ext4]", 0);
 	apply((struct record){ RECORD_KSYMBOL, .code = { 0xbf100000, 64, "bpf_prog_1", false } });
 	assert_string_equal(file_at(NO_PID, 0, 0xc0000000)->path, "");
-	assert_int_equal(file_at(NO_PID, 0, 0xbf000000)->kind, FILE_MODULE);
+	assert_int_equal(file_at(NO_PID, 0, 0xbf000000)->identity.kind, DSO_MODULE);
 	assert_string_equal(file_at(NO_PID, 0, 0xbf10003f)->path, "bpf_prog_1");
 	apply((struct record){ RECORD_KSYMBOL, .code = { 0xbf100000, 64, "bpf_prog_1", true } });
 	assert_string_equal(file_at(NO_PID, 0, 0xbf10003f)->path, "");

@@ -32,7 +32,7 @@ bool pprof_add_first_objects(struct profile *profile)
 	struct object first[] = {
 		{ .name = strings_add(&profile->strings, "[unknown]"), .is_unknown = true },
 		{ .name = strings_add(&profile->strings, KERNEL_PATH),
-		  .kind = OBJECT_IS_KERNEL,
+		  .identity.kind = DSO_KERNEL,
 		  .is_kernel = true },
 	};
 
@@ -54,24 +54,37 @@ static struct build_id parse_build_id(const char *text)
 	return id;
 }
 
+static struct dso_identity read_identity(struct reading *reading,
+					 const struct proto_numbers *mapping, const char *path)
+{
+	uint64_t kind = reading->version ? mapping->ours[0] : *path == '/' ? DSO_FILE : DSO_UNKNOWN;
+	struct dso_identity identity = {
+		.kind = kind <= DSO_KERNEL_CODE ? (enum dso_kind)kind : DSO_UNKNOWN,
+		.code_hash = mapping->ours[MAPPING_CODE_HASH - MAPPING_KIND],
+		.build_id = parse_build_id(text_at(reading, mapping->low[MAPPING_BUILD_ID])),
+	};
+
+	if (kind == DSO_KERNEL)
+		identity.anchor_address = mapping->low[MAPPING_START];
+	else if (kind == DSO_MODULE)
+		identity.module_start = mapping->low[MAPPING_START];
+	return identity;
+}
+
 bool pprof_read_mapping(struct reading *reading, const struct proto_field *field)
 {
 	struct proto_numbers mapping = proto_read_numbers(field->contents);
 	const char *path = text_at(reading, mapping.low[MAPPING_PATH]);
 	struct profile *profile = reading->profile;
-	uint64_t kind = reading->version ? mapping.ours[0] : *path == '/' ? OBJECT_IS_FILE : 0;
 	struct object object = {
 		.name = string_at(reading, mapping.ours[MAPPING_NAME - MAPPING_KIND]),
 		.path = string_at(reading, mapping.low[MAPPING_PATH]),
-		.kind = kind <= OBJECT_IS_KERNEL_CODE ? (uint8_t)kind : OBJECT_IS_OTHER,
-		.start = mapping.low[MAPPING_START],
-		.code_hash = mapping.ours[MAPPING_CODE_HASH - MAPPING_KIND],
-		.build_id = parse_build_id(text_at(reading, mapping.low[MAPPING_BUILD_ID])),
+		.identity = read_identity(reading, &mapping, path),
 	};
 	struct known known = { .id = mapping.low[ANY_ID],
 			       .kind = PROFILE_MAPPING,
 			       .index = profile->objects.count,
-			       .number = mapping.low[MAPPING_OFFSET] - object.start };
+			       .number = mapping.low[MAPPING_OFFSET] - mapping.low[MAPPING_START] };
 
 	reading->mapping_bytes += MAPPING_SIZE + strlen(path);
 	if (reading->mapping_bytes > MAPPINGS_LIMIT)
@@ -80,8 +93,8 @@ bool pprof_read_mapping(struct reading *reading, const struct proto_field *field
 		path = KERNEL_PATH;
 	if (!object.name)
 		object.name = strings_add(&profile->strings, *path ? base_name(path) : "[unknown]");
-	object.is_kernel = object.kind >= OBJECT_IS_KERNEL || starts_with(path, KERNEL_PATH);
-	if (object.kind == OBJECT_IS_KERNEL)
+	object.is_kernel = object.identity.kind >= DSO_KERNEL || starts_with(path, KERNEL_PATH);
+	if (object.identity.kind == DSO_KERNEL)
 		*profile_object(profile, known.index = OBJECT_KERNEL) = object;
 	else if (!have_memory(reading, array_append(&profile->objects, &object, 1, sizeof(object))))
 		return false;

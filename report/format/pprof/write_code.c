@@ -23,7 +23,7 @@ static void put_line(struct writer *writer, uint32_t function, struct source_lin
 /* Only a module's addresses differ from its offsets. */
 static uint64_t base_of(const struct object *object)
 {
-	return object->kind == OBJECT_IS_MODULE ? object->start : 0;
+	return object->identity.kind == DSO_MODULE ? object->identity.module_start : 0;
 }
 
 static void write_location(struct writer *writer, uint32_t index)
@@ -78,9 +78,9 @@ static void write_mapping(struct writer *writer, uint32_t index)
 {
 	const struct object *object = profile_object(writer->profile, index);
 	const struct object_extent *extent = &writer->extents[index];
-	uint64_t offset = object->kind == OBJECT_IS_KERNEL   ? object->start
-			  : object->kind == OBJECT_IS_MODULE ? 0
-							     : extent->first / PAGE * PAGE;
+	uint64_t offset = object->identity.kind == DSO_KERNEL	? object->identity.anchor_address
+			  : object->identity.kind == DSO_MODULE ? 0
+								: extent->first / PAGE * PAGE;
 	char id[BUILD_ID_TEXT];
 
 	put(writer, ANY_ID, index);
@@ -88,16 +88,16 @@ static void write_mapping(struct writer *writer, uint32_t index)
 	put(writer, MAPPING_LIMIT, base_of(object) + MAX(extent->last, offset) + 1);
 	put(writer, MAPPING_OFFSET, offset);
 	put_string(writer, MAPPING_PATH, object->path);
-	put_text(writer, MAPPING_BUILD_ID, build_id_text(&object->build_id, id));
+	put_text(writer, MAPPING_BUILD_ID, build_id_text(&object->identity.build_id, id));
 	put(writer, MAPPING_HAS_FUNCTIONS,
 	    !extent->unnamed || extent->has_lines || object->is_kernel);
 	for (uint32_t field = MAPPING_HAS_FILES; field <= MAPPING_HAS_INLINES; field++)
 		put(writer, field, extent->has_lines);
-	put(writer, MAPPING_KIND, object->kind);
+	put(writer, MAPPING_KIND, object->identity.kind);
 	if (strcmp(profile_string(writer->profile, object->name),
 		   base_name(profile_string(writer->profile, object->path))) != 0)
 		put_string(writer, MAPPING_NAME, object->name);
-	put(writer, MAPPING_CODE_HASH, object->code_hash);
+	put(writer, MAPPING_CODE_HASH, object->identity.code_hash);
 	pprof_emit(writer, PROFILE_MAPPING);
 }
 
