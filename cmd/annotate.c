@@ -73,6 +73,7 @@ static int annotate_main(int argc, char **argv)
 		options.function = *words++;
 	if (!options.function || !*options.function || *words)
 		usage_error(&command_annotate, "name one function, and the file with -i FILE");
+	require_lines(&command_annotate, "annotate");
 	job.input = input_file_path(&command_annotate, options.source.path, words);
 	job.frame = options.source.frame;
 	return folder_check(options.source_dir, "--source-dir", &error) &&

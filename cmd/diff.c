@@ -158,6 +158,8 @@ static int diff_main(int argc, char **argv)
 	int status = STATUS_DONE;
 	struct error error;
 
+	if (comparison.view.inlines)
+		require_lines(&command_diff, "--inline");
 	if (!compare(&comparison, words, &error))
 		status = command_failed(&error);
 	else if (comparison.gate != NO_GATE &&

@@ -9,13 +9,21 @@
 #include "event/file/data_reader.h"
 #include "report/advice.h"
 
-#define FIELD_NAMES "comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso,srcline,trace"
+static const struct word field_words[] = {
+	{ "comm", FIELD_COMM },	  { "pid", FIELD_PID },
+	{ "tid", FIELD_TID },	  { "cpu", FIELD_CPU },
+	{ "time", FIELD_TIME },	  { "period", FIELD_PERIOD },
+	{ "event", FIELD_EVENT }, { "ip", FIELD_IP },
+	{ "sym", FIELD_SYM },	  { "symoff", FIELD_SYMOFF },
+	{ "dso", FIELD_DSO },	  { "srcline", FIELD_SRCLINE },
+	{ "trace", FIELD_TRACE }, { 0 },
+};
 
 static const char *const help[] = {
 	"usage: prof script [-i FILE] [OPTIONS]\n"
 	"Prints each sample of a perf.data file, as `perf script` does.\n"
 	"\n"
-	"Fields:    -F " FIELD_NAMES "\n"
+	"Fields:    -F comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso,srcline,trace\n"
 	"           -F +pid adds to the usual ones, -F -period takes away\n"
 	"           -G no stacks   --inline   --ns   -o FILE   --max-memory SIZE\n",
 	FILTER_HELP,
@@ -33,21 +41,31 @@ struct script_command {
 	struct view view;
 	struct search_paths paths;
 	uint64_t budget;
+	struct choices choices;
 };
+
+static const char *list_fields(struct choices *choices)
+{
+	for (size_t i = 0; field_words[i].name; i++)
+		choices_add(choices, i ? "," : "a list of ", field_words[i].name);
+	return choices->text;
+}
 
 static const char *flag_fields(const char *text, void *field)
 {
+	struct script_command *options = CONTAINER_OF(field, struct script_command, script.fields);
 	uint32_t *fields = field;
 	char word[32];
 
 	if (*text != '+' && *text != '-')
 		*fields = 0;
 	while (list_next(&text, word, sizeof(word))) {
-		int32_t index = word_index(FIELD_NAMES, word + (*word == '+' || *word == '-'));
+		const struct word *found =
+			word_find(field_words, word + (*word == '+' || *word == '-'));
 
-		if (index < 0)
-			return "a list of " FIELD_NAMES;
-		*fields = *word == '-' ? *fields & ~(1U << index) : *fields | 1U << index;
+		if (!found)
+			return list_fields(&options->choices);
+		*fields = *word == '-' ? *fields & ~found->value : *fields | found->value;
 	}
 	if (*fields & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE) && !(*fields & FIELD_IP) &&
 	    *word != '-')
@@ -118,10 +136,14 @@ static int script_main(int argc, char **argv)
 	char **words = options_parse(&command_script, argc, argv, groups, ANY_ORDER);
 	struct error error;
 	struct input input;
-	bool ok = input_open(&input, input_file_path(&command_script, options.input, words),
-			     &error) &&
-		  paths_check(&options.paths, &error) && print_samples(&options, &input, &error);
+	bool ok;
 
+	if (options.script.fields & FIELD_SRCLINE)
+		require_lines(&command_script, "-F srcline");
+	if (options.view.inlines)
+		require_lines(&command_script, "--inline");
+	ok = input_open(&input, input_file_path(&command_script, options.input, words), &error) &&
+	     paths_check(&options.paths, &error) && print_samples(&options, &input, &error);
 	input_close(&input);
 	return ok ? STATUS_DONE : command_failed(&error);
 }

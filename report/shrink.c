@@ -103,10 +103,10 @@ static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
 			context->comm = profile_function(profile, MARKER_PRUNED)->name;
 		/* The idle task keeps its pid, by which `diff` knows it. */
 		if (least > 1 && context->pid &&
-		    tally.by_context[i] < MAX(tally.all / PID_PART, least))
-			*context = (struct context){ context->event,   context->comm, UINT32_MAX,
-						     UINT32_MAX,       context->cpu,  0,
-						     context->activity };
+		    tally.by_context[i] < MAX(tally.all / PID_PART, least)) {
+			context->pid = context->tid = UINT32_MAX;
+			context->process = 0;
+		}
 	}
 	/* The threshold has to get past this without overflow. */
 	*all = MIN(tally.all, BIT(56));

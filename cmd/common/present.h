@@ -4,13 +4,14 @@
 
 #include "cmd/common/options.h"
 #include "cmd/common/output.h"
+#include "cmd/common/words.h"
 #include "report/collect.h"
 #include "report/format/formats.h"
 
 /* Several parts of a command's help. */
 /* clang-format off */
 #define VIEW_HELP                                                                            \
-	"View:      -s KEYS (comm,dso,sym; also pid tid cpu context srcline srcfile)\n"      \
+	"View:      -s KEYS (", key_help, ")\n"                                           \
 	"           -n   --inline   --no-children   --percent-limit N   -q   -o FILE\n"      \
 	"           --tree graph|flat|none,PERCENT,caller|callee,function|address|srcline\n" \
 	"           --format ", format_names, "  --serial  --max-bytes SIZE\n"               \
@@ -27,7 +28,7 @@ struct presentation {
 	struct view view;
 	const char *path; /* of the output */
 	const char *format_name; /* NULL unless --format was given */
-	char choices[128]; /* what a wrong word should have been */
+	struct choices choices;
 };
 
 extern const struct flag view_flags[]; /* into struct presentation */
@@ -39,6 +40,12 @@ struct presentation presentation_default(void);
 
 /* Refuses options that conflict, and fills in what was left unsaid. */
 void presentation_settle(const struct command *command, struct presentation *presentation);
+
+/*
+ * For a command that reads a file: WHAT, an option or the command, needs source lines. In an
+ * edition without them, ends the program with a usage error that names the way through the host.
+ */
+void require_lines(const struct command *command, const char *what);
 
 /* True if the result is for a program to read, and goes to stdout. */
 bool presentation_needs_stdout(const struct presentation *presentation);

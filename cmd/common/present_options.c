@@ -2,12 +2,13 @@
 #include "cmd/common/present.h"
 
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "elf/lines.h"
 
 #define UNLIMITED UINT64_MAX
-#define KEY_NAMES "comm,pid,tid,cpu,dso,sym,srcline,srcfile,context"
 
 enum {
 	LEAST_MAX_BYTES = 2 << 10,
@@ -15,31 +16,53 @@ enum {
 	WORD_LIMIT = 32
 };
 
+static const struct word tree_shapes[] = {
+	{ "graph", TREE_GRAPH },
+	{ "fractal", TREE_FRACTAL },
+	{ "flat", TREE_FLAT },
+	{ "none", TREE_NONE },
+	{ 0 },
+};
+
+static const struct word tree_orders[] = {
+	{ "callee", NO },
+	{ "caller", YES },
+	{ 0 },
+};
+
+static const struct word tree_keys[] = {
+	{ "function", TREE_BY_FUNCTION },
+	{ "address", TREE_BY_ADDRESS },
+	{ "srcline", TREE_BY_SRCLINE },
+	{ 0 },
+};
+
+static const char *list_keys(struct choices *choices)
+{
+	for (uint32_t i = 0; i < key_count; i++)
+		choices_add(choices, i ? "," : "a list of ", key_table[i].name);
+	return choices->text;
+}
+
 static const char *flag_keys(const char *text, void *field)
 {
-	const char *expected = "a list of " KEY_NAMES;
+	struct presentation *presentation = CONTAINER_OF(field, struct presentation, view.keys);
 	struct sort_keys *keys = field;
 	bool by_overhead = false;
 	char word[WORD_LIMIT];
 
 	*keys = (struct sort_keys){ 0 };
 	while (list_next(&text, word, sizeof(word))) {
-		int32_t key = word_index(KEY_NAMES, word);
+		int32_t key = key_find(word);
 
-		if (!word_index("symbol", word))
-			key = KEY_SYM;
-		/* Rows are always in this order. */
-		if (!word_index("overhead", word)) {
+		if (key >= 0)
+			keys_add(keys, (uint32_t)key);
+		else if (!strcasecmp(word, "overhead")) /* Rows are always in this order. */
 			by_overhead = true;
-			continue;
-		}
-		if (key < 0)
-			return expected;
-		if (!(keys->set & BIT(key)))
-			keys->order[keys->count++] = (uint8_t)key;
-		keys->set |= BIT(key);
+		else
+			return list_keys(&presentation->choices);
 	}
-	return keys->count || by_overhead ? NULL : expected;
+	return keys->count || by_overhead ? NULL : list_keys(&presentation->choices);
 }
 
 const char *flag_percent(const char *text, void *field)
@@ -56,16 +79,16 @@ static const char *flag_tree(const char *text, void *field)
 {
 	struct tree_options *tree = field;
 	char word[WORD_LIMIT];
-	int32_t index;
+	const struct word *found;
 
 	tree->shape = TREE_GRAPH;
 	while (text && list_next(&text, word, sizeof(word)))
-		if ((index = word_index("graph,fractal,flat,none", word)) >= 0)
-			tree->shape = TREE_GRAPH + index;
-		else if ((index = word_index("callee,caller", word)) >= 0)
-			tree->caller_first = NO + index;
-		else if ((index = word_index("function,address,srcline", word)) >= 0)
-			tree->key = index;
+		if ((found = word_find(tree_shapes, word)))
+			tree->shape = found->value;
+		else if ((found = word_find(tree_orders, word)))
+			tree->caller_first = found->value;
+		else if ((found = word_find(tree_keys, word)))
+			tree->key = found->value;
 		else if (flag_percent(word, &tree->threshold))
 			return "a list of graph|fractal|flat|none, a percentage, caller|callee and "
 			       "function|address|srcline";
@@ -86,19 +109,12 @@ static const char *flag_no(const char *text, void *field)
 	return NULL;
 }
 
-static const char *list_formats(struct presentation *presentation)
+static const char *list_formats(struct choices *choices)
 {
-	char *list = presentation->choices;
-
-	*list = '\0';
-	for (size_t i = 0; format_at(i); i++)
-		text_format(list + strlen(list), sizeof(presentation->choices) - strlen(list),
-			    "%s%s",
-			    !i		       ? ""
-			    : format_at(i + 1) ? ", "
-					       : " or ",
-			    format_at(i)->name);
-	return list;
+	choices_add(choices, "", format_at(0)->name);
+	for (size_t i = 1; format_at(i); i++)
+		choices_add(choices, format_at(i + 1) ? ", " : " or ", format_at(i)->name);
+	return choices->text;
 }
 
 static const char *flag_format(const char *text, void *field)
@@ -107,7 +123,7 @@ static const char *flag_format(const char *text, void *field)
 
 	presentation->format_name = text;
 	presentation->view.format = format_find(text);
-	return presentation->view.format ? NULL : list_formats(presentation);
+	return presentation->view.format ? NULL : list_formats(&presentation->choices);
 }
 
 static const char *flag_max_bytes(const char *text, void *field)
@@ -222,6 +238,38 @@ static bool format_takes_options(const struct view *view)
 	       (format->takes_limit || view->percent_limit == UNLIMITED);
 }
 
+static _Noreturn void refuse_lines(const struct command *command, const char *what)
+{
+	usage_error(command,
+		    "%s needs source lines, which this build does not read; save with "
+		    "--format pprof or --serial, then run `prof report --symfs DIR %s` on a host",
+		    what, what);
+}
+
+void require_lines(const struct command *command, const char *what)
+{
+	if (!lines_available)
+		usage_error(command,
+			    "%s needs source lines, which this build does not read; copy the "
+			    "file to a host, and run this there with --symfs DIR",
+			    what);
+}
+
+static void check_lines(const struct command *command, const struct view *view)
+{
+	char option[WORD_LIMIT];
+
+	for (uint32_t i = 0; i < key_count; i++)
+		if (view_has(view, i) && (key_table[i].detail & (DETAIL_LINES | DETAIL_INLINES))) {
+			text_format(option, sizeof(option), "-s %s", key_table[i].name);
+			refuse_lines(command, option);
+		}
+	if (view->inlines)
+		refuse_lines(command, "--inline");
+	if (view->tree.key == TREE_BY_SRCLINE)
+		refuse_lines(command, "--tree srcline");
+}
+
 void presentation_settle(const struct command *command, struct presentation *presentation)
 {
 	struct view *view = &presentation->view;
@@ -239,6 +287,9 @@ void presentation_settle(const struct command *command, struct presentation *pre
 		view->tree.shape = TREE_NONE;
 	if (!view->keys.count)
 		flag_keys("comm,dso,sym", &view->keys);
+	/* A capture gets its lines on the host. */
+	if (!lines_available && !view->format->is_capture)
+		check_lines(command, view);
 	if (view->percent_limit != UNLIMITED)
 		return;
 	view->percent_limit = view->format->default_limit;

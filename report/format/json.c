@@ -35,49 +35,39 @@ static void write_id(struct out *out, const char *key, uint32_t id)
 		write_number(out, key, id);
 }
 
-static void write_context(struct out *out, const struct rows *rows, const struct context *context)
+static void write_member(struct out *out, const struct member *member, const struct key_cell *cell)
 {
-	const struct view *view = rows->view;
-
-	if (view_has(view, KEY_CONTEXT))
-		write_text(out, "context", activity_name(context->activity));
-	if (view->keys.set & (BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID)))
-		write_text(out, "comm", profile_string(rows->profile, context->comm));
-	if (view_has(view, KEY_PID))
-		write_id(out, "pid", context->pid);
-	if (view_has(view, KEY_TID))
-		write_id(out, "tid", context->tid);
-	if (view_has(view, KEY_CPU))
-		write_id(out, "cpu", context->cpu);
+	if (member->type == MEMBER_TEXT) {
+		write_text(out, member->name, member->text);
+	} else if (member->type == MEMBER_NUMBER) {
+		write_id(out, member->name, member->number);
+	} else if (member->type == MEMBER_FLAG) {
+		write_flag(out, member->name, member->number);
+	} else {
+		write_word(out, member->name, "\"");
+		label_write(out, cell->profile, cell->label, &in_json);
+		out_char(out, '"');
+	}
 }
 
-static void write_code(struct out *out, const struct rows *rows, struct label label)
+/* Writes those of a SET of keys that lead, or the others. */
+static void write_keys(struct out *out, const struct key_cell *cell, uint32_t set, bool leading)
 {
-	const struct profile *profile = rows->profile;
-	const struct view *view = rows->view;
-	struct source_line source = { label.where, 0 };
+	for (uint32_t key = 0; key < key_count; key++) {
+		struct members members;
 
-	if (view_has(view, KEY_DSO))
-		write_text(out, "dso", label_object(profile, label));
-	if (label.kind != LABEL_OBJECT) {
-		write_word(out, "sym", "\"");
-		label_write(out, profile, label, &in_json);
-		out_char(out, '"');
-		write_flag(out, "kernel", label_flags(profile, label) & FUNCTION_KERNEL);
-		write_flag(out, "inlined", label_flags(profile, label) & FUNCTION_INLINED);
+		if (!(set & BIT(key)) || key_table[key].leads != leading)
+			continue;
+		members = key_table[key].describe(cell);
+		for (size_t i = 0; i < MEMBER_LIMIT && members.at[i].type != MEMBER_END; i++)
+			write_member(out, &members.at[i], cell);
 	}
-	if (label.where && view_has(view, KEY_SRCLINE))
-		source = *profile_source(profile, label.where);
-	if (view->keys.set & (BIT(KEY_SRCLINE) | BIT(KEY_SRCFILE)))
-		write_text(out, "file",
-			   source.file ? label_file(profile, source.file, view->full_paths) : NULL);
-	if (view_has(view, KEY_SRCLINE))
-		write_id(out, "line", source.file ? source.line : UINT32_MAX);
 }
 
 static void write_event(struct out *out, const struct rows *rows)
 {
 	const struct totals *totals = profile_event(rows->profile, rows->event);
+	uint32_t keys = keys_implied(rows->view->keys.set);
 
 	out_printf(out, "{\"samples\":%llu", (unsigned long long)totals->samples);
 	write_text(out, "name", totals->name);
@@ -92,6 +82,7 @@ static void write_event(struct out *out, const struct rows *rows)
 	write_word(out, "rows", "[");
 	for (uint32_t i = 0; i < rows->shown; i++) {
 		const struct row *row = rows_at(rows, rows->order[i]);
+		struct key_cell cell = rows_cell(rows, row);
 
 		out_printf(out, "%s{\"percent\":%.2f", i ? "," : "",
 			   percent_of(row->self, totals->weight));
@@ -99,8 +90,8 @@ static void write_event(struct out *out, const struct rows *rows)
 		write_number(out, "self", row->self);
 		if (view_has_children(rows->view, rows->profile))
 			write_number(out, "children", row->total);
-		write_context(out, rows, profile_context(rows->profile, row->context));
-		write_code(out, rows, row->label);
+		write_keys(out, &cell, keys, true);
+		write_keys(out, &cell, keys, false);
 		out_char(out, '}');
 	}
 	out_string(out, "]}");

@@ -1,30 +1,30 @@
 #include "report/view/rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/sort.h"
 
-static uint32_t file_of(const struct profile *profile, struct step step)
+static void choose_labels(struct rows *rows)
 {
-	uint32_t source = step.frame ? profile_frame(profile, step.frame)->source : 0;
-
-	return source ? profile_source(profile, source)->file : 0;
+	for (uint32_t i = 0; i < key_count; i++) {
+		if (!view_has(rows->view, i))
+			continue;
+		rows->split |= key_table[i].split;
+		if (!rows->place)
+			rows->place = key_table[i].place;
+	}
 }
 
-/* A row by line that has none stands for its whole function. */
 HOT_INLINE struct label row_label(const struct rows *rows, struct step step)
 {
-	bool by_line = view_has(rows->view, KEY_SRCLINE);
-	uint32_t line = by_line ? label_line(rows->profile, step) : 0;
+	uint32_t where = rows->place ? rows->place(rows->profile, step) : 0;
 	struct label label = { 0 };
 
-	if (view_has(rows->view, KEY_SYM) || (by_line && !line))
+	if ((rows->split & SPLIT_FUNCTIONS) || (!where && (rows->split & SPLIT_UNPLACED)))
 		label = label_of_function(rows->profile, step);
-	else if (view_has(rows->view, KEY_DSO))
+	else if (rows->split & SPLIT_OBJECTS)
 		label = label_of_object(rows->profile, step);
-	label.where =
-		!by_line && view_has(rows->view, KEY_SRCFILE) ? file_of(rows->profile, step) : line;
+	label.where = where;
 	return label;
 }
 
@@ -78,18 +78,9 @@ static bool add_count(struct rows *rows, const struct count *count)
 
 static int compare_contexts(const struct profile *profile, uint32_t left, uint32_t right)
 {
-	const struct context *a = profile_context(profile, left);
-	const struct context *b = profile_context(profile, right);
-	int order = strcmp(profile_string(profile, a->comm), profile_string(profile, b->comm));
+	int order = keys_compare_contexts(profile, profile_context(profile, left),
+					  profile_context(profile, right));
 
-	if (!order)
-		order = COMPARE(a->pid, b->pid);
-	if (!order)
-		order = COMPARE(a->tid, b->tid);
-	if (!order)
-		order = COMPARE(a->cpu, b->cpu);
-	if (!order)
-		order = COMPARE(a->activity, b->activity);
 	return order ? order : COMPARE(left, right);
 }
 
@@ -118,6 +109,7 @@ bool rows_build(struct rows *rows, const struct view *view, const struct profile
 			       .profile = profile,
 			       .event = event,
 			       .table = TABLE_OF(struct row, last_visit) };
+	choose_labels(rows);
 	for (uint32_t i = 0; i < profile->counts.count; i++)
 		if (!add_count(rows, profile_count_at(profile, i)))
 			return false;
@@ -129,6 +121,12 @@ bool rows_build(struct rows *rows, const struct view *view, const struct profile
 			rows->order[rows->shown++] = i;
 	sort(rows->order, rows->shown, sizeof(*rows->order), compare_rows, rows);
 	return true;
+}
+
+struct key_cell rows_cell(const struct rows *rows, const struct row *row)
+{
+	return (struct key_cell){ rows->profile, profile_context(rows->profile, row->context),
+				  row->label, rows->view->keys.set, rows->view->full_paths };
 }
 
 void rows_free(struct rows *rows)

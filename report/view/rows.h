@@ -7,7 +7,7 @@
 
 struct row {
 	uint32_t context;
-	struct label label; /* `where` is a source if there is a key for lines, else a file */
+	struct label label; /* `where` is a key's `place` */
 	uint32_t last_visit; /* so that recursion counts once */
 	uint64_t self, total; /* weights; without children they are equal */
 	uint64_t samples; /* of its own */
@@ -17,6 +17,8 @@ struct rows {
 	const struct view *view;
 	const struct profile *profile;
 	uint32_t event;
+	uint32_t split; /* these two come from the keys */
+	uint32_t (*place)(const struct profile *profile, struct step step);
 	struct table table;
 	uint32_t *order; /* of the rows that reach the view's limit, heaviest first */
 	uint32_t shown;
@@ -50,6 +52,8 @@ HOT_INLINE struct row *rows_at(const struct rows *rows, uint32_t index)
 {
 	return (struct row *)rows->table.items + index;
 }
+
+struct key_cell rows_cell(const struct rows *rows, const struct row *row);
 
 void rows_free(struct rows *rows);
 

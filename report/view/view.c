@@ -13,18 +13,17 @@ static bool wants_trees(const struct view *view)
 uint32_t view_detail(const struct view *view, bool has_stacks)
 {
 	bool trees = has_stacks && wants_trees(view);
-	uint32_t always = view->format->detail;
-	bool symbols =
-		(always & DETAIL_SYMBOLS) || view_has(view, KEY_SYM) || view->symbols || trees;
-	bool lines = view_has(view, KEY_SRCLINE) || view_has(view, KEY_SRCFILE) ||
-		     (trees && view->tree.key == TREE_BY_SRCLINE);
+	uint32_t detail = view->format->detail | keys_detail(view->keys.set);
 
-	return always |
-	       (symbols			      ? DETAIL_SYMBOLS
-		: view_has(view, KEY_SRCLINE) ? DETAIL_SYMBOLS_FOR_LINES
-					      : 0) |
-	       (lines ? DETAIL_LINES : 0) | (view->inlines ? DETAIL_INLINES : 0) |
-	       (view->dsos && strchr(view->dsos, '/') ? DETAIL_PATHS : 0);
+	if (view->symbols || trees)
+		detail |= DETAIL_SYMBOLS;
+	if (trees && view->tree.key == TREE_BY_SRCLINE)
+		detail |= DETAIL_LINES;
+	if (view->inlines)
+		detail |= DETAIL_INLINES;
+	if (view->dsos && strchr(view->dsos, '/'))
+		detail |= DETAIL_PATHS;
+	return detail & DETAIL_SYMBOLS ? detail & ~(uint32_t)DETAIL_SYMBOLS_FOR_LINES : detail;
 }
 
 bool view_needs_stacks(const struct view *view)
@@ -97,25 +96,20 @@ bool view_admits(const struct view *view, const struct profile *profile,
 
 void view_narrow(const struct view *view, struct context *context)
 {
-	uint32_t keys = view_is_table(view) ? view->keys.set : BIT(KEY_COMM);
+	struct context narrow = { .event = context->event };
+	uint32_t keys = view->keys.set;
 
 	/* A row for a whole process carries the name of its first thread. */
 	if (context->process && view_is_by_process(view))
 		context->comm = context->process;
-	if (!view->format->is_capture || context->process == context->comm)
-		context->process = 0;
-	if (view->format->is_capture)
-		keys = view->keys.set | BIT(KEY_PID);
-	if (!(keys & (BIT(KEY_COMM) | BIT(KEY_PID) | BIT(KEY_TID))))
-		context->comm = 0;
-	if (!(keys & BIT(KEY_PID)))
-		context->pid = 0;
-	if (!(keys & BIT(KEY_TID)))
-		context->tid = 0;
-	if (!(keys & BIT(KEY_CPU)))
-		context->cpu = 0;
-	if (!view_has(view, KEY_CONTEXT) && !activity_is_off_cpu(context->activity))
-		context->activity = ACTIVITY_ON_CPU;
+	if (view->format->is_capture && context->process != context->comm)
+		narrow.process = context->process;
+	if (!view_is_table(view))
+		keys |= BIT(view->format->is_capture ? KEY_PID : KEY_COMM);
+	if (activity_is_off_cpu(context->activity))
+		keys |= BIT(KEY_CONTEXT);
+	keys_copy_fields(keys, &narrow, context);
+	*context = narrow;
 }
 
 bool view_admits_step(const struct view *view, const struct profile *profile, struct step step)

@@ -4,24 +4,12 @@
 
 #include "report/profile.h"
 #include "report/view/format.h"
+#include "report/view/keys.h"
 
 /* Percentages are held as millionths of the whole. */
 enum {
 	PERCENT = 10000,
 	DEFAULT_TREE_THRESHOLD = PERCENT / 2
-};
-
-enum key {
-	KEY_COMM,
-	KEY_PID,
-	KEY_TID,
-	KEY_CPU,
-	KEY_DSO,
-	KEY_SYM,
-	KEY_SRCLINE,
-	KEY_SRCFILE,
-	KEY_CONTEXT,
-	KEY_COUNT
 };
 
 /* For an option whose default depends on the profile. */
@@ -50,12 +38,6 @@ struct tree_options {
 	enum tree_key key;
 	enum choice caller_first;
 	uint64_t threshold;
-};
-
-struct sort_keys {
-	uint8_t order[KEY_COUNT];
-	uint8_t count;
-	uint32_t set; /* a bit for each */
 };
 
 enum range_kind {

@@ -104,10 +104,9 @@ static void take_label(const struct reading *reading, struct reader message,
 		context->process = string_at(reading, label.low[LABEL_TEXT]);
 	else if (!strcmp(key, "pid"))
 		context->pid = number;
-	else if (!strcmp(key, "tid"))
-		context->tid = number;
-	else if (!strcmp(key, "cpu"))
-		context->cpu = number;
+	for (uint32_t i = 0; i < key_count; i++)
+		if (key_table[i].if_not_saved && !strcmp(key, key_table[i].name))
+			key_set(&key_table[i], context, number);
 	for (uint32_t i = 0; !strcmp(key, "context") && i < ACTIVITY_COUNT; i++)
 		if (!strcmp(text_at(reading, label.low[LABEL_TEXT]), activity_name(i)))
 			context->activity = i;
@@ -191,19 +190,23 @@ static bool keep_to_budget(struct reading *reading)
 	return true;
 }
 
+static struct context unknown_context(struct profile *profile)
+{
+	struct context context = { .comm = strings_add(&profile->strings, "?"), .pid = UINT32_MAX };
+
+	for (uint32_t i = 0; i < key_count; i++)
+		if (key_table[i].if_not_saved)
+			key_set(&key_table[i], &context, UINT32_MAX);
+	return context;
+}
+
 static bool read_sample(struct reading *reading, const struct proto_field *field)
 {
 	struct profile *profile = reading->profile;
 	struct sample sample;
 	struct count *count;
 
-	sample.context = (struct context){ 0,
-					   strings_add(&profile->strings, "?"),
-					   UINT32_MAX,
-					   UINT32_MAX,
-					   UINT32_MAX,
-					   0,
-					   ACTIVITY_ON_CPU };
+	sample.context = unknown_context(profile);
 	sample.stack[0] = sample.depth = sample.value_count = 0;
 	sample.samples = !reading->version;
 	sample.weight = 0;
@@ -211,8 +214,10 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 		return false;
 	if (!reading->version)
 		add_to_totals(profile, &sample);
-	reading->has_tids |= sample.context.tid != UINT32_MAX;
-	reading->has_cpus |= sample.context.cpu != UINT32_MAX;
+	for (uint32_t i = 0; i < key_count; i++)
+		if (key_table[i].if_not_saved &&
+		    key_get(&key_table[i], &sample.context) != UINT32_MAX)
+			reading->saved_keys |= BIT(i);
 	if (!view_needs_stacks(reading->view))
 		sample.depth = MIN(sample.depth, 1);
 	if (!sample.depth || !view_admits(reading->view, profile, &sample.context))
@@ -248,6 +253,19 @@ bool pprof_recognize(struct span data)
 	while (proto_next(&in, &field))
 		has_strings |= field.number == PROFILE_STRING && !field.contents.size;
 	return has_strings && reader_ok(&in);
+}
+
+/* Fails if the view sorts or filters by what was not saved. */
+static bool check_keys(const struct reading *reading, const char *name, struct error *error)
+{
+	const struct view *view = reading->view;
+	uint64_t wanted =
+		view->keys.set | (view->tids ? BIT(KEY_TID) : 0) | (view->cpus ? BIT(KEY_CPU) : 0);
+
+	for (uint32_t i = 0; i < key_count; i++)
+		if (key_table[i].if_not_saved && (wanted & ~reading->saved_keys & BIT(i)))
+			return fail(error, "%s: %s", name, key_table[i].if_not_saved);
+	return true;
 }
 
 bool pprof_read(struct span data, const char *name, const struct view *view,
@@ -287,10 +305,5 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 		return fail(error, "%s: was written by a newer prof; read it with that", name);
 	if (!ok || !profile->events.count)
 		return fail(error, "%s: is a damaged pprof file; copy or capture it again", name);
-	if ((!reading.has_tids && (view_has(view, KEY_TID) || view->tids)) ||
-	    (!reading.has_cpus && (view_has(view, KEY_CPU) || view->cpus)))
-		return fail(error,
-			    "%s: does not tell threads or CPUs apart; capture with -s tid,cpu",
-			    name);
-	return true;
+	return check_keys(&reading, name, error);
 }

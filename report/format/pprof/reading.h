@@ -26,7 +26,7 @@ struct reading {
 	size_t mapping_bytes; /* that the mappings so far will take as DSOs */
 	uint32_t samples_at, weight_at; /* among the values of a file that is not ours */
 	uint64_t default_type, version;
-	bool has_tids, has_cpus;
+	uint32_t saved_keys; /* the set of those that some sample has a label for */
 	bool out_of_memory;
 };
 

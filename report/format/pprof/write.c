@@ -98,10 +98,13 @@ static void put_context(struct writer *writer, const struct context *context)
 			  number_of(writer, activity_name(context->activity)));
 	if (context->pid != UINT32_MAX)
 		put_label(writer, "pid", LABEL_NUMBER, context->pid);
-	if (view_has(writer->view, KEY_TID) && context->tid != UINT32_MAX)
-		put_label(writer, "tid", LABEL_NUMBER, context->tid);
-	if (view_has(writer->view, KEY_CPU) && context->cpu != UINT32_MAX)
-		put_label(writer, "cpu", LABEL_NUMBER, context->cpu);
+	for (uint32_t i = 0; i < key_count; i++) {
+		const struct sort_key *key = &key_table[i];
+
+		if (key->if_not_saved && view_has(writer->view, i) &&
+		    key_get(key, context) != UINT32_MAX)
+			put_label(writer, key->name, LABEL_NUMBER, key_get(key, context));
+	}
 }
 
 static void write_sample(struct writer *writer, const struct count *count)

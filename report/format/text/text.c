@@ -10,22 +10,8 @@
 enum {
 	BRIEF_ROWS = 25,
 	BRIEF_LINES = 150,
-	ID_WIDTH = 7,
 	SHARE_WIDTH = 8,
-	TOP_OBJECT_WIDTH = sizeof("[kernel.kallsyms]") - 1,
 	SAMPLES_WIDTH = 12,
-};
-
-/* A rare long name pushes its own row to the right, not the whole column. */
-static const struct column {
-	const char *title;
-	uint8_t widest;
-} columns[KEY_COUNT] = {
-	[KEY_COMM] = { "Command", 15 },	       [KEY_PID] = { "    Pid:Command", 23 },
-	[KEY_TID] = { "    Tid:Command", 23 }, [KEY_CPU] = { "CPU", 4 },
-	[KEY_DSO] = { "Shared Object", 20 },   [KEY_SYM] = { "Symbol", 36 },
-	[KEY_SRCLINE] = { "Source:Line", 28 }, [KEY_SRCFILE] = { "Source File", 24 },
-	[KEY_CONTEXT] = { "Context", 9 },
 };
 
 /* A column's last share. Most rows repeat it, and printing a fraction is slow. */
@@ -39,86 +25,36 @@ struct text_table {
 	const struct rows *rows;
 	const char *separator; /* NULL for aligned columns */
 	struct escaping escaping; /* what must not appear in a name */
-	uint32_t widths[KEY_COUNT];
+	uint32_t widths[KEY_LIMIT];
 	struct share total, self;
 	bool children;
 };
 
-/* A spreadsheet would take a field that starts with one of these for a formula. */
-static void write_field(const struct text_table *table, const char *name)
+static struct cell_text cell_text_of(const struct text_table *table, struct out *out)
 {
-	if (table->separator && *name && strchr("=+-@", *name))
-		out_printf(table->out, "\\x%02x", *name++);
-	out_name_in(table->out, name, &table->escaping);
-}
-
-static void write_source(const struct text_table *table, enum key key, struct label label)
-{
-	const struct profile *profile = table->rows->profile;
-	const struct view *view = table->rows->view;
-	struct source_line source = { label.where, 0 };
-
-	if (label.where && view_has(view, KEY_SRCLINE))
-		source = *profile_source(profile, label.where);
-	if (source.file) {
-		write_field(table, label_file(profile, source.file, view->full_paths));
-		if (key == KEY_SRCLINE)
-			out_printf(table->out, ":%u", source.line);
-	} else if (key == KEY_SRCFILE) {
-		out_string(table->out, "??");
-	} else {
-		write_field(table, label_text(profile, label));
-		label_write_offset(table->out, profile, label);
-	}
-}
-
-static void write_cell(const struct text_table *table, enum key key, const struct row *row)
-{
-	const struct profile *profile = table->rows->profile;
-	const struct context *context = profile_context(profile, row->context);
-	struct out *out = table->out;
-
-	if (key == KEY_COMM) {
-		write_field(table, profile_string(profile, context->comm));
-	} else if (key == KEY_PID || key == KEY_TID) {
-		out_printf(out, "%*d:", table->separator ? 0 : ID_WIDTH,
-			   (int32_t)(key == KEY_PID ? context->pid : context->tid));
-		out_name_in(out, profile_string(profile, context->comm), &table->escaping);
-	} else if (key == KEY_CPU) {
-		out_printf(out, context->cpu == UINT32_MAX ? "?" : "%03u", context->cpu);
-	} else if (key == KEY_CONTEXT) {
-		out_string(out, activity_name(context->activity));
-	} else if (key == KEY_DSO) {
-		write_field(table, label_object(profile, row->label));
-	} else if (key == KEY_SRCLINE || key == KEY_SRCFILE) {
-		write_source(table, key, row->label);
-	} else {
-		out_string(out,
-			   label_flags(profile, row->label) & FUNCTION_KERNEL ? "[k] " : "[.] ");
-		label_write(out, profile, row->label, &table->escaping);
-		if (label_flags(profile, row->label) & FUNCTION_INLINED)
-			out_string(out, " (inlined)");
-	}
+	return (struct cell_text){ out, table->escaping, table->separator != NULL };
 }
 
 /* Cells are measured by writing them to nowhere. */
 static void measure(struct text_table *table, uint32_t count)
 {
-	const struct sort_keys *keys = &table->rows->view->keys;
-	struct text_table trial = *table;
+	const struct rows *rows = table->rows;
+	const struct sort_keys *keys = &rows->view->keys;
 	struct out nowhere;
+	struct cell_text trial = cell_text_of(table, &nowhere);
 
-	trial.out = &nowhere;
 	for (uint32_t k = 0; k < keys->count; k++) {
-		enum key key = keys->order[k];
-		uint64_t width = strlen(columns[key].title);
+		const struct sort_key *key = &key_table[keys->order[k]];
+		uint64_t width = strlen(key->title);
 
-		for (uint32_t i = 0; i < count && width < columns[key].widest; i++) {
+		for (uint32_t i = 0; i < count && width < key->widest; i++) {
+			struct key_cell cell = rows_cell(rows, rows_at(rows, rows->order[i]));
+
 			out_init(&nowhere, -1);
-			write_cell(&trial, key, rows_at(table->rows, table->rows->order[i]));
+			key->write(&trial, &cell);
 			width = MAX(width, nowhere.total);
 		}
-		table->widths[key] = (uint32_t)MIN(width, columns[key].widest);
+		table->widths[keys->order[k]] = (uint32_t)MIN(width, key->widest);
 	}
 }
 
@@ -143,13 +79,13 @@ static void write_titles(const struct text_table *table, bool dotted)
 	if (view->show_samples)
 		write_title(table, "     Samples", SAMPLES_WIDTH, dotted, gap);
 	for (uint32_t k = 0; k < view->keys.count; k++) {
-		enum key key = view->keys.order[k];
+		uint32_t key = view->keys.order[k];
 
-		write_title(table, columns[key].title, table->widths[key], dotted, gap);
+		write_title(table, key_table[key].title, table->widths[key], dotted, gap);
 		if (!dotted && !table->separator && k + 1U < view->keys.count)
 			out_repeat(table->out, ' ',
 				   (int64_t)table->widths[key] -
-					   (int64_t)strlen(columns[key].title));
+					   (int64_t)strlen(key_table[key].title));
 	}
 	out_char(table->out, '\n');
 }
@@ -172,6 +108,8 @@ static void write_row(struct text_table *table, const struct row *row)
 	const char *gap = table->separator ? table->separator : "  ";
 	int32_t aligned = !table->separator;
 	struct out *out = table->out;
+	struct cell_text text = cell_text_of(table, out);
+	struct key_cell cell = rows_cell(table->rows, row);
 
 	write_share(table, &table->total, row->total, aligned * (SHARE_WIDTH + 1));
 	if (table->children) {
@@ -183,12 +121,12 @@ static void write_row(struct text_table *table, const struct row *row)
 		out_number(out, row->samples, 10, aligned * SAMPLES_WIDTH);
 	}
 	for (uint32_t k = 0; k < view->keys.count; k++) {
-		enum key key = view->keys.order[k];
+		uint32_t key = view->keys.order[k];
 		uint64_t start;
 
 		out_string(out, gap);
 		start = out->total;
-		write_cell(table, key, row);
+		key_table[key].write(&text, &cell);
 		if (aligned && k + 1U < view->keys.count)
 			out_repeat(out, ' ', (int64_t)(table->widths[key] + start - out->total));
 	}
@@ -330,8 +268,9 @@ bool text_write_top(struct out *out, const struct view *view, const struct profi
 				    .children = view_has_children(view, profile) };
 	bool ok = rows_build(&rows, view, profile, view_main_event(profile));
 
-	for (uint32_t key = 0; key < KEY_COUNT; key++)
-		table.widths[key] = key == KEY_DSO ? TOP_OBJECT_WIDTH : columns[key].widest;
+	for (uint32_t key = 0; key < key_count; key++)
+		table.widths[key] = key_table[key].fixed_width ? key_table[key].fixed_width
+							       : key_table[key].widest;
 	write_titles(&table, false);
 	for (uint32_t i = 0; i < MIN(rows.shown, view->row_limit); i++)
 		write_row(&table, rows_at(&rows, rows.order[i]));
