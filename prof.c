@@ -9,14 +9,14 @@
 #include "cmd/common/output.h"
 #include "cmd/common/start.h"
 
-static int refuse(int argc, char **argv)
-{
-	(void)argc;
-	usage_error(NULL, "%s was left out of this build; add it to make's COMMANDS", argv[0]);
-}
+/* The Makefile lists the commands that it leaves out, and puts this in the place of each. */
+#ifndef MISSING_COMMANDS
+#define MISSING_COMMANDS ""
+#endif
+const struct command command_left_out = { 0 };
 
-/* The Makefile puts this in the place of each command that COMMANDS does not name. */
-const struct command command_left_out = { .main = refuse };
+/* These measure the system that they run on, so a host cannot stand in for it. */
+#define LIVE_COMMANDS "run,record,top,stat,check,probe"
 
 /* The Makefile reads these lines: one command on each. */
 /* clang-format off */
@@ -53,24 +53,34 @@ static int print_help(int fd, int status)
 	return output_end(&output, status);
 }
 
+static _Noreturn void refuse(const char *name)
+{
+	usage_error(
+		NULL, "there is no command '%s' in this build; use the full edition %s", name,
+		word_index(LIVE_COMMANDS, name) >= 0
+			? "here"
+			: "on a host, which reads what `prof record` and `prof run --serial` write");
+}
+
 static const struct command *find_command(const char *name)
 {
 	struct near_names near = { .wanted = name };
-	bool is_partial = false;
 	char hint[128];
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (commands[i] == &command_left_out)
-			is_partial = true;
-		else if (!strcmp(commands[i]->name, name))
+			continue;
+		if (!strcmp(commands[i]->name, name))
 			return commands[i];
-		else
-			near_offer(&near, commands[i]->name);
+		near_offer(&near, commands[i]->name);
+	}
+	if (word_index(MISSING_COMMANDS, name) >= 0)
+		refuse(name);
 	near_describe(&near, "", hint, sizeof(hint));
-	if (*hint && !is_partial)
+	if (*hint)
 		usage_error(NULL, "there is no command '%s' (%s)", name, hint);
-	usage_error(NULL, "there is no command '%s'%s; to profile a program, use `prof -- %s`",
-		    name, is_partial ? " in this build" : "", name);
+	usage_error(NULL, "there is no command '%s'; to profile a program, use `prof -- %s`", name,
+		    name);
 }
 
 static int dispatch(int argc, char **argv)
@@ -78,7 +88,7 @@ static int dispatch(int argc, char **argv)
 	const char *word = argc > 1 ? argv[1] : NULL;
 
 	if (argc && ends_with(argv[0], "addr2line"))
-		return command_addr2line.main(argc, argv);
+		return find_command("addr2line")->main(argc, argv);
 	if (!word)
 		return print_help(STDERR_FILENO, STATUS_USAGE);
 	if (word_index("--version,-V,version", word) >= 0)
@@ -89,7 +99,7 @@ static int dispatch(int argc, char **argv)
 		return print_help(STDOUT_FILENO, STATUS_DONE);
 	}
 	if (word[0] == '-')
-		return command_run.main(argc, argv);
+		return find_command("run")->main(argc, argv);
 	return find_command(word)->main(argc - 1, argv + 1);
 }
 

@@ -18,6 +18,7 @@ enum unpack_status {
 	UNPACK_ZSTD,
 	UNPACK_TOO_LARGE,
 	UNPACK_NO_MEMORY,
+	UNPACK_LEFT_OUT, /* of this edition */
 };
 
 /* On success, the caller frees *DATA. */

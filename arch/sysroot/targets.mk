@@ -15,9 +15,6 @@ CPU_FLAGS_powerpc := -mlong-double-64
 # A 32-bit ARM program may meet an arm64 kernel with 64K pages. Its file needs no padding for that.
 LDFLAGS_armv7 := -Wl,-z,max-page-size=65536,-z,common-page-size=16
 
-# armv7 has the tightest budgets, so libelf's assertions and a table that zlib can compute stay out.
-SMALL_armv7 := -DBUILDFIXED -DNDEBUG
-
 cpu_of = $(firstword $(subst -, ,$1))
 compiler_cpu = $(call cpu_of,$(shell $(CC) -dumpmachine 2>/dev/null))
 
@@ -29,7 +26,6 @@ endif
 
 TRIPLET := $(or $(TRIPLET_$(TARGET)),$(TARGET)-linux-gnu)
 CPU_FLAGS := $(CPU_FLAGS_$(TARGET))
-SMALL += $(SMALL_$(TARGET))
 
 ifeq ($(origin TARGET) $(origin CC),command line default)
 ifneq ($(compiler_cpu),$(TARGET))
