@@ -7,14 +7,19 @@ static const struct landmark landmarks[] = {
 	{ .size = 0 },
 };
 
+#define X0_TO_X30_SP_PC REGISTERS(0, 32)
+#define PROLOGUE_SCRATCH REGISTERS(9, 12) /* locate a large frame while it is set up */
+#define CALLEE_SAVED REGISTERS(19, 28)
+#define FP_LR_SP REGISTERS(29, 31)
+
 const struct frames frames_arm64 = {
-	.sampled = 0x1ffffffff,
+	.sampled = X0_TO_X30_SP_PC,
 	.kernel_count = 32,
 	.kernel_pc = 32,
 	.sp = 31,
 	.fp = 29,
 	.link = 30,
-	.tracked = 0xfff81e00,
+	.tracked = PROLOGUE_SCRATCH | CALLEE_SAVED | FP_LR_SP,
 	.landmarks = landmarks,
 	.context = { NULL, 32, 8, 32 },
 	.signed_returns = true,

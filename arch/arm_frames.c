@@ -11,15 +11,17 @@ static const struct landmark landmarks[] = {
 	{ .size = 0 },
 };
 
+#define R0_TO_PC REGISTERS(0, 15)
+
 /* A 64-bit kernel gives a 32-bit task's r0 to r14 the same numbers. */
 const struct frames frames_arm = {
-	.sampled = 0xffff,
+	.sampled = R0_TO_PC,
 	.kernel_count = 16,
 	.kernel_pc = 15,
 	.sp = 13,
 	.fp = 11,
 	.link = 14,
-	.tracked = 0xffff,
+	.tracked = R0_TO_PC,
 	.landmarks = landmarks,
 	.context = { NULL, 16, 4, 15 },
 	.analyse = arm_analyse,

@@ -55,13 +55,20 @@ struct signal_context {
 	int8_t pc; /* its slot */
 };
 
+/* The registers from FIRST to LAST, as a mask. */
+#define REGISTERS(first, last) (BIT((last) + 1) - BIT(first))
+
 struct frames {
 	uint64_t sampled; /* the registers to ask the kernel for, by its numbers */
 	const uint8_t *numbers; /* ours for each of the kernel's; NULL where they are the same */
 	uint8_t kernel_count; /* how many the kernel has */
 	uint8_t kernel_pc;
 	uint8_t sp, fp, link; /* `link` is NO_REGISTER where calls push the return address */
-	uint64_t tracked; /* the registers that rules may depend on; fewer than SAVED_LIMIT */
+	/*
+	 * The registers that rules may depend on, by our numbers: those that a call preserves, and
+	 * any that holds a return address or a frame's address for a while. Fewer than SAVED_LIMIT.
+	 */
+	uint64_t tracked;
 	bool signed_returns; /* the top bits of a return address may hold a signature */
 
 	/* A frame record has the caller's fp, return address and sp so many words from fp. */

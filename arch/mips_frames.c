@@ -10,14 +10,22 @@ static const struct landmark landmarks[] = {
 	{ .size = 0 },
 };
 
+#define PC_AND_R1_TO_R31 REGISTERS(0, 31) /* the kernel has pc in the place of $zero */
+#define K0_K1 REGISTERS(26, 27) /* the kernel's own */
+#define V0_V1 REGISTERS(2, 3)
+#define T7 BIT(15) /* holds the return address in a lazy-binding stub */
+#define CALLEE_SAVED REGISTERS(16, 23)
+#define T8_T9 REGISTERS(24, 25)
+#define SP_FP_RA REGISTERS(29, 31)
+
 const struct frames frames_mips = {
-	.sampled = 0xf3ffffff,
+	.sampled = PC_AND_R1_TO_R31 & ~K0_K1,
 	.kernel_count = 32,
 	.kernel_pc = 0,
 	.sp = 29,
 	.fp = 30,
 	.link = 31,
-	.tracked = 0xe3ff800c,
+	.tracked = V0_V1 | T7 | CALLEE_SAVED | T8_T9 | SP_FP_RA,
 	.landmarks = landmarks,
 	.context = { NULL, 32, 8, -1 },
 	.analyse = mips_analyse,

@@ -32,15 +32,21 @@ static const uint8_t numbers[] = {
 };
 /* clang-format on */
 
+#define R0_SP REGISTERS(0, 1) /* r0 carries the return address to and from the stack */
+#define PROLOGUE_SCRATCH REGISTERS(11, 12) /* locate a large frame while it is set up */
+#define GOT_FP REGISTERS(30, 31)
+#define KERNEL_NIP BIT(32)
+#define KERNEL_LINK BIT(36)
+
 const struct frames frames_powerpc = {
-	.sampled = 0x11c0001803,
+	.sampled = R0_SP | PROLOGUE_SCRATCH | GOT_FP | KERNEL_NIP | KERNEL_LINK,
 	.numbers = numbers,
 	.kernel_count = sizeof(numbers),
 	.kernel_pc = 32,
 	.sp = 1,
 	.fp = 31,
 	.link = REGISTER_POWERPC_LINK,
-	.tracked = 0x1c0001803,
+	.tracked = R0_SP | PROLOGUE_SCRATCH | GOT_FP | BIT(REGISTER_POWERPC_LINK),
 	.has_back_chain = true,
 	.landmarks = landmarks,
 	.context = { numbers, sizeof(numbers), 4, 32 },

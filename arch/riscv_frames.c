@@ -7,14 +7,19 @@ static const struct landmark landmarks[] = {
 	{ .size = 0 },
 };
 
+#define PC_AND_X1_TO_X31 REGISTERS(0, 31) /* the kernel has pc in the place of x0 */
+#define RA_SP REGISTERS(1, 2)
+#define T0_TO_T2 REGISTERS(5, 7) /* the second link register, and a prologue's scratch */
+#define CALLEE_SAVED (REGISTERS(8, 9) | REGISTERS(18, 27))
+
 const struct frames frames_riscv64 = {
-	.sampled = 0xffffffff,
+	.sampled = PC_AND_X1_TO_X31,
 	.kernel_count = 32,
 	.kernel_pc = 0,
 	.sp = 2,
 	.fp = 8,
 	.link = 1,
-	.tracked = 0x0ffc03e6,
+	.tracked = RA_SP | T0_TO_T2 | CALLEE_SAVED,
 	.landmarks = landmarks,
 	.context = { NULL, 32, 8, 0 },
 	.has_frame_record = true,

@@ -95,8 +95,13 @@ static const uint8_t context_32[] = { 7, 6, 5, 4, 3, 2, 1, 0, NO_REGISTER, NO_RE
 #define NOT_WANTED \
 	NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER
 
+#define KERNEL_AX_TO_IP REGISTERS(0, 8)
+#define KERNEL_R8_TO_R15 REGISTERS(16, 23)
+#define RAX_TO_RIP REGISTERS(0, 16)
+#define EAX_TO_EIP REGISTERS(0, 8)
+
 const struct frames frames_x86_64 = {
-	.sampled = 0xff01ff,
+	.sampled = KERNEL_AX_TO_IP | KERNEL_R8_TO_R15,
 	.numbers = (const uint8_t[]){ 0, 3, 2, 1, 4, 5, 6, 7, 16, NOT_WANTED, 8, 9, 10, 11, 12, 13,
 				      14, 15 },
 	.kernel_count = 24,
@@ -104,7 +109,7 @@ const struct frames frames_x86_64 = {
 	.sp = 7,
 	.fp = 6,
 	.link = NO_REGISTER,
-	.tracked = 0x1ffff,
+	.tracked = RAX_TO_RIP,
 	.has_frame_record = true,
 	.record_gives_sp = true,
 	.record_return = 1,
@@ -116,14 +121,14 @@ const struct frames frames_x86_64 = {
 };
 
 const struct frames frames_i386 = {
-	.sampled = 0x1ff,
+	.sampled = KERNEL_AX_TO_IP,
 	.numbers = (const uint8_t[]){ 0, 3, 1, 2, 6, 7, 5, 4, 8 },
 	.kernel_count = 9,
 	.kernel_pc = 8,
 	.sp = 4,
 	.fp = 5,
 	.link = NO_REGISTER,
-	.tracked = 0x1ff,
+	.tracked = EAX_TO_EIP,
 	.has_frame_record = true,
 	.record_gives_sp = true,
 	.record_return = 1,
