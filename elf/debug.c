@@ -128,8 +128,59 @@ static struct span read_section(struct dwarf_file *file, enum dwarf_section whic
 	return trouble ? (struct span){ 0 } : (struct span){ buffer->items, size };
 }
 
-static const struct dwarf_owner owner = { read_section, release_bytes, debug_next_split,
-					  debug_supplement };
+static struct debug_file *open_split(const char *path)
+{
+	struct image image;
+
+	return *path && image_open_mapping(&image, file_map_path(path))
+		       ? debug_adopt(&image, ".dwo")
+		       : NULL;
+}
+
+static void find_package(struct debug_file *debug)
+{
+	char name[PATH_MAX], path[PATH_MAX];
+
+	debug->sought_package = true;
+	text_format(name, sizeof(name), "%s.dwp", debug->path);
+	for (uint32_t i = 0; !debug->package && debug_link_path(debug, "", name, i, path); i++)
+		debug->package = open_split(path);
+}
+
+/* The package beside the program, then the .dwo file in each place where it might be. */
+static struct dwarf_file *next_split(struct dwarf_file *file, const char *folder, const char *name,
+				     uint32_t *attempt)
+{
+	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
+	char path[PATH_MAX];
+
+	debug_close(debug->split);
+	debug->split = NULL;
+	if (!debug->sought_package)
+		find_package(debug);
+	if (!*attempt && ++*attempt && debug->package)
+		return &debug->package->dwarf;
+	while (!debug->split &&
+	       debug_link_path(debug, folder ? folder : "", name, (*attempt)++ - 1, path))
+		debug->split = open_split(path);
+	return debug->split ? &debug->split->dwarf : NULL;
+}
+
+static struct dwarf_file *open_supplement(struct dwarf_file *file)
+{
+	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
+	struct image image;
+
+	if (!debug->sought_supplement && debug_link_supplement(debug, &image)) {
+		file->stored_size += image.file.size;
+		debug->supplement = debug_adopt(&image, "");
+	}
+	debug->sought_supplement = true;
+	return debug->supplement ? &debug->supplement->dwarf : NULL;
+}
+
+static const struct dwarf_owner owner = { read_section, release_bytes, next_split,
+					  open_supplement };
 
 static void note_code(struct dwarf_file *file, const GElf_Shdr *header)
 {

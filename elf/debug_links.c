@@ -1,11 +1,8 @@
 #include "elf/debug_links.h"
 
-#include <limits.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/text.h"
-#include "elf/debug.h"
 #include "elf/locate.h"
 
 /* The ways to read a name that was right where the file was built. */
@@ -24,11 +21,7 @@ static int folder_length(const char *path)
 	return (int)(base_name(path) - path);
 }
 
-/*
- * Writes the path number INDEX at which NAME, from FOLDER, might be now: each reading without a
- * root, then in each folder of debug files. "" for none; false past the last.
- */
-static bool place_of(const struct debug_file *debug, const char *folder, const char *name,
+bool debug_link_path(const struct debug_file *debug, const char *folder, const char *name,
 		     uint32_t index, char path[PATH_MAX])
 {
 	const char *program = debug->path, *own = debug->image.path ? debug->image.path : "";
@@ -56,42 +49,6 @@ static bool place_of(const struct debug_file *debug, const char *folder, const c
 	return true;
 }
 
-static struct debug_file *open_split(const char *path)
-{
-	struct image image;
-
-	return *path && image_open_mapping(&image, file_map_path(path))
-		       ? debug_adopt(&image, ".dwo")
-		       : NULL;
-}
-
-static void find_package(struct debug_file *debug)
-{
-	char name[PATH_MAX], path[PATH_MAX];
-
-	debug->sought_package = true;
-	text_format(name, sizeof(name), "%s.dwp", debug->path);
-	for (uint32_t i = 0; !debug->package && place_of(debug, "", name, i, path); i++)
-		debug->package = open_split(path);
-}
-
-struct dwarf_file *debug_next_split(struct dwarf_file *file, const char *folder, const char *name,
-				    uint32_t *attempt)
-{
-	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
-	char path[PATH_MAX];
-
-	debug_close(debug->split);
-	debug->split = NULL;
-	if (!debug->sought_package)
-		find_package(debug);
-	if (!*attempt && ++*attempt && debug->package)
-		return &debug->package->dwarf;
-	while (!debug->split && place_of(debug, folder ? folder : "", name, (*attempt)++ - 1, path))
-		debug->split = open_split(path);
-	return debug->split ? &debug->split->dwarf : NULL;
-}
-
 /* The name and identity that a file gives for its supplement; of a supplement, its own identity. */
 static const char *read_link(const struct image *image, struct build_id *id)
 {
@@ -115,7 +72,7 @@ static bool any_file(const struct image *image)
 	return image->elf != NULL;
 }
 
-static bool find_supplement(const struct debug_file *debug, struct image *found)
+bool debug_link_supplement(const struct debug_file *debug, struct image *found)
 {
 	struct build_id wanted, id;
 	const char *name = read_link(&debug->image, &wanted);
@@ -123,7 +80,7 @@ static bool find_supplement(const struct debug_file *debug, struct image *found)
 
 	if (!name || !wanted.size)
 		return false;
-	for (uint32_t i = 0; place_of(debug, "", name, i, path); i++) {
+	for (uint32_t i = 0; debug_link_path(debug, "", name, i, path); i++) {
 		if (!*path || !image_open_path(found, path))
 			continue;
 		read_link(found, &id);
@@ -133,17 +90,4 @@ static bool find_supplement(const struct debug_file *debug, struct image *found)
 		image_close(found);
 	}
 	return locate_by_build_id(debug->paths, &wanted, any_file, found);
-}
-
-struct dwarf_file *debug_supplement(struct dwarf_file *file)
-{
-	struct debug_file *debug = CONTAINER_OF(file, struct debug_file, dwarf);
-	struct image image;
-
-	if (!debug->sought_supplement && find_supplement(debug, &image)) {
-		file->stored_size += image.file.size;
-		debug->supplement = debug_adopt(&image, "");
-	}
-	debug->sought_supplement = true;
-	return debug->supplement ? &debug->supplement->dwarf : NULL;
 }

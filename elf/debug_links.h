@@ -1,14 +1,19 @@
-/* Finds the other files that a file's DWARF needs. These are calls of its struct dwarf_owner. */
+/* Finds the other files that a file's DWARF needs. */
 #ifndef ELF_DEBUG_LINKS_H
 #define ELF_DEBUG_LINKS_H
 
-#include "dwarf/file.h"
+#include <limits.h>
 
-/* The package beside the program, then the .dwo file in each place where it might be. */
-struct dwarf_file *debug_next_split(struct dwarf_file *file, const char *folder, const char *name,
-				    uint32_t *attempt);
+#include "elf/debug.h"
 
-/* The file that .gnu_debugaltlink or .debug_sup names. */
-struct dwarf_file *debug_supplement(struct dwarf_file *file);
+/*
+ * Writes the path number INDEX at which NAME, from FOLDER, might be now: each reading without a
+ * root, then in each folder of debug files. "" for none; false past the last.
+ */
+bool debug_link_path(const struct debug_file *debug, const char *folder, const char *name,
+		     uint32_t index, char path[PATH_MAX]);
+
+/* Opens the file that .gnu_debugaltlink or .debug_sup names. */
+bool debug_link_supplement(const struct debug_file *debug, struct image *found);
 
 #endif

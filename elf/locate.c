@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "elf/hold.h"
-#include "elf/kernel/kernel.h"
+#include "elf/kernel/running.h"
 
 /* What a candidate for a debug file must match. */
 struct wanted {

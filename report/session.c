@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "elf/hold.h"
-#include "elf/kernel/kernel.h"
+#include "elf/kernel/running.h"
 #include "event/process/procfs.h"
 #include "event/process/snapshot.h"
 

@@ -6,12 +6,6 @@
 #include "elf/dso.h"
 #include "elf/image.h"
 
-/* Fills in the build ID and anchor of the running kernel. */
-void kernel_describe_running(struct origin *origin);
-
-/* True if the kernel that runs here is the same build as the one that was sampled. */
-bool kernel_is_running(const struct origin *origin);
-
 /* Fails if a --kallsyms or -k file cannot be used at all, so that the user hears it at once. */
 bool kernel_check_paths(const struct search_paths *paths, struct error *error);
 
