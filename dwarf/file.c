@@ -1,5 +1,17 @@
 #include "dwarf/file.h"
 
+const char *const dwarf_section_names[DEBUG_SECTION_COUNT] = {
+	[DEBUG_INFO] = "info",	       [DEBUG_ABBREV] = "abbrev",
+	[DEBUG_LINE] = "line",	       [DEBUG_STR] = "str",
+	[DEBUG_LINE_STR] = "line_str", [DEBUG_STR_OFFSETS] = "str_offsets",
+	[DEBUG_ADDR] = "addr",	       [DEBUG_RANGES] = "ranges",
+	[DEBUG_RNGLISTS] = "rnglists", [DEBUG_LOC] = "loc",
+	[DEBUG_LOCLISTS] = "loclists", [DEBUG_ARANGES] = "aranges",
+	[DEBUG_PUBNAMES] = "pubnames", [DEBUG_GNU_PUBNAMES] = "gnu_pubnames",
+	[DEBUG_NAMES] = "names",       [DEBUG_CU_INDEX] = "cu_index",
+	[DEBUG_FRAME] = "frame",
+};
+
 void dwarf_file_note(struct dwarf_file *file, enum dwarf_trouble trouble)
 {
 	file->trouble = MAX(file->trouble, trouble);

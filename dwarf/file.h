@@ -29,10 +29,8 @@ enum dwarf_section {
 	DEBUG_SECTION_COUNT
 };
 
-/* In the same order, each after ".debug_". */
-#define DWARF_SECTION_NAMES                                                                    \
-	"info,abbrev,line,str,line_str,str_offsets,addr,ranges,rnglists,loc,loclists,aranges," \
-	"pubnames,gnu_pubnames,names,cu_index,frame"
+/* What follows ".debug_" in the name of each. */
+extern const char *const dwarf_section_names[DEBUG_SECTION_COUNT];
 
 /* Why answers are missing. Of several, the last in this list is kept. */
 enum dwarf_trouble {

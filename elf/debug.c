@@ -23,17 +23,16 @@ enum packing {
 /* Which of the reader's sections NAME is; DEBUG_SECTION_COUNT if none. */
 static uint32_t identify(const char *name, const char *suffix)
 {
-	const char *known = DWARF_SECTION_NAMES;
-	char word[16];
-	uint32_t i;
-
 	if (!skip_prefix(&name, ".debug_") && !skip_prefix(&name, ".zdebug_"))
 		return DEBUG_SECTION_COUNT;
-	for (i = 0; list_next(&known, word, sizeof(word)); i++)
-		if (starts_with(name, word) &&
-		    !strcmp(name + strlen(word), i == DEBUG_CU_INDEX ? "" : suffix))
-			break;
-	return i;
+	for (uint32_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
+		const char *rest = name;
+
+		if (skip_prefix(&rest, dwarf_section_names[i]) &&
+		    !strcmp(rest, i == DEBUG_CU_INDEX ? "" : suffix))
+			return i;
+	}
+	return DEBUG_SECTION_COUNT;
 }
 
 bool image_has_dwarf(const struct image *image)

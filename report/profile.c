@@ -17,8 +17,12 @@ static bool add_marker(struct profile *profile, enum marker marker, const char *
 
 const char *activity_name(enum activity activity)
 {
-	static const char names[][10] = { "on-cpu", "user", "kernel",  "softirq",
-					  "irq",    "idle", "off-cpu", "preempted" };
+	static const char *const names[ACTIVITY_COUNT] = {
+		[ACTIVITY_ON_CPU] = "on-cpu",	[ACTIVITY_USER] = "user",
+		[ACTIVITY_KERNEL] = "kernel",	[ACTIVITY_SOFTIRQ] = "softirq",
+		[ACTIVITY_IRQ] = "irq",		[ACTIVITY_IDLE] = "idle",
+		[ACTIVITY_OFF_CPU] = "off-cpu", [ACTIVITY_PREEMPTED] = "preempted",
+	};
 
 	return names[activity];
 }

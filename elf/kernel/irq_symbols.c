@@ -1,6 +1,7 @@
 #include "elf/kernel/irq_symbols.h"
 
 #include "base/sort.h"
+#include "base/text.h"
 #include "elf/kernel/kallsyms.h"
 #include "elf/kernel/kernel.h"
 #include "elf/symtab.h"
@@ -17,28 +18,34 @@ struct search {
 };
 
 /* The entry code of an interrupt is no sign of one: a task that is preempted leaves through it. */
+static const struct {
+	const char *prefix;
+	enum kernel_context where;
+} signs[] = {
+	{ "__do_softirq", IN_SOFTIRQ },
+	{ "handle_softirqs", IN_SOFTIRQ },
+	{ "handle_irq_event", IN_IRQ },
+	{ "__handle_irq_event", IN_IRQ },
+	{ "handle_percpu_", IN_IRQ },
+	{ "generic_handle_", IN_IRQ },
+	{ "__sysvec_", IN_IRQ },
+	{ "__common_interrupt", IN_IRQ },
+	{ "hrtimer_interrupt", IN_IRQ },
+	{ "irq_thread_fn", IN_IRQ },
+	{ "irq_forced_thread_fn", IN_IRQ },
+	{ "ipi_handler", IN_IRQ },
+	{ "__schedule", IN_SCHEDULER },
+	{ "schedule", IN_SCHEDULER },
+	{ "preempt_schedule", IN_SCHEDULER },
+	{ "io_schedule", IN_SCHEDULER },
+	{ "__perf_event_task_sched_out", IN_SCHEDULER },
+};
+
 static enum kernel_context kernel_context_of(const char *name)
 {
-	static const char *const prefixes[] = {
-		[IN_SOFTIRQ] = "__do_softirq,handle_softirqs",
-		[IN_IRQ] = "handle_irq_event,__handle_irq_event,handle_percpu_,generic_handle_,"
-			   "__sysvec_,__common_interrupt,hrtimer_interrupt,irq_thread_fn,"
-			   "irq_forced_thread_fn,ipi_handler",
-		[IN_SCHEDULER] = "__schedule,schedule,preempt_schedule,io_schedule,"
-				 "__perf_event_task_sched_out",
-	};
-
-	for (uint32_t where = IN_SOFTIRQ; where < ARRAY_SIZE(prefixes); where++)
-		for (const char *at = prefixes[where]; *at; at += *at == ',') {
-			const char *rest = name;
-
-			for (; *at == *rest && *at && *at != ','; rest++)
-				at++;
-			if (!*at || *at == ',')
-				return where;
-			while (*at && *at != ',')
-				at++;
-		}
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		if (*name == *signs[i].prefix && starts_with(name, signs[i].prefix))
+			return signs[i].where;
 	return IN_TASK;
 }
 
