@@ -79,10 +79,11 @@ struct name_search {
 	uint32_t count;
 };
 
-static void count_name(void *context, const char *name)
+static void count_name(void *context, uint64_t address, const char *name)
 {
 	struct name_search *search = context;
 
+	(void)address;
 	search->count += !strcmp(name, search->near.wanted);
 	near_offer(&search->near, name);
 }
@@ -93,7 +94,7 @@ bool anchor_check_name(const char *path, const char *name, struct error *error)
 	char hint[400];
 
 	/* Without a list, the kernel will judge. */
-	if (!kallsyms_list(path, count_name, &search) || search.count == 1)
+	if (!kallsyms_each(path, count_name, &search) || search.count == 1)
 		return true;
 	near_describe(&search.near, "if it is inlined, give -k VMLINUX", hint, sizeof(hint));
 	if (search.count)

@@ -90,18 +90,35 @@ enum kallsyms_status kallsyms_find_anchor(const char *path, const char **name, u
 	return status_of(text_symbols, nonzero);
 }
 
-void kallsyms_each(const char *path, void (*see)(void *context, uint64_t address, const char *name),
+/* Copies "name\0tag" into TEXT. */
+static void split_name(const char *rest, char *text)
+{
+	size_t length = 0;
+
+	for (; (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 2; rest++)
+		text[length++] = *rest;
+	text[length++] = '\0';
+	for (rest = skip_blanks(rest); (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 1; rest++)
+		text[length++] = *rest;
+	text[length] = '\0';
+}
+
+bool kallsyms_each(const char *path, void (*see)(void *context, uint64_t address, const char *name),
 		   void *context)
 {
+	char name[SYMBOL_LIMIT];
 	struct lines lines;
 	struct entry entry;
 
 	if (!open_lines(&lines, path))
-		return;
+		return false;
 	for (const char *line; (line = lines_next(&lines));)
-		if (parse_line(line, &entry) && is_text(entry.type))
-			see(context, entry.address, entry.rest);
+		if (parse_line(line, &entry) && is_text(entry.type)) {
+			split_name(entry.rest, name);
+			see(context, entry.address, name);
+		}
 	close(lines.fd);
+	return true;
 }
 
 const char *kallsyms_tag(const struct candidate *candidate)
@@ -139,19 +156,6 @@ static bool ends_text(const char *name)
 {
 	return name[0] == '_' && name[1] == 'e' &&
 	       (!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
-}
-
-/* Copies "name\0tag" into TEXT. */
-static void split_name(const char *rest, char *text)
-{
-	size_t length = 0;
-
-	for (; (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 2; rest++)
-		text[length++] = *rest;
-	text[length++] = '\0';
-	for (rest = skip_blanks(rest); (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 1; rest++)
-		text[length++] = *rest;
-	text[length] = '\0';
 }
 
 static void consider(struct pass *pass, const struct entry *entry, uint32_t slot)
@@ -237,21 +241,4 @@ enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, st
 			answer->name = NULL;
 	}
 	return status_of(pass.text_symbols, pass.nonzero);
-}
-
-bool kallsyms_list(const char *path, void (*take)(void *context, const char *name), void *context)
-{
-	char name[SYMBOL_LIMIT];
-	struct lines lines;
-	struct entry entry;
-
-	if (!open_lines(&lines, path))
-		return false;
-	for (const char *line; (line = lines_next(&lines));)
-		if (parse_line(line, &entry) && is_text(entry.type)) {
-			split_name(entry.rest, name);
-			take(context, name);
-		}
-	close(lines.fd);
-	return true;
 }

@@ -23,15 +23,12 @@ enum kallsyms_status {
  */
 enum kallsyms_status kallsyms_find_anchor(const char *path, const char **name, uint64_t *address);
 
-/* Shows SEE each text symbol, in the order of the file. */
-void kallsyms_each(const char *path, void (*see)(void *context, uint64_t address, const char *name),
+/* Shows SEE each text symbol, without its tag, in order. False if the file cannot be read. */
+bool kallsyms_each(const char *path, void (*see)(void *context, uint64_t address, const char *name),
 		   void *context);
 
 /* Finishes NEAREST. A name is followed in memory by its tag, which kallsyms_tag() gives. */
 enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, struct arena *arena);
-
-/* Gives the name of each text symbol. False if the file cannot be read. */
-bool kallsyms_list(const char *path, void (*take)(void *context, const char *name), void *context);
 
 /* "[module]", "[bpf]" or the like; "" for the kernel's own image. */
 const char *kallsyms_tag(const struct candidate *candidate);
