@@ -3,9 +3,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
-#include <unistd.h>
 
 #include "base/text.h"
 
@@ -41,10 +39,9 @@ static void on_time_limit(int number)
 	longjmp(give_up, number);
 }
 
-/* The kernel's itimerval is four longs. On 32-bit targets, libc's call is mostly conversion. */
-static void limit_time(long microseconds)
+static void limit_time(suseconds_t microseconds)
 {
-	syscall(SYS_setitimer, ITIMER_VIRTUAL, (long[4]){ [3] = microseconds }, NULL);
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_usec = microseconds }, NULL);
 }
 
 static void append(const char *text, size_t length, void *context)

@@ -41,13 +41,11 @@ bool layout_sections(struct image *image)
 /* A kernel that cannot unload modules drops their exit code. */
 static bool keeps_exit_code(const struct image *image)
 {
+	static const char word[] = " mod_unload ";
 	struct section info;
 
-	image_find_section(image, ".modinfo", &info);
-	for (struct reader in = image_reader(image, info.bytes); reader_left(&in);)
-		if (strstr(read_string(&in), " mod_unload "))
-			return true;
-	return false;
+	return image_find_section(image, ".modinfo", &info) && info.bytes.size &&
+	       memmem(info.bytes.data, info.bytes.size, word, sizeof(word) - 1);
 }
 
 uint64_t layout_trusted_size(const struct image *image)
