@@ -31,12 +31,29 @@ struct result {
 
 static jmp_buf give_up;
 static volatile sig_atomic_t ran_out;
+static bool has_handler;
 
 /* Both demanglers have loops that write nothing, and that a short name can keep going for years. */
 static void on_time_limit(int number)
 {
 	ran_out = true;
 	longjmp(give_up, number);
+}
+
+/* Whoever started us may have left the signal blocked, and even pending. Ignoring it drops that. */
+static void listen_for_time_limit(void)
+{
+	struct sigaction action = { .sa_handler = on_time_limit, .sa_flags = SA_NODEFER };
+	sigset_t timer;
+
+	if (!has_handler) {
+		sigaction(SIGVTALRM, &(struct sigaction){ .sa_handler = SIG_IGN }, NULL);
+		sigaction(SIGVTALRM, &action, NULL);
+		has_handler = true;
+	}
+	sigemptyset(&timer);
+	sigaddset(&timer, SIGVTALRM);
+	sigprocmask(SIG_UNBLOCK, &timer, NULL);
 }
 
 static void limit_time(suseconds_t microseconds)
@@ -68,11 +85,10 @@ static bool run_demanglers(const char *mangled, bool parameters, struct result *
 /* The timer stops before this returns, as a jump into a function that has returned is fatal. */
 static bool try_demanglers(const char *mangled, bool parameters, struct result *result)
 {
-	struct sigaction action = { .sa_handler = on_time_limit, .sa_flags = SA_NODEFER };
 	volatile bool done = false;
 
 	if (!setjmp(give_up)) {
-		sigaction(SIGVTALRM, &action, NULL);
+		listen_for_time_limit();
 		limit_time(ran_out ? LATER_LIMIT_US : FIRST_LIMIT_US);
 		done = run_demanglers(mangled, parameters, result);
 	}

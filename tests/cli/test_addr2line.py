@@ -4,6 +4,7 @@ import os
 import re
 import select
 import shutil
+import signal
 from pathlib import Path
 
 from dwarf_support import LinesCase, address_in, compiled, listing, llvm_frames, text_of
@@ -39,6 +40,21 @@ class Addr2line(LinesCase):
         address = address_in(compiled(CXX), "_ZN5space7counter3addEi")
         for flag in ("-f", "-fC"):
             self.assert_like_binutils(flag, "-e", compiled(CXX), hex(address))
+
+    def test_demangling_has_its_time_limit_even_if_sigvtalrm_was_blocked(self):
+        endless = "_RC1aIC1bFGzzzzzzzzzz_EuE"
+        run("strip", "-g", self.program, "-o", "bare")
+        for name, shown in ((endless, endless), ("_Z1fi", "f(int)")):
+            run("objcopy", f"--redefine-sym=main={name}", "bare", "renamed")
+            for pending in (False, True):
+
+                def block():
+                    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGVTALRM})
+                    if pending:
+                        os.kill(os.getpid(), signal.SIGVTALRM)
+
+                result = prof("addr2line", "-fCe", "renamed", hex(self.address), preexec_fn=block)
+                self.assertEqual(result.stdout.splitlines()[0], shown)
 
     def test_offsets_in_a_section(self):
         text = text_of(self.program)
