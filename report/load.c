@@ -36,6 +36,13 @@ bool load_pprof(struct collector *collector, struct span file, const char *name,
 	return ok;
 }
 
+static bool fail_for_long_pipe(const struct input *input, struct error *error)
+{
+	error_set(error, "%s: " OUT_OF_MEMORY ", or save it as a file first", input->name);
+	error->shortage = SHORTAGE_MEMORY;
+	return false;
+}
+
 static bool load_log(struct collector *collector, struct input *input, uint64_t frame,
 		     struct error *error)
 {
@@ -51,7 +58,7 @@ static bool load_log(struct collector *collector, struct input *input, uint64_t 
 	serial_feed(&reader, (struct span){ (const uint8_t *)"\n", 1 });
 	/* The last frame that was seen may not be the last that there is. */
 	if (input->error == ENOMEM)
-		ok = fail(error, "%s: " OUT_OF_MEMORY ", or save it as a file first", input->name);
+		ok = fail_for_long_pipe(input, error);
 	else if (input->error)
 		ok = fail(error, "%s: %s; save it as a file first", input->name,
 			  strerror(input->error));

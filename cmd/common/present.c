@@ -36,9 +36,10 @@ static bool write_binary(struct output *output, const struct view *view, struct 
 	struct bytes file = { 0 };
 	bool shrunk, ok = shrink_to_fit(profile, view, limit, &file, &shrunk);
 
-	if (!ok)
-		error_set(error, file.failed ? OUT_OF_MEMORY
-					     : "the profile does not fit; raise --max-bytes");
+	if (!ok && file.failed)
+		error_set_shortage(error, SHORTAGE_MEMORY);
+	else if (!ok)
+		error_set(error, "the profile does not fit; raise --max-bytes");
 	else if (view->serial)
 		ok = serial_write(output_begin(output), bytes_span(&file)) || fail_memory(error);
 	else

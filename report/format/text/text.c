@@ -212,7 +212,7 @@ static bool write_event(struct out *out, const struct view *view, const struct p
 	bool has_trees = ok && view_has_trees(view, profile);
 
 	if (has_trees && !(has_trees = row_trees_build(&trees, &rows)))
-		warn("the call trees are left out: " OUT_OF_MEMORY);
+		warn("the call trees are left out: %s", shortage_tell(SHORTAGE_MEMORY));
 	if (view->separator)
 		text_format(table.escaping.special, sizeof(table.escaping.special), "\"%s",
 			    view->separator);
