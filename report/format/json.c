@@ -50,24 +50,33 @@ static void write_member(struct out *out, const struct member *member, const str
 	}
 }
 
-/* Writes those of a SET of keys that lead, or the others. */
-static void write_keys(struct out *out, const struct key_cell *cell, uint32_t set, bool leading)
+/* The members' order does not depend on that of the columns. */
+static struct sort_keys keys_in_order(const struct view *view)
 {
-	for (uint32_t key = 0; key < key_count; key++) {
-		struct members members;
+	uint32_t set = keys_implied(view->keys.set);
+	struct sort_keys keys = { 0 };
 
-		if (!(set & BIT(key)) || key_table[key].leads != leading)
-			continue;
-		members = key_table[key].describe(cell);
-		for (size_t i = 0; i < MEMBER_LIMIT && members.at[i].type != MEMBER_END; i++)
-			write_member(out, &members.at[i], cell);
-	}
+	for (uint32_t key = 0; key < key_count; key++)
+		if ((set & BIT(key)) && key_table[key].leads)
+			keys_add(&keys, key);
+	for (uint32_t key = 0; key < key_count; key++)
+		if (set & BIT(key))
+			keys_add(&keys, key);
+	return keys;
+}
+
+static void write_key(struct out *out, const struct sort_key *key, const struct key_cell *cell)
+{
+	struct members members = key->describe(cell);
+
+	for (size_t i = 0; i < MEMBER_LIMIT && members.at[i].type != MEMBER_END; i++)
+		write_member(out, &members.at[i], cell);
 }
 
 static void write_event(struct out *out, const struct rows *rows)
 {
 	const struct totals *totals = profile_event(rows->profile, rows->event);
-	uint32_t keys = keys_implied(rows->view->keys.set);
+	struct sort_keys keys = keys_in_order(rows->view);
 
 	out_printf(out, "{\"samples\":%llu", (unsigned long long)totals->samples);
 	write_text(out, "name", totals->name);
@@ -90,8 +99,8 @@ static void write_event(struct out *out, const struct rows *rows)
 		write_number(out, "self", row->self);
 		if (view_has_children(rows->view, rows->profile))
 			write_number(out, "children", row->total);
-		write_keys(out, &cell, keys, true);
-		write_keys(out, &cell, keys, false);
+		for (uint32_t k = 0; k < keys.count; k++)
+			write_key(out, &key_table[keys.order[k]], &cell);
 		out_char(out, '}');
 	}
 	out_string(out, "]}");
