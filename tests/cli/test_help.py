@@ -72,7 +72,7 @@ class Help(unittest.TestCase):
         # addr2line's options are binutils', and the page says so.
         sources = [path for path in ROOT.glob("cmd/**/*.c") if path.parent.name != "addr2line"]
         text = "".join(path.read_text() for path in sources)
-        options = set(re.findall(r'(?:FLAG\([^,]+,\s+|^\t\{ )"([a-z-]+)", (?:[A-Z]|flag)', text, re.M))
+        options = set(re.findall(r'(?:FLAG\([^,]+,\s+|^\t\{ (?=\S+ flag))"([a-z-]+)",', text, re.M))
         self.assertGreater(len(options), 50)
         self.assertEqual({name for name in options if not re.search(rf"--{name}(?![a-z-])", page)}, set())
         self.assertEqual([name for name in commands() if f"\n.B {name}\n" not in page], [])
