@@ -8,33 +8,8 @@
 
 enum {
 	GZIP_WINDOW = 15 + 16,
-	MEMORY_LEVEL = 8,
-	BATCH = 4096
+	MEMORY_LEVEL = 8
 };
-
-static void compress_field(struct writer *writer, int flush)
-{
-	z_stream *stream = &writer->stream;
-	uint8_t block[BATCH];
-
-	writer->out->failed |= writer->field.failed;
-	stream->next_in = writer->field.array.items;
-	stream->avail_in = writer->field.array.count;
-	do {
-		stream->next_out = block;
-		stream->avail_out = sizeof(block);
-		deflate(stream, flush);
-		bytes_add(writer->out, block, sizeof(block) - stream->avail_out);
-	} while (!stream->avail_out);
-	bytes_clear(&writer->field);
-}
-
-void pprof_emit(struct writer *writer, enum pprof_field field)
-{
-	proto_nest(&writer->field, field, &writer->message);
-	if (writer->field.array.count > BATCH)
-		compress_field(writer, Z_NO_FLUSH);
-}
 
 static void write_event(struct writer *writer, const struct totals *event, bool is_main)
 {
@@ -146,7 +121,7 @@ static void write_all(struct writer *writer)
 		bytes_add(&writer->message, text, strlen(text));
 		pprof_emit(writer, PROFILE_STRING);
 	}
-	compress_field(writer, Z_FINISH);
+	pprof_finish(writer);
 }
 
 bool pprof_write(struct bytes *out, const struct view *view, const struct profile *profile,

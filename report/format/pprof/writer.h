@@ -64,6 +64,9 @@ static inline void put_string(struct writer *writer, enum pprof_field field, uin
 /* Writes the message that has been put together as a FIELD of the profile. */
 void pprof_emit(struct writer *writer, enum pprof_field field);
 
+/* Writes what is held back, and the end of the gzip stream. */
+void pprof_finish(struct writer *writer);
+
 /* Writes the locations that are `used`, with their functions and mappings. */
 void pprof_write_code(struct writer *writer);
 
