@@ -6,7 +6,7 @@
 
 #include "event/file/data_reader.h"
 #include "event/file/data_writer.h"
-#include "event/names.h"
+#include "event/perf/event_list.h"
 
 enum {
 	SAMPLES = 12,

@@ -7,6 +7,7 @@
 
 #include "event/file/order.h"
 #include "event/names.h"
+#include "event/perf/event_list.h"
 #include "event/perf/ring.h"
 #include "event/record.h"
 
