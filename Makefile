@@ -74,7 +74,7 @@ OUT := $(BUILD)/$(or $(TARGET),$(CPU))-board
 COMMANDS := run record top check
 FORMATS := text folded pprof
 STAND_INS := arch/families_stand_in.c base/inflater_stand_in.c base/unpack_stand_in.c \
-	elf/debug_links_stand_in.c elf/demangle_stand_in.c elf/lines_stand_in.c elf/relocate_stand_in.c
+	elf/demangle_stand_in.c elf/lines_stand_in.c elf/relocate_stand_in.c
 REPLACED := $(STAND_INS:_stand_in.c=.c) elf/lines_available.c \
 	$(OTHER_FAMILIES:%=arch/%.c) $(OTHER_FAMILIES:%=arch/%_frames.c)
 LINKED := $(filter-out $(REPLACED),$(SOURCES)) $(STAND_INS)
