@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "elf/demangle.h"
 #include "event/abi.h"
 #include "report/format/pprof/pprof.h"
 #include "report/names.h"
@@ -63,6 +64,17 @@ bool import_pprof(struct span data, const char *name, const struct view *view,
 	return true;
 }
 
+/* The board edition leaves its names mangled. Any other name stays whole, even with an @ in it. */
+static uint32_t demangled(struct profile *profile, uint32_t name)
+{
+	const char *stored = profile_string(profile, name);
+	char text[NAME_LIMIT];
+
+	if (!starts_with(stored, "_Z") && !starts_with(stored, "_R"))
+		return name;
+	return strings_add(&profile->strings, demangle(stored, false, text));
+}
+
 /* Gives LOCATION the frames from NUMBER outward, less what the profile's detail leaves out. */
 static bool restore(struct profile *profile, struct location *location, uint32_t number)
 {
@@ -79,6 +91,7 @@ static bool restore(struct profile *profile, struct location *location, uint32_t
 		struct source_line line =
 			source ? *profile_source(profile, source) : (struct source_line){ 0 };
 
+		function.name = demangled(profile, function.name);
 		if (!profile_add_frame(profile, location, &function, lines ? &line : NULL))
 			return false;
 		if (!inlines)
