@@ -58,7 +58,7 @@ def output(*words: object, stdin: str = "") -> str:
 
 
 def build_driver(folder: Path) -> Path:
-    names = "tests/programs/rules arch/analyse arch/trace* arch/*_code base/reader base/frame_rule"
+    names = "tests/programs/rules arch/analyse/* base/reader base/frame_rule"
     paths = [path for name in names.split() for path in ROOT.glob(f"{name}.c")]
     output("gcc", "-O1", "-D_GNU_SOURCE", "-I", ROOT, *paths, "-o", folder / "rules")
     return folder / "rules"
