@@ -24,6 +24,11 @@ ROOT = Path(__file__).resolve().parent.parent
 UNIT_TIMEOUT_SECONDS = 300
 # The lanes run side by side. The suites that build for other targets share one.
 LANES = (("unit", "cli", "cli-asan", "build"), ("boards", "targets"))
+# What `make test-quick` runs. With the build, it is to take under three minutes on two cores.
+QUICK_CLI = "addr2line debug_files definitions diff formats help imports lines probe records report"
+QUICK = ("unit/", "build/test_layout.", *(f"cli/test_{name}." for name in QUICK_CLI.split()))
+# Outside the suites for other targets, only these tests need a cross compiler.
+NEEDS_CROSS_COMPILER = ("/test_analysis.", "test_a_32_bit_task_is_unwound_by_its_own_registers")
 
 # A sanitiser's default status is 1, which a test could take for an error that it expects.
 SANITIZER_OPTIONS = {
@@ -34,12 +39,23 @@ SANITIZER_OPTIONS = {
 
 class Outcome(NamedTuple):
     name: str
-    status: str  # "passed", "failed" or "skipped"
+    status: str  # "passed", "failed" or "skipped"; "chosen" where tests are only listed
     detail: str = ""  # why it failed or was skipped
 
 
-def is_selected(name: str, words: list[str]) -> bool:
-    return not words or any(word in name for word in words)
+class Choice(NamedTuple):
+    """Which tests are wanted."""
+
+    words: list[str]
+    quick: bool
+
+    def has(self, name: str) -> bool:
+        if self.quick and not name.startswith(QUICK):
+            return False
+        return not self.words or any(word in name for word in self.words)
+
+    def arguments(self) -> list[str]:
+        return [*(["--quick"] if self.quick else []), *self.words]
 
 
 def parse_cmocka(prefix: str, output: str) -> Iterator[Outcome]:
@@ -55,7 +71,19 @@ def parse_cmocka(prefix: str, output: str) -> Iterator[Outcome]:
             yield Outcome(f"{prefix}.{test}", "failed", text.strip())
 
 
-def run_cmocka(program: Path, words: list[str]) -> list[Outcome]:
+def unit_programs(sanitized: Path, choice: Choice) -> list[Path]:
+    """The programs that hold a chosen test. Their sources tell, so none need be built yet."""
+    return [
+        sanitized / "unit" / source.stem
+        for source in sorted(ROOT.glob("tests/unit/*_test.c"))
+        if any(
+            choice.has(f"unit/{source.stem}.{test}")
+            for test in ["", *re.findall(r"cmocka_unit_test\w*\(\s*(\w+)", source.read_text())]
+        )
+    ]
+
+
+def run_cmocka(program: Path, choice: Choice) -> list[Outcome]:
     name = f"unit/{program.name}"
     process = subprocess.run(
         ["timeout", "--verbose", "--foreground", str(UNIT_TIMEOUT_SECONDS), program],
@@ -71,10 +99,7 @@ def run_cmocka(program: Path, words: list[str]) -> list[Outcome]:
         # A leak found at exit, or a failure before the first test.
         detail = f"{process.stdout}exit status {process.returncode} after {len(outcomes)} tests"
         outcomes.append(Outcome(name, "failed", detail))
-
-    if not is_selected(name, words) and not any(is_selected(o.name, words) for o in outcomes):
-        return []
-    return [o for o in outcomes if o.name == name or is_selected(o.name, words)]
+    return [o for o in outcomes if o.name == name or choice.has(o.name)]
 
 
 class PipedResult(unittest.TestResult):
@@ -120,7 +145,7 @@ def flatten(tests: unittest.TestSuite) -> Iterator[unittest.TestCase]:
             yield test
 
 
-def run_in_child(suite: str, folder: Path, words: list[str], pipe: TextIO) -> None:
+def run_in_child(suite: str, folder: Path, choice: Choice, pipe: TextIO, lists: bool) -> None:
     loader = unittest.TestLoader()
     result = PipedResult(suite, pipe)
     tests = list(flatten(loader.discover(str(folder), top_level_dir=str(folder))))
@@ -128,8 +153,12 @@ def run_in_child(suite: str, folder: Path, words: list[str], pipe: TextIO) -> No
     chosen = [
         test
         for test in tests
-        if is_selected(f"{suite}/{test.id()}", words) or type(test).__name__ == "_FailedTest"
+        if choice.has(f"{suite}/{test.id()}") or type(test).__name__ == "_FailedTest"
     ]
+    if lists:
+        for test in chosen:
+            result.send(test, "chosen")
+        return
     # Tests that share work, such as a boot, learn here which of them will run.
     for test in chosen:
         if hasattr(test, "enlist"):
@@ -155,20 +184,42 @@ def run_unittest(
         yield Outcome(suite, "failed", f"the suite ended early, with status {child.returncode}")
 
 
-def suites(prof: Path, sanitized: Path, words: list[str]) -> dict[str, Iterator[Outcome]]:
-    """Each suite's outcomes. A suite runs as they are read."""
+def suites(
+    prof: Path, sanitized: Path, choice: Choice, lists: bool
+) -> dict[str, Iterator[Outcome]]:
+    """Each suite's outcomes. A suite runs as they are read, unless this only LISTS its tests."""
     tests = ROOT / "tests"
-    programs = [sanitized / "unit" / path.stem for path in sorted(tests.glob("unit/*_test.c"))]
+    programs = unit_programs(sanitized, choice)
+    words = [*(["--needs"] if lists else []), *choice.arguments()]
     release = {"PROF": str(prof)}
     asan = {"PROF": str(sanitized / "prof"), "PROF_SANITIZED": "1"}
     return {
-        "unit": (outcome for program in programs for outcome in run_cmocka(program, words)),
+        "unit": (
+            (Outcome(f"unit/{program.name}", "chosen") for program in programs)
+            if lists
+            else (outcome for program in programs for outcome in run_cmocka(program, choice))
+        ),
         "cli": run_unittest("cli", tests / "cli", release, words),
         "cli-asan": run_unittest("cli-asan", tests / "cli", asan, words),
         "boards": run_unittest("boards", tests / "boards", release, words),
         "targets": run_unittest("targets", tests / "targets", release, words),
         "build": run_unittest("build", tests / "build", release, words),
     }
+
+
+def print_needs(planned: dict[str, Iterator[Outcome]], sanitized: Path) -> None:
+    packages, goals = {"python"}, set()
+    for suite, tests in planned.items():
+        for name, _, _ in tests:
+            packages.add(f"test-{suite}")
+            if any(word in name for word in NEEDS_CROSS_COMPILER):
+                packages.add("cross")
+            if suite == "unit":
+                goals.add(str(sanitized / name))
+            else:
+                goals.add(str(sanitized / "prof") if suite == "cli-asan" else "all")
+    print(*sorted(packages))
+    print(*sorted(goals))
 
 
 def find_working_perf() -> None:
@@ -214,19 +265,31 @@ def main() -> int:
         "--sanitized", type=Path, default=ROOT / "build/asan", help="the sanitised build's folder"
     )
     parser.add_argument("--suite", help="run only this suite")
+    parser.add_argument("--quick", action="store_true", help="only what `make test-quick` runs")
+    parser.add_argument(
+        "--needs",
+        action="store_true",
+        help="run nothing; print a line of goals for packages.sh, then one of goals for make",
+    )
     parser.add_argument("--pipe", type=int, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    choice = Choice(options.words, options.quick)
     if options.pipe:
         sys.path.insert(0, str(ROOT))
         sys.dont_write_bytecode = True
         os.set_inheritable(options.pipe, False)
         folder = ROOT / "tests" / options.suite.removesuffix("-asan")
-        run_in_child(options.suite, folder, options.words, os.fdopen(options.pipe, "w"))
+        run_in_child(options.suite, folder, choice, os.fdopen(options.pipe, "w"), options.needs)
         return 0
-    planned = suites(options.prof.resolve(), options.sanitized.resolve(), options.words)
+    planned = suites(options.prof.resolve(), options.sanitized.resolve(), choice, options.needs)
+    if options.quick:
+        planned = {suite: planned[suite] for suite in {name.split("/")[0] for name in QUICK}}
     if options.suite:
         planned = {options.suite: planned[options.suite]}
     prepare_environment()
+    if options.needs:
+        print_needs(planned, options.sanitized)
+        return 0
 
     def run_lane(lane: tuple[str, ...]) -> Counter[str]:
         ran: Counter[str] = Counter()

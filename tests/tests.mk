@@ -46,7 +46,7 @@ $(TARGET_UNIT_TESTS): $(OUT)/%: $(OUT)/obj/tests/%.o $(UNIT_SHARED:$(ASAN)/%=$(O
 
 unit-programs: $(TARGET_UNIT_TESTS)
 
-$(OUT)/bench/kallsyms: $(OUT)/obj/tests/bench/kallsyms.o $(filter-out %/prof.o,$(OBJECTS))
+$(OUT)/bench/kallsyms: $(TARGET_OUT)/obj/tests/bench/kallsyms.o $(filter-out %/prof.o,$(OBJECTS))
 	$(call step,LINK) $(CC) $(SYSROOT_LDFLAGS) -Wl,--gc-sections $^ $(LIBS) -o $@
 
 $(BUILD)/demo/split: tests/programs/split.c
@@ -55,7 +55,18 @@ $(BUILD)/demo/split: tests/programs/split.c
 # These goals build in a second make, which sees the compiler that they may have just installed.
 SUBMAKE_JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
-.PHONY: demo test test-boards test-targets unit-programs bench size format lint
+.PHONY: demo test test-quick test-boards test-targets unit-programs bench size format lint
+
+# $(call run_tests,OPTIONS) asks the runner what the chosen tests need, provides that, and runs them.
+RUNNER = PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
+	python3 tests/run.py --prof $(OUT)/prof --sanitized $(ASAN)
+define run_tests
+@$(PACKAGES) install python
++@needs=$$($(RUNNER) --needs $1 $(ONLY)) && \
+	$(PACKAGES) install $$(echo "$$needs" | sed -n 1p) && \
+	$(MAKE) $(SUBMAKE_JOBS) -s FORCE $$(echo "$$needs" | sed -n 2p)
+@$(RUNNER) $1 $(ONLY)
+endef
 
 demo: ## install what is missing, build, and profile a small workload
 	@$(PACKAGES) install demo
@@ -63,22 +74,19 @@ demo: ## install what is missing, build, and profile a small workload
 	@tests/demo.sh $(OUT)/prof $(BUILD)/demo/split
 
 test: ## install what is missing and run the tests; ONLY=WORD picks some by name
-	@$(PACKAGES) install test
-	@$(MAKE) $(SUBMAKE_JOBS) -s all $(ASAN)/prof $(UNIT_TESTS)
-	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
-		python3 tests/run.py --prof $(OUT)/prof --sanitized $(ASAN) $(ONLY)
+	$(call run_tests)
 
+test-quick: ## the quick tests that need no QEMU or cross compiler; ONLY=WORD too
+	$(call run_tests,--quick)
+
+test-boards: export PROF_ALL_BOARDS := 1
 test-boards: ## the tests that boot real kernels under QEMU; ONLY=WORD picks some by name
-	@$(PACKAGES) install test
-	@$(MAKE) $(SUBMAKE_JOBS) -s all
-	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' \
-		PROF_ALL_BOARDS=1 python3 tests/run.py --prof $(OUT)/prof --suite boards $(ONLY)
+	$(call run_tests,--suite boards)
 
+test-targets: export PROF_TARGETS := $(TARGETS)
 test-targets: ## unit tests and file commands of all nine targets under qemu-user; ONLY=WORD too
 	@$(PACKAGES) install all-targets
-	@$(MAKE) $(SUBMAKE_JOBS) -s all
-	@PROF_CACHE='$(CACHE)' TARBALLS='$(TARBALLS)' PROF_TARGETS='$(TARGETS)' \
-		python3 tests/run.py --prof $(OUT)/prof --suite targets $(ONLY)
+	$(call run_tests,--suite targets)
 
 bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some by name
 	@$(PACKAGES) install bench
@@ -99,9 +107,9 @@ SCRIPTS = .ci/run $(shell find arch tests -name '*.sh' -o -name '*.recipe')
 format: ## lay out all C and C++ with clang-format
 	@clang-format -i $(C_FILES)
 
-lint: ## run clang-format's check, shellcheck and clang-tidy
+lint: ## run clang-format's check, shellcheck, flake8 and clang-tidy
 	@$(PACKAGES) check lint
-	@$(MAKE) $(SUBMAKE_JOBS) --keep-going --output-sync lint/format lint/shell \
+	@$(MAKE) $(SUBMAKE_JOBS) --keep-going --output-sync lint/format lint/shell lint/python \
 		$(addprefix tidy/,$(filter %.c %.cc %.cpp,$(C_FILES)))
 
 lint/format: FORCE
@@ -109,6 +117,9 @@ lint/format: FORCE
 
 lint/shell: FORCE
 	@shellcheck $(SCRIPTS)
+
+lint/python: FORCE
+	@flake8
 
 # The analyser gives up on a function at a sixth of its usual effort, which keeps CI in its time.
 ANALYSER := -Xclang -analyzer-config -Xclang max-nodes=37500

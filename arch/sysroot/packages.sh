@@ -40,14 +40,38 @@ needs() {
 		needs build
 		echo "libc6-dev:stdio.h"
 		;;
-	test)
+	python)
+		echo "python3:python3"
+		;;
+	test-unit)
+		echo "gcc:${CC%% *} libc6-dev:stdio.h $headers libiberty-dev:libiberty/demangle.h"
+		;;
+	test-build)
 		needs demo
-		echo "$headers libiberty-dev:libiberty/demangle.h python3:python3 $perf:perf"
+		needs test-unit
+		;;
+	test-cli | test-cli-asan)
+		needs test-build
+		echo "$perf:perf busybox-static:busybox golang-go:go"
 		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz gdb:gdb"
-		echo "busybox-static:busybox cpio:cpio qemu-user-static:qemu-arm-static"
-		echo "qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"
+		;;
+	test-targets)
+		needs test-cli
+		needs cross
+		echo "qemu-user-static:qemu-arm-static"
+		;;
+	test-boards)
+		needs test-cli
+		needs cross
+		echo "cpio:cpio qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"
 		echo "qemu-system-mips:qemu-system-mipsel"
-		echo "golang-go:go"
+		;;
+	test)
+		needs python
+		needs test-targets
+		needs test-boards
+		;;
+	cross)
 		cross_tools x86_64-linux-gnu amd64
 		cross_tools i686-linux-gnu i386
 		cross_tools aarch64-linux-gnu arm64
@@ -57,7 +81,7 @@ needs() {
 		cross_tools riscv64-linux-gnu riscv64
 		;;
 	all-targets)
-		needs test
+		needs test-targets
 		cross_tools arm-linux-gnueabi armel
 		cross_tools powerpc-linux-gnu powerpc
 		;;
@@ -69,6 +93,7 @@ needs() {
 	lint)
 		echo "gcc:${CC%% *} g++:g++ $headers"
 		echo "clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck libclang-rt-dev"
+		echo "flake8:flake8"
 		;;
 	bench)
 		needs demo

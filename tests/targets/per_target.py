@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from tests.boards.toolchain import Toolchain, Unavailable
 
-# Two of the boards' CPUs. Any other would need its libraries built, which CI has no time for.
-TARGETS = os.environ.get("PROF_TARGETS", "armv7 mipsel").split()
+# Two of the boards' CPUs, and a big-endian one. `make test-targets` names them all.
+TARGETS = os.environ.get("PROF_TARGETS", "armv7 mipsel mips").split()
 QEMU_NAMES = {"armv7": "arm", "armv5": "arm", "i686": "i386", "powerpc": "ppc"}
 # The oldest that each executable is meant for. The 24Kc has no FPU.
 CPUS = {
