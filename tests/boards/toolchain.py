@@ -1,7 +1,7 @@
 """Builds prof and workloads for a target, each once in a run.
 
     tools = BOARDS["armv7"].tools                     # or Toolchain("armv7")
-    tools.prof()
+    tools.prof()                                      # or tools.prof("board")
     tools.compile("split.c", "-O2", "-g", "-static")  # Debian's glibc
     tools.compile("split.c", "-O2", musl=True)        # prof's own musl; always static
     tools.runtime()                                   # what a dynamic glibc program needs
@@ -50,8 +50,11 @@ class Toolchain:
         return output_of("make", "-s", *settings, *words)
 
     @functools.cache
-    def prof(self) -> Path:
+    def prof(self, edition: str = "full") -> Path:
         """The release build, brought up to date."""
+        if edition != "full":
+            self.make(f"EDITION={edition}")
+            return ROOT / "build" / f"{self.target}-{edition}" / "prof"
         if self.target == platform.machine() and "PROF" in os.environ:
             return Path(os.environ["PROF"])
         self.make()

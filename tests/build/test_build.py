@@ -62,6 +62,20 @@ class Unbuilt(unittest.TestCase):
         output = make(self.source, "SYSTEM_LIBS=1", "TARGET=mips", status=2, env=environment)
         self.assertIn("CC=", output)
 
+    def test_an_unknown_edition_is_refused(self):
+        self.assertIn("choose full or board", make(self.source, "EDITION=tiny", status=2))
+
+    def test_only_builds_no_more_than_it_picks(self):
+        output = make(self.source, "test", "ONLY=unit/reader_test.leb128", "CFLAGS=-O0")
+        self.assertIn("1 passed, 0 failed, 0 skipped", output)
+        built = [path.name for path in self.source.glob("build/**/*") if path.is_file()]
+        self.assertEqual([name for name in built if "." not in name], ["reader_test"])
+        self.assertFalse((self.source / ".cache").exists())
+
+    def test_the_quick_tests_ask_for_no_qemu_or_cross_compiler(self):
+        goals = run("python3", self.source / "tests/run.py", "--quick", "--needs").splitlines()[0]
+        self.assertEqual(goals.split(), ["python", "test-build", "test-cli", "test-unit"])
+
     def test_system_libs_needs_no_sysroot(self):
         make(self.source, "SYSTEM_LIBS=1", "CC=gcc", "CFLAGS=-O0")
         self.assertIn("libelf.so", run("readelf", "-d", self.source / "build/prof"))
@@ -109,6 +123,16 @@ class BuiltOffline(unittest.TestCase):
         goal = ("BUILD=other", "other/obj/prof.o")
         make(self.source, *goal)
         self.assertIn("CC", make(self.source, *goal, "CFLAGS=-DCHANGED"))
+
+    def test_the_board_edition_is_smaller_and_commands_narrows_it(self):
+        board = self.source / f"build/{os.uname().machine}-board/prof"
+        make(self.source, "EDITION=board")
+        size = board.stat().st_size
+        self.assertLess(size, 0.7 * self.prof.stat().st_size)
+        self.assertEqual(make(self.source), "")
+        make(self.source, "EDITION=board", "COMMANDS=check")
+        self.assertLess(board.stat().st_size, size / 2)
+        self.assertIn("no command 'run' in this build", run(board, "--", "true", status=2))
 
     def test_install_and_uninstall_honour_destdir_and_prefix(self):
         where = (f"DESTDIR={self.folder}/stage", "PREFIX=/opt/tools")

@@ -118,11 +118,12 @@ class Small(TargetCase):
     def test_the_code_is_thumb_2_and_within_its_budget(self):
         self.assertLessEqual({"cbz", "ldr.w"}, mnemonics(self.tools))
         self.assertIn("of a budget of 480 KiB", self.tools.make("size"))
+        self.assertIn("of a budget of 224 KiB", self.tools.make("size", "EDITION=board"))
 
     def test_commands_can_be_left_out(self):
         whole = self.tools.prof()
         with tempfile.TemporaryDirectory() as folder:
-            # With its objects copied, only prof.c is compiled again.
+            # With its objects copied, only the tables are compiled again.
             run("cp", "-a", whole.parent, folder)
             self.tools.make(f"BUILD={folder}", "COMMANDS=run check")
             prof = Path(folder, "armv7/prof")
