@@ -13,7 +13,7 @@ from toolchain import ROOT, SCRATCH
 SOURCE = "mangled_split.c"
 SHARES = {"engine::Mixer<double>::stir": 60, "engine::pour": 30, "wipe": 10}
 MANGLED = {"_ZN6engine5MixerIdE4stirEd", "_ZN6engine4pourEd", "_Z4wiped"}
-BY_LINE = "-q -n -t | --no-children -g none --dsos app -s sym,srcline".split()
+BY_LINE = "-q -n --field-separator | --no-children --dsos app -s sym,srcline".split()
 SAMPLE = "-g -F 200 -- ./app 3"
 
 
@@ -34,7 +34,7 @@ class BoardEdition(SharedBoot):
         steps = {
             "text": f"./small run {SAMPLE}",
             "serial": f"./small run --serial {SAMPLE}",
-            "pprof": f"./small run -o app.pb.gz {SAMPLE}",
+            "pprof": f"./small run --format pprof -o app.pb.gz {SAMPLE}",
             "record": f"./small record {SAMPLE}",
             "full reads": "prof report " + " ".join(f"'{word}'" for word in BY_LINE),
             "full runs": "prof run " + " ".join(f"'{word}'" for word in BY_LINE) + f" {SAMPLE}",

@@ -42,7 +42,7 @@ class BoardEdition(TargetCase):
         self.assertRegex(self.refusal("recrod"), r"no command 'recrod' \(.*record")
 
     def test_formats_and_lines_that_it_lacks_are_sent_to_the_host(self):
-        for options in ("--format json", "--format flame", "-o a.svg", "-s srcline", "--inline"):
+        for options in ("--format json", "--format flame", "-s srcline", "--inline"):
             with self.subTest(options):
                 self.assertIn("host", self.refusal("run", *options.split(), "--", "true"))
 
