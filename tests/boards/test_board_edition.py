@@ -23,7 +23,7 @@ def rows(report):
     return {(name.removeprefix("[.] "), line): int(count) for _, count, name, line in fields}
 
 
-@on_boards("armv7", "mipsel")
+@on_boards("armv7", "mipsel", "armv7_on_aarch64")
 class BoardEdition(SharedBoot):
     @classmethod
     def program(cls):
