@@ -20,6 +20,7 @@ static int compare_by_kind(const struct dso_identity *a, const struct dso_identi
 	case DSO_MODULE:
 		return COMPARE(a->module_start, b->module_start);
 	case DSO_KERNEL_CODE:
+	case DSO_REMARK:
 		break;
 	}
 	return 0;

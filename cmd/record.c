@@ -53,7 +53,7 @@ static bool record_to(struct live *live, const struct destination *to, struct er
 	struct error closing;
 	bool ok;
 
-	live->recording.stores_chains = live->request.sampling->call_graph == CALL_GRAPH_BEST &&
+	live->recording.stores_chains = live->request.sampling->call_graph != CALL_GRAPH_DWARF &&
 					recording_event(&live->recording, 0)->attr.user_stack_size;
 	if (!recorder_open(&recorder, to->path, &live->recording, error))
 		return recorder.writer.out.error == EPIPE;

@@ -60,7 +60,7 @@ static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queri
 	else if (dso->identity.kind == DSO_JIT)
 		dso->problem = batch_run(queries, batch_shifted, &no_shift, search_perf_map,
 					 &(struct jit){ dsos, dso });
-	for (uint32_t i = 0; dso->identity.kind == DSO_KERNEL_CODE && i < queries.count; i++)
+	for (uint32_t i = 0; dso->identity.kind >= DSO_KERNEL_CODE && i < queries.count; i++)
 		queries.sink->symbol(queries.sink->context, &queries.items[i], &whole);
 }
 

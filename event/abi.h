@@ -125,6 +125,7 @@ enum record_type {
 };
 
 enum {
+	KSYMBOL_OUT_OF_LINE = 2, /* a type of generated code */
 	RECORD_HEADER_SIZE = 8,
 	RECORD_SIZE_LIMIT = 1 << 16
 };

@@ -1,14 +1,19 @@
 #include "event/live.h"
 
+#include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/progress.h"
 #include "event/perf/sampler.h"
+#include "event/poll/sampler.h"
 #include "event/process/boot.h"
 #include "event/process/signals.h"
 
@@ -44,14 +49,19 @@ static bool describe_machine(struct recording *recording)
 	return recording->host && recording->release && recording->machine;
 }
 
-static bool open_source(struct live *live, const struct sampler *sampler, struct error *error)
+static bool open_source(struct live *live, struct error *error)
 {
+	enum sampler_choice choice = live->request.sampling->sampler;
+	const char *why = choice == SAMPLER_BEST ? perf_obstacle(live->request.open) : NULL;
+	const struct sampler *sampler =
+		why || choice == SAMPLER_POLL ? &sampler_poll : &sampler_perf;
+
 	live->sampler = sampler;
 	live->source = calloc(1, sampler->state_size);
 	if (!live->source)
 		return fail_memory(error);
 	*live->source = (struct sample_source){ &live->request, &live->recording, &live->scope,
-						.sink = { deliver, live } };
+						.sink = { deliver, live }, .why = why };
 	return sampler->open(live->source, error);
 }
 
@@ -61,6 +71,25 @@ static void close_source(struct live *live)
 		live->sampler->close(live->source);
 	free(live->source);
 	live->source = NULL;
+}
+
+/* musl's sched_setscheduler() is a stub. */
+static bool set_priority(uint64_t priority)
+{
+	struct sched_param parameters = { .sched_priority = (int)priority };
+
+	return !syscall(SYS_sched_setscheduler, 0, priority ? SCHED_FIFO : SCHED_OTHER,
+			&parameters);
+}
+
+static bool raise_priority(struct live *live, struct error *error)
+{
+	uint64_t priority = live->request.sampling->realtime;
+
+	live->is_realtime = priority && set_priority(priority);
+	return !priority || live->is_realtime ||
+	       fail(error, "cannot take real-time priority %u: %s; that takes root, or `ulimit -r`",
+		    (uint32_t)priority, strerror(errno));
 }
 
 bool live_open(struct live *live, const struct capture_request *request, struct error *error)
@@ -80,7 +109,7 @@ bool live_open(struct live *live, const struct capture_request *request, struct 
 		(void)signal(SIGTERM, SIG_IGN);
 	return (describe_machine(&live->recording) || fail_memory(error)) &&
 	       scope_init(&live->scope, target, (uint32_t)live->workload.pid, error) &&
-	       open_source(live, &sampler_perf, error);
+	       raise_priority(live, error) && open_source(live, error);
 }
 
 static void announce_ourselves(struct live *live, uint32_t pid)
@@ -179,6 +208,9 @@ uint64_t live_buffer_bytes(const struct live *live)
 void live_close(struct live *live)
 {
 	close_source(live);
+	/* Making the result can take seconds, and is in no hurry. */
+	if (live->is_realtime)
+		set_priority(0);
 	/* A terminal's Ctrl-C has reached the command too; let it end in its own way. */
 	workload_stop(&live->workload, signals_stop_request() == SIGINT ? CTRL_C_GRACE_MS : 0);
 	signals_finish();

@@ -15,7 +15,7 @@ struct live {
 	struct record_sink sink;
 	uint64_t started, ended;
 	uint64_t round_began; /* a round hands over all that happened before this */
-	bool enabled;
+	bool enabled, is_realtime;
 	bool stopped; /* the sink has had enough */
 };
 

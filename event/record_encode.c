@@ -42,6 +42,10 @@ static void add_sample(struct bytes *out, uint64_t fields, const struct record *
 
 		bytes_u64(out, sample->register_abi);
 		bytes_add(out, sample->registers.data, sample->registers.size);
+		if (!sample->register_abi) {
+			bytes_u64(out, 0);
+			return;
+		}
 		bytes_u64(out, size + (sample->stack_full ? 0 : 8));
 		bytes_add(out, sample->stack.data, size);
 		bytes_zeros(out, sample->stack_full ? 0 : 8);
@@ -76,10 +80,19 @@ static void add_mapping(struct bytes *out, const struct mapping *mapping)
 	bytes_string(out, mapping->path, 8);
 }
 
+static void add_kernel_code(struct bytes *out, const struct kernel_code *code)
+{
+	bytes_u64(out, code->start);
+	bytes_u32(out, (uint32_t)code->size);
+	bytes_u16(out, KSYMBOL_OUT_OF_LINE);
+	bytes_u16(out, code->freed);
+	bytes_string(out, code->name, 8);
+}
+
 static void add_task_change(struct bytes *out, const struct record *record)
 {
 	bytes_u32(out, record->pid);
-	if (record->type == RECORD_FORK) {
+	if (record->type == RECORD_FORK || record->type == RECORD_EXIT) {
 		bytes_u32(out, record->parent.pid);
 		bytes_u32(out, record->tid);
 		bytes_u32(out, record->parent.tid);
@@ -111,7 +124,10 @@ void record_encode(const struct recording *recording, const struct record *recor
 	if (record->type == RECORD_SAMPLE) {
 		add_sample(out, fields, record);
 	} else if (record->type != RECORD_ROUND) {
-		add_task_change(out, record);
+		if (record->type == RECORD_KSYMBOL)
+			add_kernel_code(out, &record->code);
+		else if (record->type != RECORD_SWITCH)
+			add_task_change(out, record);
 		add_origin(out, fields, record);
 	}
 	size = (uint16_t)(out->array.count - start);

@@ -148,10 +148,27 @@ struct event_attr attr_for_host(const struct event_attr *attr)
 	return host;
 }
 
+/* A clock has no use for config1 and config2, so a file of ours says in them how it was made. */
+#define NOTES_MARK 0x70726f6600000000ULL /* "prof" */
+#define NOTE_POLLED 1
+
+void recording_take_notes(struct recording *recording, struct event_attr *attr)
+{
+	if (!attr_is_clock(attr) || attr->config2 >> 32 != NOTES_MARK >> 32)
+		return;
+	recording->polled = attr->config2 & NOTE_POLLED;
+	recording->count_unit = (uint32_t)attr->config1;
+	attr->config1 = attr->config2 = 0;
+}
+
 struct event_attr attr_for_file(const struct recording *recording, uint32_t event)
 {
 	struct event_attr attr = recording_event(recording, event)->attr;
 
+	if (!event && recording->count_unit) {
+		attr.config1 = recording->count_unit;
+		attr.config2 = NOTES_MARK | (recording->polled ? NOTE_POLLED : 0);
+	}
 	if (recording->stores_chains) {
 		attr.sample_type &= ~(SAMPLE_REGS_USER | SAMPLE_STACK_USER);
 		attr.flags &= ~ATTR_EXCLUDE_CALLCHAIN_USER;

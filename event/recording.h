@@ -45,6 +45,8 @@ struct recording {
 	struct arena arena;
 	const char *machine, *release, *host; /* as uname gives them; NULL if unknown */
 	uint64_t finished; /* when the file was last written; 0 if unknown */
+	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
+	bool polled; /* the records were made by polling, and may hold remarks */
 	bool big_endian;
 	bool times_alike; /* there are events, and their records have the time in the same place */
 	bool live; /* the records come from the running kernel, as they happen */
@@ -98,6 +100,9 @@ struct event_attr attr_for_host(const struct event_attr *attr);
 
 /* The same for an event of a recording, as a file is to describe it. */
 struct event_attr attr_for_file(const struct recording *recording, uint32_t event);
+
+/* Takes from the first attribute of a file what attr_for_file() has noted in it. */
+void recording_take_notes(struct recording *recording, struct event_attr *attr);
 
 /* The attribute of OFF_CPU_EVENT, without the fields that all events share. */
 struct event_attr attr_for_switches(void);

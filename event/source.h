@@ -22,11 +22,19 @@ enum call_graph {
 	CALL_GRAPH_KERNEL /* its part of the stack alone */
 };
 
+enum sampler_choice {
+	SAMPLER_BEST, /* perf_event, or polling where that is missing or refused */
+	SAMPLER_PERF,
+	SAMPLER_POLL
+};
+
 /* As the command line gives it. Zero is the default for each. */
 struct sample_options {
 	const char *events; /* separated by commas */
 	uint64_t rate, period;
 	enum call_graph call_graph;
+	enum sampler_choice sampler;
+	uint64_t realtime; /* our own SCHED_FIFO priority */
 	bool off_cpu;
 	uint64_t stack_size; /* of the copy */
 	uint64_t ring_size; /* bytes per CPU */
@@ -52,6 +60,8 @@ struct sample_source {
 	struct recording *recording;
 	struct scope *scope;
 	struct record_sink sink; /* false once it has had enough */
+	const char
+		*why; /* the usual source cannot be used; NULL unless this one stands in for it */
 	uint64_t buffer_bytes; /* for the source to set: what it took of the budget */
 };
 

@@ -40,7 +40,7 @@ static const char *module_remedy(const struct dso *dso)
 static const char *remedy(const struct dso *dso)
 {
 	if (dso->problem == PROBLEM_NO_MEMORY)
-		return OUT_OF_MEMORY;
+		return shortage_tell(SHORTAGE_MEMORY);
 	if (dso->file_problem)
 		return module_remedy(dso);
 	if (dso_is_kernel(dso))
@@ -99,7 +99,9 @@ static bool lacks_symbol(const struct profile *profile, const struct location *l
 
 static bool lacks_debug_information(const struct profile *profile, const struct location *location)
 {
-	return !profile_object(profile, location->object)->has_dwarf &&
+	const struct object *object = profile_object(profile, location->object);
+
+	return !object->has_dwarf && object->identity.kind < DSO_KERNEL_CODE &&
 	       !lacks_symbol(profile, location);
 }
 
@@ -114,8 +116,9 @@ static void warn_of_worst(const struct profile *profile, const struct dsos *dsos
 		const struct count *count = profile_count_at(profile, i);
 		const struct location *location = profile_location(profile, count->location);
 
-		total += count->samples;
-		samples[location->object] += lacks(profile, location) ? count->samples : 0;
+		total += profile_amount(profile, count);
+		samples[location->object] +=
+			lacks(profile, location) ? profile_amount(profile, count) : 0;
 	}
 	for (uint32_t shown = 0; samples && shown < MOST_WARNINGS; shown++) {
 		uint32_t worst = 0;

@@ -86,9 +86,13 @@ static enum activity activity_of(const struct collector *collector, const struct
 {
 	const struct stack *stack = collector->stack;
 	enum cpu_mode mode = record->misc & MODE_MASK;
+	enum remark remark =
+		collector->session.recording->polled ? remark_at(record->sample.ip) : REMARK_COUNT;
 
 	if (mode == MODE_USER || mode == MODE_GUEST_USER)
 		return ACTIVITY_USER;
+	if (remark == REMARK_SOFTIRQ || remark == REMARK_IRQ)
+		return remark == REMARK_IRQ ? ACTIVITY_IRQ : ACTIVITY_SOFTIRQ;
 	for (uint32_t i = 0; collector->irq_symbols.read && i < stack->depth; i++) {
 		enum kernel_context where =
 			stack->places[i].object == OBJECT_KERNEL
@@ -108,7 +112,7 @@ static void read_irq_symbols(struct collector *collector)
 	bool by_context = view_has(collector->view, KEY_CONTEXT);
 
 	if (collector->irq_symbols.read || (attr->flags & ATTR_EXCLUDE_KERNEL) ||
-	    !(by_context || recording->off_cpu))
+	    recording->polled || !(by_context || recording->off_cpu))
 		return;
 	session_complete(&collector->session);
 	by_context &= collector->view->keys.count != 0; /* `diff` has no column for it */
@@ -148,7 +152,11 @@ static void take_sample(struct collector *collector, const struct record *record
 	read_irq_symbols(collector);
 	stack_of_sample(collector->stack, &collector->session, task, record,
 			is_switch || view_has(view, KEY_CONTEXT) || view_needs_stacks(view));
-	if (is_switch)
+	if (is_switch && collector->session.recording->polled &&
+	    (record->misc & MISC_SWITCH_PREEMPTED))
+		off_cpu_count(collector, record,
+			      context_of(collector, task, record, ACTIVITY_PREEMPTED));
+	else if (is_switch)
 		off_cpu_leave(collector, task, record,
 			      context_of(collector, task, record, ACTIVITY_OFF_CPU));
 	else
@@ -211,6 +219,7 @@ static bool take_totals(struct collector *collector)
 				SAMPLE_CALLCHAIN &&
 			event->attr.max_stack != UNWOUND_STACK_LIMIT;
 	}
+	profile->count_unit = recording->count_unit;
 	profile->lost = session_lost(&collector->session);
 	profile->throttles = collector->session.throttles;
 	session_complete(&collector->session);

@@ -63,6 +63,22 @@ void off_cpu_leave(struct collector *collector, const struct task *task,
 		wait->context.event = 0;
 }
 
+void off_cpu_count(struct collector *collector, const struct record *record, struct context context)
+{
+	struct totals *totals = profile_event(&collector->profile, 0);
+	struct location keys[STACK_LIMIT + 1];
+	struct counted counted = { context, stack_keys(collector->stack, 0, keys), 1,
+				   record->sample.period };
+
+	if (record->time < collector->window.from || record->time >= collector->window.to)
+		return;
+	totals->off_cpu += counted.weight;
+	totals_add(totals, &counted, collector->stack->end);
+	counted.context.event = 0;
+	if (context.event != TABLE_NONE)
+		aggregator_add(&collector->aggregator, &counted, keys);
+}
+
 /* While a ring was full, any thread may have run, so that time counts for no wait. */
 static void note_gap(struct collector *collector, uint64_t from, uint64_t to)
 {
@@ -134,9 +150,10 @@ uint64_t off_cpu_update(struct collector *collector, const struct record *record
 
 	if (!recording->off_cpu)
 		return 1;
-	if (is_switch || is_sample || record->type == RECORD_EXIT)
+	/* A polled sample may tell of time from before the thread fell asleep. */
+	if (is_switch || (is_sample && !recording->polled) || record->type == RECORD_EXIT)
 		uncounted = update_wait(collector, record, is_switch);
-	return follow_cpu(collector, record, runs, uncounted);
+	return recording->polled ? 1 : follow_cpu(collector, record, runs, uncounted);
 }
 
 void off_cpu_settle(struct collector *collector, uint64_t time)

@@ -8,6 +8,10 @@
 void off_cpu_leave(struct collector *collector, const struct task *task,
 		   const struct record *record, struct context context);
 
+/* The same for a polled sample, whose period is the time that its thread was off the CPU. */
+void off_cpu_count(struct collector *collector, const struct record *record,
+		   struct context context);
+
 /*
  * Takes note of any record. Gives the ticks that a sample stands for: 1, unless the switches show
  * that the thread ran on while the clock was late.

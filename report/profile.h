@@ -133,6 +133,7 @@ struct profile {
 	uint64_t lost, throttles;
 	uint64_t window_from, window_to; /* nanoseconds into the capture; zeros for all of it */
 	uint32_t machine, release; /* strings, as uname gives them; with DETAIL_IDENTITY */
+	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
 	uint32_t detail; /* what was looked up, as DETAIL_ flags */
 	bool has_stacks, by_frame_pointers;
 };
@@ -227,6 +228,12 @@ HOT_INLINE struct source_line *profile_source(const struct profile *profile, uin
 HOT_INLINE const char *profile_string(const struct profile *profile, uint32_t number)
 {
 	return strings_get(&profile->strings, number);
+}
+
+/* What a count adds to a share. Where there is a count_unit, samples differ in their weight. */
+static inline uint64_t profile_amount(const struct profile *profile, const struct count *count)
+{
+	return profile->count_unit ? count->weight : count->samples;
 }
 
 /* The weight of all that was neither idle nor off the CPU. */

@@ -183,6 +183,15 @@ struct dso *session_dso(struct session *session, const struct process *process, 
 	return dso;
 }
 
+uint32_t session_remark(struct session *session, enum remark remark)
+{
+	struct dso_identity identity = { .kind = remark_is_kernel(remark) ? DSO_KERNEL_CODE
+									  : DSO_REMARK };
+	const struct dso *dso = dsos_get(&session->dsos, remark_name(remark), &identity);
+
+	return dso ? dso->number : OBJECT_UNKNOWN;
+}
+
 uint32_t session_comm(struct session *session, struct task *task)
 {
 	char text[16];

@@ -3,6 +3,7 @@
 #define REPORT_SESSION_H
 
 #include "elf/dso.h"
+#include "event/remarks.h"
 #include "event/tasks.h"
 #include "report/profile.h"
 #include "unwind/unwind.h"
@@ -36,6 +37,9 @@ uint64_t session_lost(const struct session *session);
 
 /* The DSO of a map of PROCESS, or of the kernel if that is NULL. */
 struct dso *session_dso(struct session *session, const struct process *process, struct map *map);
+
+/* The number of the object that stands for a remark. */
+uint32_t session_remark(struct session *session, enum remark remark);
 
 /* The task's name in NAMES, or ":TID" if it has none. */
 uint32_t session_comm(struct session *session, struct task *task);

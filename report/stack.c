@@ -8,6 +8,9 @@ static struct place find_place(struct session *session, struct task *task, enum 
 	const struct dso *dso;
 	struct map *map;
 
+	if (session->recording->polled && remark_at(address) != REMARK_COUNT)
+		return (struct place){ address, 0, session_remark(session, remark_at(address)),
+				       false, mode };
 	if (mode == MODE_KERNEL)
 		place.object = OBJECT_KERNEL;
 	else if (!process)

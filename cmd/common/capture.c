@@ -5,8 +5,10 @@
 
 #include "base/text.h"
 #include "cmd/common/start.h"
+#include "cmd/common/words.h"
 
 enum {
+	HIGHEST_PRIORITY = 99,
 	RING_LIMIT = 1 << 30,
 	RING_PART = 4 /* of the budget */
 };
@@ -68,6 +70,25 @@ static const char *flag_ring(const char *text, void *field)
 	return NULL;
 }
 
+static const char *flag_sampler(const char *text, void *field)
+{
+	static const struct word samplers[] = { { "perf", SAMPLER_PERF },
+						{ "poll", SAMPLER_POLL },
+						{ 0 } };
+	const struct word *word = word_find(samplers, text);
+
+	if (word)
+		*(enum sampler_choice *)field = word->value;
+	return word ? NULL : "perf or poll";
+}
+
+static const char *flag_priority(const char *text, void *field)
+{
+	return flag_positive(text, field) || *(uint64_t *)field > HIGHEST_PRIORITY
+		       ? "a priority from 1 to 99"
+		       : NULL;
+}
+
 const struct flag sampling_flags[] = {
 	FLAG('e', "event", VALUE, flag_list, struct sample_options, events),
 	FLAG('F', "freq", VALUE, flag_positive, struct sample_options, rate),
@@ -76,6 +97,8 @@ const struct flag sampling_flags[] = {
 	FLAG(0, "call-graph", VALUE, flag_call_graph, struct sample_options, call_graph),
 	FLAG(0, "off-cpu", NO_VALUE, flag_off_cpu, struct sample_options, off_cpu),
 	FLAG('m', "mmap-pages", VALUE, flag_ring, struct sample_options, ring_size),
+	FLAG(0, "sampler", VALUE, flag_sampler, struct sample_options, sampler),
+	FLAG('r', "realtime", VALUE, flag_priority, struct sample_options, realtime),
 	{ 0 },
 };
 

@@ -11,9 +11,10 @@
 	"           --duration SECONDS"
 #define DELAY_HELP "   -D MS (start late)\n"
 
-#define SAMPLING_HELP                                                                   \
-	"Sampling:  -e EVENTS (cpu-clock)   -F HZ (999)   -c PERIOD   -g call stacks\n" \
-	"           --call-graph fp|dwarf[,BYTES]   --off-cpu   -m PAGES  --max-memory N\n"
+#define SAMPLING_HELP                                                                       \
+	"Sampling:  -e EVENTS (cpu-clock)   -F HZ (999)   -c PERIOD   -g call stacks\n"     \
+	"           --call-graph fp|dwarf[,BYTES]   --off-cpu   -m PAGES  --max-memory N\n" \
+	"           --sampler perf|poll (poll if there is no perf_event)   -r PRIORITY\n"
 
 extern const struct flag target_flags[], sampling_flags[];
 

@@ -66,13 +66,15 @@ static bool is_off_cpu_pair(const struct event_attr *first, const struct event_a
 	       (second->flags & (switches.flags | ATTR_FREQ)) == switches.flags;
 }
 
-static bool add_event(struct data_reader *data, const struct event_attr *attr, struct reader ids)
+static bool add_event(struct data_reader *data, struct event_attr *attr, struct reader ids)
 {
 	uint32_t index = data->recording->events.count;
 
 	if (index == EVENT_LIMIT)
 		return fail(data->error, "%s: has more than %d events; record fewer",
 			    data->input->name, EVENT_LIMIT);
+	if (!index)
+		recording_take_notes(data->recording, attr);
 	if (!recording_add_event(data->recording, attr))
 		return fail_memory(data->error);
 	if (index == OFF_CPU_EVENT)

@@ -120,16 +120,15 @@ static int find_flags(struct abilities *abilities)
 bool abilities_probe(struct abilities *abilities, open_call *open, struct error *error)
 {
 	struct event_attr attr = clock_attr(0);
-	int cause;
 
 	*abilities = (struct abilities){
 		.open = open,
 		.paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2),
 		.max_rate = read_max_rate(),
 	};
-	cause = find_flags(abilities);
-	if (cause)
-		return abilities_explain(abilities, "cpu-clock", cause, error);
+	abilities->refusal = find_flags(abilities);
+	if (abilities->refusal)
+		return abilities_explain(abilities, "cpu-clock", abilities->refusal, error);
 	abilities->other_tasks = !try_open(abilities, &attr, -1, MAX(sched_getcpu(), 0));
 	attr.flags &= ~ATTR_EXCLUDE_KERNEL;
 	abilities->kernel_code = abilities_try(abilities, &attr);

@@ -17,6 +17,7 @@ enum {
 struct abilities {
 	open_call *open;
 	uint64_t flags; /* those of the optional ATTR_ flags that the kernel takes */
+	int refusal; /* the errno, if no event can be opened at all */
 	bool kernel_code; /* we may sample the kernel */
 	bool other_tasks; /* we may sample whole CPUs */
 	bool has_dummy; /* there is an event that counts nothing */

@@ -1,5 +1,6 @@
 #include "event/perf/sampler.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -65,6 +66,22 @@ static bool take_from_ring(void *context, const struct record *record)
 	if (record->type == RECORD_SAMPLE)
 		perf->fired |= BIT(record->event % 64);
 	return pass_on(perf, record);
+}
+
+const char *perf_obstacle(open_call *open)
+{
+	struct abilities abilities;
+	struct error error;
+
+	if (abilities_probe(&abilities, open ? open : event_open, &error))
+		return NULL;
+	if (abilities.refusal == ENOSYS)
+		return "this kernel has no perf_event";
+	if (abilities.refusal != EACCES && abilities.refusal != EPERM)
+		return NULL;
+	return geteuid() && abilities.paranoid > 2
+		       ? "kernel.perf_event_paranoid keeps perf_event for root"
+		       : "a container or security module refuses perf_event";
 }
 
 static bool perf_open(struct sample_source *source, struct error *error)

@@ -6,4 +6,7 @@
 
 extern const struct sampler sampler_perf;
 
+/* NULL if events can be opened at all. Otherwise says, in a few words, what stands in the way. */
+const char *perf_obstacle(open_call *open);
+
 #endif

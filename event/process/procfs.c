@@ -10,7 +10,7 @@
 #include "base/text.h"
 
 enum {
-	PATH_SIZE = 32
+	PATH_SIZE = 48
 };
 
 static const char *task_path(char path[PATH_SIZE], uint32_t tid, const char *name)
@@ -81,6 +81,59 @@ uint32_t procfs_status(uint32_t tid, const char *key)
 			parse_decimal(strrchr(line, '\t') + 1, &value);
 	close(lines.fd);
 	return (uint32_t)value;
+}
+
+/* MIPS has 128 signals, of which the first 64 come last. */
+static uint64_t mask_in(const char *line, const char *key)
+{
+	uint64_t mask = 0;
+
+	if (skip_prefix(&line, key) && strlen(line) >= 16)
+		scan_hex(&(const char *){ line + strlen(line) - 16 }, &mask);
+	return mask;
+}
+
+struct signal_masks procfs_signal_masks(uint32_t tid)
+{
+	struct signal_masks masks = { 0 };
+	struct lines lines;
+
+	lines_init(&lines, procfs_open(tid, "status"));
+	if (lines.fd < 0)
+		return masks;
+	for (const char *line; (line = lines_next(&lines));) {
+		masks.pending |= mask_in(line, "SigPnd:") | mask_in(line, "ShdPnd:");
+		masks.blocked |= mask_in(line, "SigBlk:");
+		masks.ignored |= mask_in(line, "SigIgn:");
+		masks.caught |= mask_in(line, "SigCgt:");
+	}
+	close(lines.fd);
+	return masks;
+}
+
+/* The file reads "running", or has a number, any arguments, the stack pointer and the pc. */
+bool procfs_call(uint32_t tid, struct procfs_call *call)
+{
+	uint64_t number, words[ARRAY_SIZE(call->arguments) + 2];
+	char text[256];
+	const char *rest = text;
+	size_t count = 0;
+
+	*call = (struct procfs_call){ .number = -1 };
+	if (!procfs_read(tid, "syscall", text, sizeof(text)))
+		return false;
+	if (scan_decimal(&rest, &number))
+		call->number = (int64_t)number;
+	rest += strcspn(rest, " ");
+	while (count < ARRAY_SIZE(words) && skip_prefix(&rest, " ") &&
+	       scan_hex(&rest, &words[count]))
+		count++;
+	if (count < 2)
+		return false;
+	memcpy(call->arguments, words, (count - 2) * sizeof(*words));
+	call->sp = words[count - 2];
+	call->pc = words[count - 1];
+	return call->pc != 0;
 }
 
 bool procfs_is_running(uint32_t tid)

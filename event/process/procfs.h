@@ -25,6 +25,22 @@ bool procfs_is_named(uint32_t pid, const char *name);
 /* The last number on the line of a task's status that starts with KEY; 0 if there is none. */
 uint32_t procfs_status(uint32_t tid, const char *key);
 
+/* A bit for each signal, from bit 0 for signal 1. */
+struct signal_masks {
+	uint64_t pending, blocked, ignored, caught;
+};
+
+struct signal_masks procfs_signal_masks(uint32_t tid);
+
+/* Where a thread that does not run has entered the kernel. */
+struct procfs_call {
+	int64_t number; /* -1 if not by a system call */
+	uint64_t arguments[6], sp, pc;
+};
+
+/* False if the thread runs, or if the kernel does not tell us. */
+bool procfs_call(uint32_t tid, struct procfs_call *call);
+
 /* False once a task has exited, even if nobody has waited for it yet. */
 bool procfs_is_running(uint32_t tid);
 

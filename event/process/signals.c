@@ -1,5 +1,6 @@
 #include "event/process/signals.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,6 +14,7 @@ enum {
 static volatile sig_atomic_t stop_request, woken;
 static volatile sig_atomic_t fatal_from; /* in tenths of a second since boot; 0 for never */
 static void (*on_pipe)(int), (*on_file_size)(int); /* as we were started with them */
+static void (*volatile on_child)(void);
 static bool caught;
 
 static sig_atomic_t tenths_now(void)
@@ -23,8 +25,14 @@ static sig_atomic_t tenths_now(void)
 static void on_signal(int number)
 {
 	woken = true;
-	if (number == SIGCHLD)
+	if (number == SIGCHLD) {
+		int saved = errno;
+
+		if (on_child)
+			on_child();
+		errno = saved;
 		return;
+	}
 	if (!fatal_from) {
 		fatal_from = tenths_now() + STUCK_AFTER;
 	} else if (tenths_now() >= fatal_from) {
@@ -49,6 +57,11 @@ void signals_catch(void)
 	on_file_size = signal(SIGXFSZ, SIG_IGN);
 	fatal_from = 0;
 	caught = true;
+}
+
+void signals_on_child(void (*hook)(void))
+{
+	on_child = hook;
 }
 
 void signals_restore(void)

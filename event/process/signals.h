@@ -13,6 +13,9 @@
  */
 void signals_catch(void);
 
+/* Has the handler of SIGCHLD call HOOK from now on. */
+void signals_on_child(void (*hook)(void));
+
 /* Stops ignoring what signals_catch() ignores, so that another command does not inherit that. */
 void signals_restore(void);
 

@@ -1,31 +1,28 @@
 #include "event/process/sleepers.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "arch/arch.h"
 #include "arch/frames.h"
 #include "base/clock.h"
-#include "base/text.h"
-#include "event/process/procfs.h"
+#include "event/process/task_stat.h"
 
 enum {
 	COPY_LIMIT = 32 << 10
 };
 
-/* The file reads "running", or ends with the stack pointer and the address. */
-static bool read_place(uint32_t tid, uint64_t *sp, uint64_t *pc)
+static bool read_place(uint32_t pid, uint32_t tid, uint64_t *sp, uint64_t *pc)
 {
-	char text[256];
-	const char *rest = text;
+	struct procfs_call call;
+	struct task_stat stat;
 
-	if (!procfs_read(tid, "syscall", text, sizeof(text)))
-		return false;
-	while ((rest = strchr(rest, ' '))) {
-		*sp = *pc;
-		rest++;
-		scan_hex(&rest, pc);
+	if (!procfs_call(tid, &call)) {
+		if (!task_stat_get(pid, tid, &stat) || stat.state == 'R')
+			return false;
+		call = (struct procfs_call){ .sp = stat.sp, .pc = stat.pc };
 	}
+	*sp = call.sp;
+	*pc = call.pc;
 	return *pc != 0;
 }
 
@@ -62,7 +59,7 @@ static size_t fill_registers(const struct frames *frames, bool is_compat, uint64
 	return count;
 }
 
-void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
+bool sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
 		      struct record_sink sink)
 {
 	const struct arch *arch = arch_of_name(recording->machine);
@@ -79,8 +76,8 @@ void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t 
 	uint64_t sp = 0, registers[64];
 	uint8_t copy[COPY_LIMIT];
 
-	if (!read_place(tid, &sp, &sample->ip) || !procfs_is_running(tid))
-		return;
+	if (!read_place(pid, tid, &sp, &sample->ip) || !procfs_is_running(tid))
+		return false;
 	sample->period = 1;
 	if (size) {
 		bool is_32_bit = !(sp >> 32);
@@ -93,4 +90,5 @@ void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t 
 		sample->stack_full = sample->stack.size == size;
 	}
 	sink.take(sink.context, &record);
+	return true;
 }

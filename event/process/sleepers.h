@@ -6,9 +6,9 @@
 
 /*
  * If the thread is asleep, gives SINK a sample of the recording's event for switches, as if it had
- * left the CPU now.
+ * left the CPU now. False if it runs, or /proc does not say where it is.
  */
-void sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
+bool sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
 		      struct record_sink sink);
 
 #endif

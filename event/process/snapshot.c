@@ -84,6 +84,11 @@ bool snapshot_process(uint32_t pid, struct record_sink sink)
 	return ok;
 }
 
+void snapshot_maps(uint32_t pid, uint32_t tid, struct record_sink sink)
+{
+	announce_maps(pid, tid, sink, &(uint32_t){ 0 });
+}
+
 struct wanted_file {
 	uint64_t address;
 	struct mapped_file *file;
@@ -105,7 +110,7 @@ void snapshot_identify(uint32_t pid, uint64_t address, struct mapped_file *file)
 {
 	struct wanted_file wanted = { address, file };
 
-	announce_maps(pid, pid, (struct record_sink){ take_identity, &wanted }, &(uint32_t){ 0 });
+	snapshot_maps(pid, pid, (struct record_sink){ take_identity, &wanted });
 }
 
 static bool announce_module(const struct module *module, uint64_t time, struct record_sink sink)

@@ -7,6 +7,9 @@
 /* The names of a process's threads, and its mappings. False if SINK stopped. */
 bool snapshot_process(uint32_t pid, struct record_sink sink);
 
+/* Only the mappings, as its thread TID shows them. */
+void snapshot_maps(uint32_t pid, uint32_t tid, struct record_sink sink);
+
 /*
  * Fills in the device and inode, which old kernels leave out of their records, if the process
  * still has FILE mapped at ADDRESS.

@@ -72,10 +72,11 @@ static bool reap(struct workload *workload, int options)
 
 	if (!workload->pid)
 		return true;
-	/* As the first process of a container, we are left with its orphans too. */
+	/* The first process of a container is left with its orphans, and a tracer hears of stops.
+	 */
 	do
 		pid = waitpid(getpid() == 1 ? -1 : workload->pid, &status, options);
-	while (pid < 0 ? errno == EINTR : pid && pid != workload->pid);
+	while (pid < 0 ? errno == EINTR : pid && (pid != workload->pid || WIFSTOPPED(status)));
 	if (!pid)
 		return false;
 	workload->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

@@ -62,7 +62,7 @@ static void feed(const void *context, struct calltree *tree)
 				(struct label){ 0, LABEL_OTHER,
 						profile_context(profile, whose)->activity };
 		calltree_add(tree, profile_context(profile, whose)->comm, labels + depth - 1, depth,
-			     -1, count->samples);
+			     -1, profile_amount(profile, count));
 	}
 }
 
@@ -98,8 +98,9 @@ static void write_stack(struct out *out, const struct profile *profile, const st
 		out_string(out, "_[k]");
 }
 
+/* *CARRY is the time that earlier lines have left over, so that rounding does not add up. */
 static void write_below(struct out *out, const struct profile *profile, const struct calltree *tree,
-			uint32_t parent)
+			uint32_t parent, uint64_t *carry)
 {
 	uint32_t branch, child;
 
@@ -108,13 +109,18 @@ static void write_below(struct out *out, const struct profile *profile, const st
 
 		for (uint32_t j = 0; (child = calltree_child(tree, branch, j)) != TABLE_NONE; j++)
 			own -= calltree_at(tree, child)->weight;
+		if (profile->count_unit) {
+			own += *carry;
+			*carry = own % profile->count_unit;
+			own /= profile->count_unit;
+		}
 		if (own && !out->error) {
 			write_stack(out, profile, tree, branch);
 			out_char(out, ' ');
 			out_number(out, own, 10, 0);
 			out_char(out, '\n');
 		}
-		write_below(out, profile, tree, branch);
+		write_below(out, profile, tree, branch, carry);
 	}
 }
 
@@ -125,7 +131,8 @@ static bool folded_write(struct out *out, const struct view *view, const struct 
 	bool ok = find_twins(&folding) && calltree_build(&tree, 0, 0, feed, by_name, &folding);
 
 	if (ok)
-		write_below(out, profile, &tree, TABLE_NONE);
+		write_below(out, profile, &tree, TABLE_NONE,
+			    &(uint64_t){ profile->count_unit / 2 });
 	calltree_free(&tree);
 	free(folding.twins);
 	return ok;

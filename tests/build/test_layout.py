@@ -95,6 +95,9 @@ class Layout(unittest.TestCase):
     def test_only_event_opens_perf_events(self):
         self.assertEqual(places_using(r"SYS_perf_event_open"), {"event/perf"})
 
+    def test_only_the_polling_source_calls_ptrace(self):
+        self.assertEqual(places_using(r"<sys/ptrace\.h>"), {"event/poll"})
+
     def test_dwarf_opens_no_file(self):
         self.assertNotIn("dwarf", places_using(r'"base/file\.h"|<fcntl\.h>|<stdio\.h>'))
 

@@ -31,6 +31,7 @@ static bool read_capture(struct reading *reading, const struct proto_field *fiel
 	profile->lost = capture.low[CAPTURE_LOST];
 	profile->throttles = capture.low[CAPTURE_THROTTLES];
 	profile->has_stacks = capture.low[CAPTURE_HAS_STACKS];
+	profile->count_unit = (uint32_t)capture.low[CAPTURE_COUNT_UNIT];
 	return reading->version <= PPROF_VERSION;
 }
 

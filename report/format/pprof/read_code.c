@@ -59,7 +59,7 @@ static struct dso_identity read_identity(struct reading *reading,
 {
 	uint64_t kind = reading->version ? mapping->ours[0] : *path == '/' ? DSO_FILE : DSO_UNKNOWN;
 	struct dso_identity identity = {
-		.kind = kind <= DSO_KERNEL_CODE ? (enum dso_kind)kind : DSO_UNKNOWN,
+		.kind = kind <= DSO_REMARK ? (enum dso_kind)kind : DSO_UNKNOWN,
 		.code_hash = mapping->ours[MAPPING_CODE_HASH - MAPPING_KIND],
 		.build_id = parse_build_id(text_at(reading, mapping->low[MAPPING_BUILD_ID])),
 	};

@@ -1,0 +1,179 @@
+/*
+ * Most waits go on by themselves after a stop. Those that signal(7) lists fail with EINTR. x86,
+ * MIPS and PowerPC kernels look at the result only after the stop, so there it is enough to make it
+ * ERESTARTNOHAND: the call is made again unless a handler runs. ARM and RISC-V kernels have decided
+ * by then, so we must move the pc back ourselves, and only if no handler is or was involved.
+ */
+#include "event/poll/entry.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "event/process/procfs.h"
+
+enum {
+	RESTART_UNLESS_HANDLED = 514,
+	PAGE = 4096,
+	SIGNAL_FRAME_REACH = 2048, /* below the stack pointer, to the saved registers */
+
+	X86_RESUME_FLAG = 1 << 16, /* set by a fault, and inside a repeated instruction */
+	X86_REPEAT = 0xf3,
+	ARM_THUMB_FLAG = 1 << 5,
+	MIPS_CAUSE_CALL = 8,
+	MIPS_FAILED = 7, /* a slot, as is the next */
+	POWERPC_CONDITION = 38,
+	POWERPC_FAILED = 1 << 28,
+	POWERPC_CALL = 0xc00,
+	POWERPC_DATA_FAULT = 0x300,
+	POWERPC_CODE_FAULT = 0x400
+};
+
+static uint64_t pc_of(const struct registers *registers)
+{
+	return registers_get(registers, registers->layout->pc);
+}
+
+static enum entry_kind kind_on_x86(const struct registers *registers, int memory)
+{
+	const struct register_layout *layout = registers->layout;
+	uint8_t opcode = X86_REPEAT;
+
+	if (registers_signed(registers, layout->call) >= 0)
+		return ENTRY_CALL;
+	if (registers_get(registers, layout->cause) & X86_RESUME_FLAG)
+		(void)!pread(memory, &opcode, 1, (off_t)pc_of(registers));
+	return opcode == X86_REPEAT ? ENTRY_INTERRUPT : ENTRY_FAULT;
+}
+
+/* A call that the kernel will make again by itself has its pc moved back already. */
+static void read_code(struct entry *entry, const struct registers *registers, int memory)
+{
+	const struct register_layout *layout = registers->layout;
+	bool is_arm = layout->numbering == CALLS_ARM;
+	bool is_thumb = is_arm && (registers_get(registers, layout->cause) & ARM_THUMB_FLAG);
+	uint32_t size = is_thumb ? 2 : 4;
+	uint32_t wanted = is_thumb			  ? 0xdf00
+			  : is_arm			  ? 0xef000000
+			  : layout->kernel == &arch_arm64 ? 0xd4000001
+							  : 0x73;
+	uint8_t code[8] = { 0 };
+	struct reader in = reader_of((struct span){ code, sizeof(code) }, false);
+
+	/* A 32-bit kernel marks every other entry, which saves the reading. */
+	if (layout->kernel == &arch_arm &&
+	    registers_signed(registers, layout->first_argument) == -1)
+		return;
+	(void)!pread(memory, code, 2 * (size_t)size, (off_t)(pc_of(registers) - size));
+	if (read_sized(&in, size) == wanted)
+		entry->call_size = (uint8_t)size;
+	else if (read_sized(&in, size) != wanted)
+		return;
+	entry->kind = ENTRY_CALL;
+}
+
+struct entry entry_of(const struct registers *registers, int memory)
+{
+	const struct register_layout *layout = registers->layout;
+	struct entry entry = { .result = registers_signed(registers, layout->result) };
+	uint64_t cause = registers_get(registers, layout->cause);
+
+	if (layout->sign == SIGN_X86) {
+		entry.kind = kind_on_x86(registers, memory);
+	} else if (layout->sign == SIGN_MIPS) {
+		cause = cause >> 2 & 31;
+		entry.kind = cause == MIPS_CAUSE_CALL ? ENTRY_CALL
+			     : cause		      ? ENTRY_FAULT
+						      : ENTRY_INTERRUPT;
+		entry.result *= registers_get(registers, MIPS_FAILED) ? -1 : 1;
+	} else if (layout->sign == SIGN_POWERPC) {
+		cause &= ~15ULL;
+		entry.kind = cause == POWERPC_CALL ? ENTRY_CALL
+			     : cause == POWERPC_DATA_FAULT || cause == POWERPC_CODE_FAULT
+				     ? ENTRY_FAULT
+				     : ENTRY_INTERRUPT;
+		entry.result *=
+			registers_get(registers, POWERPC_CONDITION) & POWERPC_FAILED ? -1 : 1;
+	} else {
+		read_code(&entry, registers, memory);
+	}
+	if (entry.kind == ENTRY_CALL)
+		entry.call = call_find(layout->numbering, registers_get(registers, layout->call));
+	return entry;
+}
+
+bool entry_was_cut_short(const struct entry *entry, const struct registers *registers)
+{
+	uint64_t asked = registers_get(registers, registers->layout->third_argument);
+
+	if (entry->kind != ENTRY_CALL || entry->result < PAGE || (uint64_t)entry->result >= asked)
+		return false;
+	/* A read is often short by itself, but seldom by whole pages. MIPS forgets the call. */
+	if (entry->call && entry->call->kind == CALL_WRITE)
+		return true;
+	return entry->result % PAGE == 0 && (entry->call ? entry->call->kind == CALL_READ
+							 : registers->layout->sign == SIGN_MIPS);
+}
+
+static bool handler_will_run(uint32_t tid, int32_t signal)
+{
+	struct signal_masks masks = procfs_signal_masks(tid);
+
+	return ((masks.pending & ~masks.blocked) | (signal ? BIT(signal - 1) : 0)) & masks.caught;
+}
+
+/* A return from a handler brings back the very registers of the wait that the signal ended. */
+static bool handler_has_run(const struct registers *registers, int memory)
+{
+	const struct register_layout *layout = registers->layout;
+	uint32_t first = MIN(layout->pc, layout->sp), last = MAX(layout->pc, layout->sp);
+	uint8_t below[SIGNAL_FRAME_REACH];
+	off_t from = (off_t)(registers_get(registers, layout->sp) - sizeof(below));
+
+	return pread(memory, below, sizeof(below), from) == sizeof(below) &&
+	       memmem(below, sizeof(below),
+		      (const char *)registers->narrow + (size_t)first * layout->slot_size,
+		      (size_t)(last - first + 1) * layout->slot_size);
+}
+
+static uint32_t rewind_call(const struct entry *entry, struct registers *registers, uint32_t tid,
+			    int memory)
+{
+	const struct register_layout *layout = registers->layout;
+	struct procfs_call seen;
+	bool is_seen = procfs_call(tid, &seen) &&
+		       seen.number == (int64_t)registers_get(registers, layout->call);
+
+	/* AArch64 has overwritten the first argument, and shows it nowhere. */
+	if (!layout->first_argument && (!is_seen || layout->kernel == &arch_arm64))
+		return 0;
+	/* A signal that came now would be taken under the call's mask, and then not end it. */
+	if (entry->call->kind == CALL_MASKED_WAIT &&
+	    registers_get(registers, layout->third_argument + 2))
+		return 0;
+	/* Of these kernels, only ARM's from 5.15 on tells which call was really made last. */
+	if (!(is_seen && layout->kernel == &arch_arm) && handler_has_run(registers, memory))
+		return 0;
+	registers_set(registers, layout->result,
+		      (int64_t)(layout->first_argument
+					? registers_get(registers, layout->first_argument)
+					: seen.arguments[0]));
+	registers_set(registers, layout->pc, (int64_t)(pc_of(registers) - entry->call_size));
+	return MAX(layout->pc, layout->result) + 1;
+}
+
+uint32_t entry_restart(const struct entry *entry, struct registers *registers, uint32_t tid,
+		       int32_t signal, int memory)
+{
+	const struct register_layout *layout = registers->layout;
+
+	if (!entry->call || entry->call->kind < CALL_WAIT || entry->result != -EINTR)
+		return 0;
+	if (layout->sign == SIGN_CODE)
+		return entry->call_size && !handler_will_run(tid, signal)
+			       ? rewind_call(entry, registers, tid, memory)
+			       : 0;
+	registers_set(registers, layout->result,
+		      layout->sign == SIGN_X86 ? -RESTART_UNLESS_HANDLED : RESTART_UNLESS_HANDLED);
+	return layout->result + 1;
+}

@@ -1,0 +1,154 @@
+#include "event/poll/glimpses.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/shortage.h"
+#include "event/process/procfs.h"
+#include "event/process/signals.h"
+
+enum {
+	SLOT_LIMIT = 32,
+	SMALLEST_COPY = 8 /* which shows whether the memory is still the same */
+};
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_AWAITED, /* the handler owns it */
+	SLOT_TAKEN
+};
+
+static struct slot {
+	atomic_int state;
+	uint8_t *copy;
+	bool is_overdue;
+	struct glimpse glimpse;
+} slots[SLOT_LIMIT];
+
+static struct slot *volatile slots_end = slots; /* of those that were ever used */
+static bool holds_back_suspension;
+
+static void take(struct slot *slot)
+{
+	struct glimpse *glimpse = &slot->glimpse;
+	const struct registers *registers = &glimpse->stop.registers;
+	enum tracee_state state = tracee_look(&glimpse->tracee, &glimpse->stop);
+	ssize_t size = 0;
+
+	if (state == TRACEE_RUNS)
+		return;
+	if (state == TRACEE_STOPPED) {
+		if (registers->layout)
+			size = pread(glimpse->tracee.memory, slot->copy,
+				     MAX(glimpse->stack_size, SMALLEST_COPY),
+				     (off_t)registers_get(registers, registers->layout->sp));
+		tracee_release(&glimpse->tracee, &glimpse->stop);
+	}
+	glimpse->stack = (struct span){ slot->copy, (size_t)MAX(size, 0) };
+	slot->state = state == TRACEE_STOPPED ? SLOT_TAKEN : SLOT_FREE;
+}
+
+static void take_all(void)
+{
+	for (struct slot *slot = slots; slot < slots_end; slot++)
+		if (slot->state == SLOT_AWAITED)
+			take(slot);
+}
+
+/* If Ctrl-Z suspended us now, a thread could stay stopped until `fg`. */
+static void hold_back_suspension(bool hold)
+{
+	sigset_t signals;
+
+	if (hold == holds_back_suspension)
+		return;
+	holds_back_suspension = hold;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTSTP);
+	sigaddset(&signals, SIGTTIN);
+	sigaddset(&signals, SIGTTOU);
+	sigprocmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+int glimpses_ask(const struct tracee *tracee, uint32_t stack_size, uint32_t worth)
+{
+	struct slot *slot = slots;
+	sigset_t usual;
+	int cause;
+
+	while (slot < slots_end && slot->state != SLOT_FREE)
+		slot++;
+	if (slot == slots + SLOT_LIMIT ||
+	    !(slot->copy ||
+	      (slot->copy = shortage_if_null(malloc(MAX(stack_size, SMALLEST_COPY))))))
+		return EAGAIN;
+	slots_end = MAX(slots_end, slot + 1);
+	slot->glimpse.tracee = *tracee;
+	slot->glimpse.stack_size = stack_size;
+	slot->glimpse.worth = worth;
+	slot->is_overdue = false;
+	signals_on_child(take_all);
+	hold_back_suspension(true);
+	/* A signal can stop the thread as soon as it is seized, so the handler must wait a moment.
+	 */
+	signals_block(&usual);
+	cause = tracee_seize(tracee, 0);
+	if (!cause) {
+		slot->state = SLOT_AWAITED;
+		tracee_interrupt(tracee);
+	}
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return cause;
+}
+
+bool glimpses_awaited(uint32_t pid, uint32_t tid)
+{
+	for (const struct slot *slot = slots; slot < slots_end; slot++)
+		if (slot->state == SLOT_AWAITED && slot->glimpse.tracee.pid == pid &&
+		    (!tid || slot->glimpse.tracee.tid == tid))
+			return true;
+	return false;
+}
+
+void glimpses_collect(void (*see)(void *context, const struct glimpse *glimpse), void *context)
+{
+	bool awaited = false;
+
+	for (struct slot *slot = slots; slot < slots_end; slot++) {
+		if (slot->state == SLOT_TAKEN) {
+			see(context, &slot->glimpse);
+			slot->state = SLOT_FREE;
+		}
+		awaited |= slot->state == SLOT_AWAITED;
+	}
+	hold_back_suspension(awaited);
+}
+
+void glimpses_tidy(void)
+{
+	for (struct slot *slot = slots; slot < slots_end; slot++) {
+		if (slot->state == SLOT_AWAITED && slot->is_overdue &&
+		    procfs_status(slot->glimpse.tracee.tid, "TracerPid:") != (uint32_t)getpid())
+			slot->state = SLOT_FREE;
+		slot->is_overdue = true;
+	}
+}
+
+void glimpses_forget_memory(int memory)
+{
+	for (struct slot *slot = slots; slot < slots_end; slot++)
+		if (slot->glimpse.tracee.memory == memory)
+			slot->glimpse.tracee.memory = -1;
+}
+
+void glimpses_finish(void)
+{
+	for (struct slot *slot = slots; slot < slots_end; slot++) {
+		slot->glimpse.tracee.memory = -1;
+		free(slot->copy);
+		slot->copy = NULL;
+	}
+	hold_back_suspension(false);
+}

@@ -1,0 +1,36 @@
+#include "event/poll/ledger.h"
+
+#include "base/macros.h"
+
+enum {
+	MEMORY = 16, /* in samples, of the average */
+	ARREARS_PART = 8
+};
+
+void ledger_earn(struct ledger *ledger, int64_t time)
+{
+	ledger->owed += time;
+	ledger->earned += time;
+}
+
+uint64_t ledger_pay_sample(struct ledger *ledger, uint32_t worth)
+{
+	int64_t pay;
+
+	ledger->worth += MAX(worth, 1);
+	pay = MAX(ledger->earned, 0) * worth / ledger->worth;
+	pay = MAX(pay + (ledger->owed - pay) / ARREARS_PART, 0);
+	ledger->owed -= pay;
+	ledger->earned -= ledger->earned / MEMORY;
+	ledger->worth -= ledger->worth / MEMORY;
+	return (uint64_t)pay;
+}
+
+uint64_t ledger_write_off(struct ledger *ledger, uint32_t limit)
+{
+	int64_t pay = ledger->owed > limit ? ledger->owed - limit / 2 : 0;
+
+	ledger->owed -= pay;
+	ledger->earned -= MIN(pay, MAX(ledger->earned, 0));
+	return (uint64_t)pay;
+}

@@ -1,0 +1,105 @@
+#include "event/poll/tracee.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+/* Not every CPU's headers have these two. */
+enum {
+	GET_REGISTERS = 12,
+	SET_REGISTERS = 13
+};
+
+static bool request(int what, const struct tracee *tracee, uintptr_t address, uintptr_t data)
+{
+	return !ptrace(what, (pid_t)tracee->tid, address, data);
+}
+
+int tracee_seize(const struct tracee *tracee, uint32_t options)
+{
+	return request(PTRACE_SEIZE, tracee, 0, options) ? 0 : errno;
+}
+
+void tracee_interrupt(const struct tracee *tracee)
+{
+	request(PTRACE_INTERRUPT, tracee, 0, 0);
+}
+
+static void read_registers(const struct tracee *tracee, struct registers *registers)
+{
+	const struct register_layout *usual = registers_layout(tracee->kernel, 0);
+	struct iovec room = { registers->wide, sizeof(registers->wide) };
+
+	registers->layout = NULL;
+	if (usual && usual->has_no_regset) {
+		if (request(GET_REGISTERS, tracee, 0, (uintptr_t)registers->wide))
+			registers->layout = usual;
+	} else if (request(PTRACE_GETREGSET, tracee, NT_PRSTATUS, (uintptr_t)&room)) {
+		registers->layout = registers_layout(tracee->kernel, room.iov_len);
+	}
+}
+
+static bool read_stop(const struct tracee *tracee, struct stop *stop)
+{
+	bool is_event;
+
+	if (!request(PTRACE_GETSIGINFO, tracee, 0, (uintptr_t)&stop->info))
+		return false;
+	is_event = stop->info.si_code >> 8 > 0;
+	stop->signal = is_event ? 0 : stop->info.si_signo;
+	stop->is_job_stop = is_event && stop->info.si_signo != SIGTRAP;
+	read_registers(tracee, &stop->registers);
+	stop->entry = stop->registers.layout ? entry_of(&stop->registers, tracee->memory)
+					     : (struct entry){ 0 };
+	return true;
+}
+
+enum tracee_state tracee_look(struct tracee *tracee, struct stop *stop)
+{
+	int status = 0;
+	pid_t changed;
+
+	if (read_stop(tracee, stop))
+		return TRACEE_STOPPED;
+	if (tracee->is_our_child && tracee->tid == tracee->pid)
+		return TRACEE_RUNS;
+	/* Until we have seen it exit, its parent cannot, and another thread's exec waits. */
+	changed = waitpid((pid_t)tracee->tid, &status, WNOHANG | __WALL);
+	if (!changed)
+		return TRACEE_RUNS;
+	if (changed > 0)
+		return WIFSTOPPED(status) && read_stop(tracee, stop) ? TRACEE_STOPPED
+		       : WIFSTOPPED(status)			     ? TRACEE_RUNS
+								     : TRACEE_GONE;
+	if (tracee->tid == tracee->pid)
+		return TRACEE_GONE;
+	tracee->tid = tracee->pid;
+	return tracee_look(tracee, stop);
+}
+
+static void undo_interruption(const struct tracee *tracee, const struct stop *stop)
+{
+	struct registers changed = stop->registers;
+	uint32_t slots = stop->entry.call && !stop->is_job_stop
+				 ? entry_restart(&stop->entry, &changed, tracee->tid, stop->signal,
+						 tracee->memory)
+				 : 0;
+	struct iovec first = { changed.wide,
+			       slots ? (size_t)slots * changed.layout->slot_size : 0 };
+
+	if (slots && changed.layout->has_no_regset)
+		request(SET_REGISTERS, tracee, 0, (uintptr_t)changed.wide);
+	else if (slots)
+		request(PTRACE_SETREGSET, tracee, NT_PRSTATUS, (uintptr_t)&first);
+}
+
+void tracee_release(const struct tracee *tracee, const struct stop *stop)
+{
+	undo_interruption(tracee, stop);
+	/* This fails only if the thread has just been killed. */
+	if (!request(PTRACE_DETACH, tracee, 0, (uintptr_t)stop->signal) &&
+	    !(tracee->is_our_child && tracee->tid == tracee->pid))
+		waitpid((pid_t)tracee->tid, NULL, WNOHANG | __WALL);
+}

@@ -1,0 +1,48 @@
+/*
+ * Time that polling can count but not place. It is sampled at addresses in the first page, where no
+ * code is, so that it passes through perf.data and every format as a function of its own.
+ */
+#ifndef EVENT_REMARKS_H
+#define EVENT_REMARKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Files hold these numbers. */
+enum remark {
+	REMARK_KERNEL,
+	REMARK_SOFTIRQ,
+	REMARK_IRQ,
+	REMARK_IDLE,
+	REMARK_USER, /* of a thread that was not stopped */
+	REMARK_BRIEF,
+	REMARK_UNSEEN, /* the part of a CPU's time that no task in /proc accounts for */
+	REMARK_COUNT
+};
+
+enum {
+	REMARK_START = 0x100,
+	REMARK_SIZE = 0x10
+};
+
+static inline uint64_t remark_address(enum remark remark)
+{
+	return REMARK_START + (uint64_t)remark * REMARK_SIZE;
+}
+
+/* REMARK_COUNT for any other address. */
+static inline enum remark remark_at(uint64_t address)
+{
+	uint64_t number = (address - REMARK_START) / REMARK_SIZE;
+
+	return number < REMARK_COUNT ? (enum remark)number : REMARK_COUNT;
+}
+
+static inline bool remark_is_kernel(enum remark remark)
+{
+	return remark < REMARK_USER;
+}
+
+const char *remark_name(enum remark remark);
+
+#endif
