@@ -45,6 +45,6 @@ void arm_load_literal(struct executor *executor, uint32_t to, uint32_t position)
 /* The second operand is in the scratch register. */
 void arm_operate(struct executor *executor, enum operation operation, uint32_t to, uint32_t from);
 
-extern const struct instruction_set thumb_instructions;
+extern const struct instruction_set arm_instructions, thumb_instructions;
 
 #endif
