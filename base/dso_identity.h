@@ -19,6 +19,11 @@ enum dso_kind {
 	DSO_REMARK, /* no code, but time that polling could not place; the path says what it is */
 };
 
+static inline bool dso_kind_is_kernel(enum dso_kind kind)
+{
+	return kind == DSO_KERNEL || kind == DSO_MODULE || kind == DSO_KERNEL_CODE;
+}
+
 /* In every field, zero is unknown. */
 struct dso_identity {
 	enum dso_kind kind;

@@ -7,14 +7,17 @@
 #include "cmd/common/output.h"
 #include "elf/kernel/kallsyms.h"
 #include "event/names.h"
+#include "event/perf/sampler.h"
 #include "event/perf/trial.h"
+#include "event/poll/sampler.h"
+#include "event/poll/trial.h"
 #include "event/source.h"
 #include "event/trace/tracefs.h"
 
 static const char *const help[] = {
 	"usage: prof check [--events]\n"
 	"Tries what prof needs of this kernel, and says what is missing.\n"
-	"The exit status is 0 if sampling works, and 1 if not.\n"
+	"The exit status is 0 if either sampler works, and 1 if not.\n"
 	"--events lists the events that -e can take here.\n"
 	"\n  prof check && prof run -a --duration 5\n",
 	NULL,
@@ -63,14 +66,14 @@ static void check_files(struct check *check)
 				       : "hidden; run as root with kernel.kptr_restrict below 2");
 }
 
-static bool check_sampling(struct check *check)
+static bool check_perf_event(struct check *check)
 {
 	struct abilities *abilities = &check->abilities;
 	struct error error;
 	int32_t seen;
 
 	if (!abilities_probe(abilities, event_open, &error))
-		return say(check, "sampling", false, error.text);
+		return say(check, "perf_event", false, error.text);
 	check->clock = (struct event_attr){
 		.type = TYPE_SOFTWARE,
 		.period = NS_PER_SECOND / DEFAULT_RATE,
@@ -79,7 +82,7 @@ static bool check_sampling(struct check *check)
 	if (!abilities->kernel_code && (abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER))
 		check->clock.flags |= ATTR_EXCLUDE_CALLCHAIN_KERNEL;
 	seen = trial_run(abilities, &check->clock, false, SAW_SAMPLE);
-	return say(check, "sampling", seen > 0 && (seen & SAW_SAMPLE),
+	return say(check, "perf_event", seen > 0 && (seen & SAW_SAMPLE),
 		   seen == SAW_NO_RING ? "no ring; raise kernel.perf_event_mlock_kb or `ulimit -l`"
 				       : "the timer never fires; needs CONFIG_HIGH_RES_TIMERS");
 }
@@ -188,9 +191,23 @@ static int list_events(struct check *check)
 
 static int check_all(struct check *check)
 {
+	const char *obstacle = poll_trial();
+	bool has_perf_event;
+
 	check_files(check);
-	if (!check_sampling(check))
+	has_perf_event = check_perf_event(check);
+	say(check, "polling", !obstacle, obstacle);
+	if (!say(check, "sampling", has_perf_event || !obstacle, "needs perf_event or polling"))
 		return STATUS_FAILED;
+	out_printf(check->out, "%-21s%s\n", "sampler",
+		   has_perf_event	 ? "perf"
+		   : perf_obstacle(NULL) ? "poll"
+					 : "poll, if you give --sampler poll");
+	if (!has_perf_event) {
+		say(check, "timers between ticks", !poll_coarse_tick(),
+		    "shares of periodic work can be skewed; needs CONFIG_HIGH_RES_TIMERS");
+		return STATUS_DONE;
+	}
 	check_reach(check);
 	check_stacks(check);
 	check_hardware(check);

@@ -159,7 +159,7 @@ bool dsos_path_is_shared(const struct dsos *dsos, const struct dso *dso)
 
 bool dso_is_kernel(const struct dso *dso)
 {
-	return dso->identity.kind >= DSO_KERNEL && dso->identity.kind <= DSO_KERNEL_CODE;
+	return dso_kind_is_kernel(dso->identity.kind);
 }
 
 enum dso_problem problem_of_errno(void)

@@ -4,7 +4,9 @@
 
 enum {
 	MEMORY = 16, /* in samples, of the average */
-	ARREARS_PART = 8
+	ARREARS_PART = 8,
+	TRUST_US = 40000, /* the odds count for this much, beside what was really earned */
+	LARGEST_ADVANCE_US = 20000
 };
 
 void ledger_earn(struct ledger *ledger, int64_t time)
@@ -17,9 +19,10 @@ uint64_t ledger_pay_sample(struct ledger *ledger, uint32_t worth)
 {
 	int64_t pay;
 
-	ledger->worth += MAX(worth, 1);
-	pay = MAX(ledger->earned, 0) * worth / ledger->worth;
-	pay = MAX(pay + (ledger->owed - pay) / ARREARS_PART, 0);
+	ledger->worth += worth;
+	pay = (MAX(ledger->earned, 0) + TRUST_US) * worth / (ledger->worth + TRUST_US);
+	pay += (ledger->owed - pay) / ARREARS_PART;
+	pay = MAX(MIN(pay, ledger->owed + LARGEST_ADVANCE_US), 0);
 	ledger->owed -= pay;
 	ledger->earned -= ledger->earned / MEMORY;
 	ledger->worth -= ledger->worth / MEMORY;

@@ -1,5 +1,7 @@
 #include "event/poll/meter.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 #include "base/clock.h"
@@ -34,6 +36,11 @@ bool meter_read_process(struct poller *poller, struct polled_process *process)
 		process->unexplained += (int64_t)(clock - process->clock);
 	process->clock = clock;
 	return true;
+}
+
+bool meter_process_exists(const struct polled_process *process)
+{
+	return !kill((pid_t)process->pid, 0) || errno != ESRCH;
 }
 
 static void note_ticks(struct polled_thread *thread, uint64_t user, uint64_t system)
@@ -176,13 +183,15 @@ void meter_write_off(struct poller *poller, struct polled_process *process)
 void meter_settle_thread(struct poller *poller, struct polled_process *process,
 			 struct polled_thread *thread)
 {
-	/* Samples may have been paid in advance from one ledger, or the other. */
-	int64_t advance = MIN(thread->user.owed, 0) + MIN(thread->system.owed, 0);
 	struct ledger *larger =
 		thread->user.owed > thread->system.owed ? &thread->user : &thread->system;
+	struct ledger *smaller = larger == &thread->user ? &thread->system : &thread->user;
 
-	if (larger->owed > 0)
-		ledger_earn(larger, advance);
+	/* What was paid in advance comes off the other ledger, or else off the process's rest. */
+	larger->owed += MIN(smaller->owed, 0);
+	smaller->owed = MAX(smaller->owed, 0);
+	process->unexplained += MIN(larger->owed, 0);
+	larger->owed = MAX(larger->owed, 0);
 	write_off(poller, process, thread, 0,
 		  caution_chance(poller, process, thread) == CERTAIN && thread->user.worth &&
 				  thread->user.owed < 4 * (int64_t)poller->interval
@@ -205,6 +214,8 @@ void meter_settle_process(struct poller *poller, struct polled_process *process,
 	struct polled_process *parent = census_process(poller, process->parent);
 	int64_t known = (int64_t)(process->clock + process->reaped);
 
+	for (uint32_t i = 0; i < process->threads.count; i++)
+		meter_settle_thread(poller, process, process_thread(process, i));
 	if (has_ended && parent && poller->is_counting)
 		parent->reaped_unexplained -= known;
 	if (has_ended && scope->from_exec && process->pid == scope->command_pid &&

@@ -7,6 +7,8 @@
 /* Brings `clock` up to date. False once the process is gone. */
 bool meter_read_process(struct poller *poller, struct polled_process *process);
 
+bool meter_process_exists(const struct polled_process *process);
+
 /* Credits a thread with what it has used up to STAT, and gives that time. */
 uint64_t meter_thread(struct poller *poller, struct polled_process *process,
 		      struct polled_thread *thread, const struct task_stat *stat);

@@ -48,7 +48,7 @@ struct polled_process {
 	bool maps_in_doubt;
 
 	uint64_t retry_at; /* after ptrace was refused */
-	bool is_warned_of;
+	bool is_warned_of, has_ended;
 	bool is_measured; /* if not, it is a child from before, whose time its parent will take on
 			   */
 };

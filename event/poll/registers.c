@@ -1,6 +1,7 @@
 #include "event/poll/registers.h"
 
 #include "arch/frames.h"
+#include "base/text.h"
 
 /* perf_event's order is ax bx cx dx si di bp sp ip, seven that we never ask for, r8 to r15. */
 static const uint8_t sampled_x86_64[] = { 10, 5, 11, 12, 13, 14, 4, 19, 16, 0, 0, 0,
@@ -42,6 +43,12 @@ static const struct register_layout layouts[] = {
 	  .pc = 32, .sp = 1, .result = 3, .third_argument = 5, .cause = 40 },
 };
 /* clang-format on */
+
+/* A 64-bit PowerPC kernel shows our 32-bit build just what a 32-bit one would. */
+const char *registers_machine(const char *machine)
+{
+	return starts_with(machine, "ppc64") ? "ppc" : machine;
+}
 
 const struct register_layout *registers_layout(const struct arch *kernel, size_t size)
 {

@@ -40,6 +40,9 @@ struct registers {
 	};
 };
 
+/* The kernel that shows us the same registers as the one that uname calls MACHINE. */
+const char *registers_machine(const char *machine);
+
 /* The layout of SIZE bytes under that KERNEL; for size 0, its first. NULL if there is none. */
 const struct register_layout *registers_layout(const struct arch *kernel, size_t size);
 

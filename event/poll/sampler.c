@@ -150,9 +150,7 @@ static bool poll_open(struct sample_source *source, struct error *error)
 	poller->newest_fd = -1;
 	if (!check_request(source, error))
 		return false;
-	/* A 64-bit PowerPC kernel shows our 32-bit build just what a 32-bit one would. */
-	if (starts_with(source->recording->machine, "ppc64"))
-		source->recording->machine = "ppc";
+	source->recording->machine = registers_machine(source->recording->machine);
 	poller->kernel = arch_of_name(source->recording->machine);
 	poller->own_pid = (uint32_t)getpid();
 	task_stat_get(poller->own_pid, 0, &own);

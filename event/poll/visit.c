@@ -98,10 +98,9 @@ static bool look(struct poller *poller, struct polled_process *process,
 	return true;
 }
 
-static void end_thread(struct poller *poller, struct polled_process *process,
-		       struct polled_thread *thread)
+static void tell_of_exit(struct poller *poller, struct polled_process *process,
+			 struct polled_thread *thread)
 {
-	meter_settle_thread(poller, process, thread);
 	absence_end(poller, process, thread);
 	if (thread->is_named)
 		tell(poller, tell_name(poller, process, thread),
@@ -138,7 +137,8 @@ static uint32_t look_at_threads(struct poller *poller, struct polled_process *pr
 		if (glimpses_awaited(process->pid, thread->tid) || look(poller, process, thread) ||
 		    process->threads.count == 1)
 			continue;
-		end_thread(poller, process, thread);
+		meter_settle_thread(poller, process, thread);
+		tell_of_exit(poller, process, thread);
 		census_remove_thread(poller, process, i);
 	}
 	return due;
@@ -195,23 +195,35 @@ static bool visit(struct poller *poller, struct polled_process *process, enum re
 	return true;
 }
 
-void visit_all(struct poller *poller, enum reach reach)
+/* Children go first, as a parent that has ended may have taken on their time unseen. */
+static void remove_ended(struct poller *poller)
 {
-	census_find_processes(poller);
-	for (uint32_t i = 0; i < poller->processes.count;) {
+	for (uint32_t i = poller->processes.count; i--;) {
 		struct polled_process *process = poller_process(poller, i);
 
-		if ((!reach && process->busy_until <= poller->now &&
-		     poller->processes.count > FEW) ||
-		    visit(poller, process, reach)) {
-			i++;
+		if (!process->has_ended &&
+		    (poller->base.scope->whole_cpus || meter_process_exists(process)))
 			continue;
-		}
 		meter_settle_process(poller, process, true);
 		for (uint32_t j = process->threads.count; j--;)
-			end_thread(poller, process, process_thread(process, j));
+			tell_of_exit(poller, process, process_thread(process, j));
 		census_remove_process(poller, i);
 	}
+}
+
+void visit_all(struct poller *poller, enum reach reach)
+{
+	bool any_ended = false;
+
+	census_find_processes(poller);
+	for (uint32_t i = 0; i < poller->processes.count; i++) {
+		struct polled_process *process = poller_process(poller, i);
+
+		if (reach || process->busy_until > poller->now || poller->processes.count <= FEW)
+			any_ended |= process->has_ended = !visit(poller, process, reach);
+	}
+	if (any_ended)
+		remove_ended(poller);
 	for (uint32_t i = 0; reach && i < poller->processes.count; i++)
 		meter_write_off(poller, poller_process(poller, i));
 }
@@ -250,11 +262,6 @@ void visit_collect(struct poller *poller)
 
 void visit_finish(struct poller *poller)
 {
-	for (uint32_t i = 0; i < poller->processes.count; i++) {
-		struct polled_process *process = poller_process(poller, i);
-
-		meter_settle_process(poller, process, false);
-		for (uint32_t j = 0; j < process->threads.count; j++)
-			meter_settle_thread(poller, process, process_thread(process, j));
-	}
+	for (uint32_t i = 0; i < poller->processes.count; i++)
+		meter_settle_process(poller, poller_process(poller, i), false);
 }

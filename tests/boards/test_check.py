@@ -6,6 +6,8 @@ from shared import Job, SharedBoot, on_boards
 
 OPTIONS = {
     "sampling": "PERF_EVENTS",
+    "perf_event": "PERF_EVENTS",
+    "polling": "PROC_FS",
     "kernel names": "KALLSYMS",
     "999 samples a second": "HIGH_RES_TIMERS",
     "user stack copies": "HAVE_PERF_USER_STACK_DUMP",

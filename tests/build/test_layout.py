@@ -53,9 +53,9 @@ def sources():
 def calls():
     """For each module, the modules whose functions it uses, by the objects of the build."""
     objects = Path(os.environ["PROF"]).parent / "obj"
-    modules = [path[:-2] for path in sources() if (objects / f"{path[:-2]}.o").exists()]
+    modules = [path[:-2] for path in sources() if re.search(r"(?<!_stand_in)\.c$", path)]
     listing = subprocess.check_output(
-        ["nm", "-APg", *(f"{module}.o" for module in set(modules))], cwd=objects, text=True
+        ["nm", "-APg", *(f"{module}.o" for module in modules)], cwd=objects, text=True
     )
     symbols = re.findall(r"^(.*)\.o: (\S+) (\w)", listing, re.M)
     owners = {name: module for module, name, kind in symbols if kind == "T"}

@@ -2,11 +2,14 @@
  * Computes for half a second, and prints how long that took, over how long it would have taken
  * undisturbed. A CPU's speed drifts by more than sampling costs, so each round of 10 ms is held
  * against its own median step, which is too short for an interrupt. The median round counts.
+ * usage: fixed_work [IDLE_THREADS]
  */
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
 	ROUNDS = 51,
@@ -53,10 +56,19 @@ static double time_round(void)
 	return (last - start) / (STEPS * median(steps, STEPS));
 }
 
-int main(void)
+static void *idle(void *unused)
+{
+	pause();
+	return unused;
+}
+
+int main(int argc, char **argv)
 {
 	double rounds[ROUNDS];
+	pthread_t thread;
 
+	for (long left = argc > 1 ? strtol(argv[1], NULL, 10) : 0; left--;)
+		pthread_create(&thread, NULL, idle, NULL);
 	for (uint32_t i = 0; i < ROUNDS; i++)
 		rounds[i] = time_round();
 	printf("%.5f\n", median(rounds, ROUNDS));

@@ -93,7 +93,8 @@ bool pprof_read_mapping(struct reading *reading, const struct proto_field *field
 		path = KERNEL_PATH;
 	if (!object.name)
 		object.name = strings_add(&profile->strings, *path ? base_name(path) : "[unknown]");
-	object.is_kernel = object.identity.kind >= DSO_KERNEL || starts_with(path, KERNEL_PATH);
+	object.is_kernel =
+		dso_kind_is_kernel(object.identity.kind) || starts_with(path, KERNEL_PATH);
 	if (object.identity.kind == DSO_KERNEL)
 		*profile_object(profile, known.index = OBJECT_KERNEL) = object;
 	else if (!have_memory(reading, array_append(&profile->objects, &object, 1, sizeof(object))))
