@@ -10,6 +10,7 @@ struct code {
 	struct span bytes;
 	uint64_t start;
 	bool big_endian;
+	uint32_t flags; /* the file's e_flags */
 };
 
 /* A reader from ADDRESS on; it has failed if that lies outside. */
@@ -23,7 +24,7 @@ static inline struct reader code_reader(const struct code *code, uint64_t addres
 
 /*
  * Where a function has got to. A return address keeps the bit that picks the instruction set;
- * the address at which a task was sampled or interrupted lacks it.
+ * on ARM, the address at which a task was sampled or interrupted lacks it.
  */
 struct code_point {
 	uint64_t address;

@@ -32,6 +32,8 @@ enum operation {
 	SKIP,
 	LITERAL_0,
 	LITERAL_31 = 0x4f,
+	REG_0,
+	REG_31 = 0x6f,
 	BREG_0 = 0x70,
 	BREG_31 = 0x8f,
 	BREG_X = 0x92,
@@ -121,6 +123,12 @@ static uint64_t compute(struct evaluation *run, uint32_t operation, const struct
 
 		value = read_sized(in, size);
 		return operation & 1 ? (uint64_t)sign_extend(value, 8 * size) : value;
+	}
+	/* Meant for locations, but gcc gives the stack pointer of a MIPS16 stub so. */
+	if (operation >= REG_0 && operation <= REG_31) {
+		if (!machine->read_register(machine->context, operation - REG_0, &value))
+			reader_fail(in);
+		return value;
 	}
 	if ((operation >= BREG_0 && operation <= BREG_31) || operation == BREG_X) {
 		if (!machine->read_register(

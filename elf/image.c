@@ -65,6 +65,7 @@ bool image_open(struct image *image, struct span file)
 	image->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	image->type = header.e_type;
 	image->entry = header.e_entry;
+	image->flags = header.e_flags;
 	image->arch = arch_of_machine(header.e_machine);
 	image->segment_count = MIN(header.e_phnum, SEGMENT_LIMIT);
 	if (!elf_getshdrnum(image->elf, &count))

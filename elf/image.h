@@ -26,6 +26,7 @@ struct image {
 	bool is_64, big_endian;
 	uint16_t type; /* e_type */
 	uint64_t entry; /* e_entry */
+	uint32_t flags; /* e_flags */
 	uint32_t section_count, segment_count;
 	struct span section_names;
 	const struct arch *arch;

@@ -44,6 +44,10 @@ static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries,
 	if (placed && addresses) {
 		request.count = queries_place(queries, source->place, source->place_context, placed,
 					      addresses);
+		/* The rows of MIPS16 code have odd addresses, and no instruction is a single byte.
+		 */
+		for (uint32_t i = 0; debug->image.arch == &arch_mips && i < request.count; i++)
+			addresses[i] |= 1;
 		dwarf_lookup(debug->reader, &request);
 	}
 	arena_free(&arena);

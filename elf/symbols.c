@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "elf/plt.h"
 
 /* Any number of symbols can share one long name. This is how much of them is read, on average. */
@@ -21,6 +22,17 @@ static uint64_t label_end(const struct symtab *table, const struct elf_symbol *s
 	return section.header.sh_addr + section.header.sh_size;
 }
 
+/* Where a stub for floating-point arguments has taken a MIPS16 function's name, it has these. */
+static const char *own_name(const struct elf_symbol *symbol)
+{
+	static const char *const prefixes[] = { ".mips16.", "__fn_local_" };
+
+	for (size_t i = 0; symbol->is_compact && i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(symbol->name, prefixes[i]) && symbol->name[strlen(prefixes[i])])
+			return symbol->name + strlen(prefixes[i]);
+	return symbol->name;
+}
+
 static void offer_code_symbols(const struct symtab *table, struct nearest *nearest)
 {
 	int64_t left = NAME_BYTES_FLOOR + (int64_t)table->count * NAME_BYTES_PER_SYMBOL;
@@ -28,7 +40,7 @@ static void offer_code_symbols(const struct symtab *table, struct nearest *neare
 
 	for (uint32_t i = 1; left > 0 && symtab_get(table, i, &symbol); i++) {
 		struct candidate candidate = { symbol.address, symbol.address + symbol.size,
-					       symbol.name, 0, symbol.size != 0 };
+					       own_name(&symbol), 0, symbol.size != 0 };
 
 		if (!nearest_wants(nearest, candidate.start, candidate.end) ||
 		    !symtab_is_code(table, &symbol) || !*symbol.name)
@@ -37,7 +49,7 @@ static void offer_code_symbols(const struct symtab *table, struct nearest *neare
 		if (!candidate.sized)
 			candidate.end = label_end(table, &symbol);
 		candidate.demerits =
-			name_demerits(symbol.name) +
+			name_demerits(candidate.name) +
 			(symbol.binding == STB_LOCAL ? DEMERIT_LOCAL : 0) +
 			(symbol.binding == STB_WEAK ? DEMERIT_WEAK : 0) +
 			(symtab_is_outdated(table, i, symbol.name) ? DEMERIT_OUTDATED : 0);

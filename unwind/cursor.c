@@ -32,7 +32,7 @@ bool unwind_begin(struct cursor *cursor, const struct user_state *state)
 	frames = cursor->arch ? cursor->arch->frames : NULL;
 	cursor->point = (struct code_point){ 0 };
 	cursor->known = 0;
-	cursor->is_guess = cursor->ran_out = false;
+	cursor->is_guess = cursor->is_level = cursor->ran_out = false;
 	for (uint32_t i = 0; frames && i < 64 && reader_left(&in); i++) {
 		uint32_t number = i >= frames->kernel_count ? NO_REGISTER
 				  : frames->numbers	    ? frames->numbers[i]
@@ -137,6 +137,19 @@ static uint64_t without_signature(const struct cursor *cursor, uint64_t address)
 	return address & mask;
 }
 
+/*
+ * A function that has made a call has a frame, except a stub that keeps its return address in
+ * another register. Two of those in a row could be a loop.
+ */
+static bool needs_room(const struct cursor *cursor, const struct frame_rule *rule)
+{
+	for (uint32_t i = 0; !cursor->is_level && i < rule->saved_count; i++)
+		if (rule->saved[i].number == rule->return_register &&
+		    rule->saved[i].saving == SAVED_IN_REGISTER)
+			return false;
+	return cursor->point.is_return;
+}
+
 bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const struct tables *tables)
 {
 	const struct frames *frames = cursor->arch->frames;
@@ -164,13 +177,14 @@ bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const st
 	}
 	if (!read_register(cursor, rule->return_register, &address) ||
 	    !read_register(cursor, frames->sp, &frame) ||
-	    (frame < cursor->floor + cursor->point.is_return && !rule->is_signal))
+	    (frame < cursor->floor + needs_room(cursor, rule) && !rule->is_signal))
 		return false;
 	/* An interrupted task may have been on another stack, which the copy does not hold. */
 	cursor->ran_out =
 		rule->is_signal &&
 		(frame <= cursor->floor || frame - cursor->stack_start > cursor->state->stack.size);
 	cursor->known &= cursor->ran_out ? 0 : frames->tracked;
+	cursor->is_level = cursor->point.is_return && frame == cursor->floor;
 	cursor->floor = frame;
 	cursor->point.address =
 		frames->signed_returns ? without_signature(cursor, address) : address;

@@ -22,6 +22,7 @@ struct cursor {
 	uint64_t values[REGISTER_COUNT], known; /* a bit for each */
 	uint64_t stack_start, floor; /* the next frame must lie above `floor` */
 	bool is_guess; /* nothing has confirmed `point` yet */
+	bool is_level; /* the latest frame took no room */
 	bool ran_out; /* something lay outside the copy */
 };
 

@@ -162,6 +162,7 @@ static bool follow_register(struct search *search)
 		search->at_point = *path;
 		search->met_table = true;
 	}
+	search->may_be_leaf &= executor->target || !executor->set->finds_cases;
 	path->position = executor->target;
 	return executor->target && !was_seen(search);
 }
@@ -261,7 +262,8 @@ static uint32_t find_prologue(struct search *search, uint32_t end)
 		symbolic_begin(executor, at);
 		symbolic_step(executor);
 		/* A prologue saves the link register once. */
-		saves = (found != end ? saves : 0) + executor->stored_link;
+		saves = (found != end ? saves : 0) +
+			(executor->stored_link && !is_data(executor, at));
 		if (saves > 1)
 			break;
 		if (sp->base == set->sp && (int32_t)sp->offset < 0 &&

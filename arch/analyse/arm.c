@@ -158,9 +158,8 @@ static bool is_arm_data(const struct code *code, uint32_t position)
 	return top >> 4 < ALWAYS || top == 0xff;
 }
 
-const struct instruction_set arm_instructions = {
-	decode_arm, is_arm_data, 0x4ff0, SP, 11, LR, 4, 4
-};
+const struct instruction_set arm_instructions = { decode_arm, is_arm_data, 0x4ff0, SP,	 11,
+						  LR,	      4,	   4,	   false };
 
 bool arm_follows_call(const struct code *code, uint64_t address)
 {

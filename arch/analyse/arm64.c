@@ -105,7 +105,8 @@ static void decode(struct executor *executor)
 
 bool arm64_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, NULL, 0x7ff80000, SP, FP, LR, 4, 16 };
+	static const struct instruction_set set = { decode, NULL, 0x7ff80000, SP,   FP,
+						    LR,	    4,	  16,	      false };
 
 	return analyse_code(&set, code, point, rule);
 }

@@ -1,9 +1,10 @@
-/* Decodes MIPS32 instructions for arch/analyse/symbolic.h. */
+/* Decodes MIPS32 instructions for arch/analyse/symbolic.h. Odd addresses go to mips16.c. */
 #include "arch/analyse/analyse.h"
-#include "arch/analyse/symbolic.h"
+#include "arch/analyse/mips16.h"
 
 enum {
 	T7 = 15,
+	S2 = 18,
 	T9 = 25,
 	SP = 29,
 	FP,
@@ -54,12 +55,13 @@ static bool is_call(uint32_t word)
 	       (word & 0xfc1c0000) == 0x04100000;
 }
 
-/* A stub for lazy binding calls the loader, which returns to the address in t7. */
-static bool is_in_stub(const struct executor *executor)
+/* Whether ra is copied to register TO, from NEAREST to FARTHEST bytes before the position. */
+static bool has_moved_link(const struct executor *executor, uint32_t to, uint32_t nearest,
+			   uint32_t farthest)
 {
-	for (uint32_t back = 8; back <= 12; back += 4)
+	for (uint32_t back = nearest; back <= farthest; back += 4)
 		if ((code_at(executor->code, executor->path.position - back, 4) & ~4U) ==
-		    0x03e07821)
+		    (0x03e00021 | to << 11))
 			return true;
 	return false;
 }
@@ -72,13 +74,22 @@ static void decode(struct executor *executor)
 	uint32_t from = field(word, 21, 5);
 
 	executor->target = next + signed_field(word, 0, 16) * 4;
-	if (word == 0x0320f809 && is_in_stub(executor)) {
+	if (word == 0x0320f809 && has_moved_link(executor, T7, 8, 12)) {
+		/* A stub for lazy binding calls the loader, which returns to the address in t7. */
 		executor->flow = FLOW_RETURN;
 		executor->through = T7;
+	} else if (word == 0x02400008 && has_moved_link(executor, S2, 12, 64)) {
+		/* A stub that moves floating-point results for MIPS16 code has no frame. */
+		executor->flow = FLOW_RETURN;
+		executor->through = S2;
 	} else if (is_call(word)) {
 		executor->flow = FLOW_CALL;
 	} else if (opcode == SPECIAL && (word & 62) == 8) {
-		executor->flow = from == RA || from == T9 ? FLOW_RETURN : FLOW_TABLE;
+		/* A stub may put the address in t9 as late as the delay slot. */
+		bool sets_t9 =
+			(code_at(executor->code, next, 4) & ~4U) == (from << 21 | T9 << 11 | 0x21);
+
+		executor->flow = from == RA || from == T9 || sets_t9 ? FLOW_RETURN : FLOW_TABLE;
 		executor->target = next + 4;
 	} else if (opcode == J) {
 		uint32_t start = (uint32_t)executor->code->start;
@@ -100,14 +111,30 @@ static void decode(struct executor *executor)
 	apply(executor, executor->flow == FLOW_NEXT ? word : symbolic_fetch(executor, 4));
 }
 
+/* Odd addresses are those of either MIPS16 or microMIPS; no file has both. */
+static bool is_mips16(const struct code *code, uint64_t address)
+{
+	const uint32_t micromips = 0x02000000;
+
+	return (address & 1) && !(code->flags & micromips);
+}
+
 bool mips_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, NULL, 0xc0ff0000, SP, FP, RA, 4, 4 };
+	static const struct instruction_set set = { decode, NULL, 0xc0ff0000, SP,   FP,
+						    RA,	    4,	  4,	      false };
 
-	return analyse_code(&set, code, point, rule);
+	if (!is_mips16(code, point.address))
+		return analyse_code(&set, code, point, rule);
+	point.address--;
+	return analyse_code(&mips16_instructions, code, point, rule);
 }
 
 bool mips_follows_call(const struct code *code, uint64_t address)
 {
-	return address % 4 == 0 && is_call(code_at(code, (uint32_t)(address - code->start) - 8, 4));
+	uint32_t position = (uint32_t)(address - code->start);
+
+	if (is_mips16(code, address))
+		return mips16_call_ends_at(code, position - 1);
+	return address % 4 == 0 && is_call(code_at(code, position - 8, 4));
 }

@@ -124,7 +124,8 @@ static void decode(struct executor *executor)
 
 bool riscv_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, NULL, 0x0ffc0302, SP, FP, RA, 2, 16 };
+	static const struct instruction_set set = { decode, NULL, 0x0ffc0302, SP,   FP,
+						    RA,	    2,	  16,	      false };
 
 	return analyse_code(&set, code, point, rule);
 }

@@ -71,6 +71,7 @@ struct instruction_set {
 	uint32_t kept; /* the registers that a function must preserve */
 	uint8_t sp, fp, link;
 	uint8_t alignment, stack_alignment;
+	bool finds_cases; /* of every switch, so a jump without a target is no sign of a leaf */
 };
 
 /* WIDTH bits of WORD, from bit LOW up. */

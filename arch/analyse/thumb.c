@@ -250,5 +250,5 @@ static void decode_thumb(struct executor *executor)
 }
 
 const struct instruction_set thumb_instructions = {
-	decode_thumb, is_thumb_data, 0x4ff0, SP, 7, LR, 2, 4
+	decode_thumb, is_thumb_data, 0x4ff0, SP, 7, LR, 2, 4, false
 };

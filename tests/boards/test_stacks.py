@@ -19,7 +19,10 @@ from tests.cli.chains import ENTRIES, MUSL_SORT, Verdict, judge
 
 OPTIMIZED = ("-O2", "-fomit-frame-pointer")
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions")
-MODES = {"armv7": {"arm": ["-marm"], "thumb": ["-mthumb"]}}
+MODES = {
+    "armv7": {"arm": ["-marm"], "thumb": ["-mthumb"]},
+    "mipsel": {"mips32": [], "mips16": ["-Os", "-mips16", "-minterlink-mips16"]},
+}
 # The ring holds 2 s of samples: an emulated CPU can be held up, and a lost renaming would mislead.
 PROFILE = with_enough_samples(
     "prof run -g -m 32M --format folded",
@@ -53,7 +56,9 @@ def with_tables(tools: Toolchain, *flags: str) -> tuple[dict[str, Path], str]:
 
 def without_tables(tools: Toolchain, *flags: str) -> Path:
     flags = (*OPTIMIZED, *NO_TABLES, *flags)
-    library = library_object(tools, *flags, *["-msoft-float"] * (tools.target == "mipsel"))
+    # The library stays MIPS32, like musl, so calls go both ways.
+    usual = [flag for flag in flags if "mips16" not in flag]
+    library = library_object(tools, *usual, *["-msoft-float"] * (tools.target == "mipsel"))
     return tools.compile("chain/main.c", *flags, str(library), "-Wl,-S", name="chain", musl=True)
 
 
@@ -96,6 +101,32 @@ class WithoutTables(SharedBoot, Judged):
         for mode in self.result.steps:
             with self.subTest(mode):
                 self.assert_true_chains(judge(self.output_of(mode), sort=MUSL_SORT), 95)
+
+
+@on_boards("mipsel")
+class FloatingPointStubs(SharedBoot):
+    @classmethod
+    def job(cls) -> Job:
+        flags = ("-Os", "-mips16", "-minterlink-mips16", "-static", "-Wl,-S", *NO_TABLES)
+        tools, files = cls.board.tools, {}
+        for name in ("tables", "bare"):
+            files[name] = tools.compile("floating.c", *flags, name=name)
+        # libgcc has tables for its stubs.
+        tools.run("objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", files["bare"])
+        steps = {
+            f"{name}_{sampler}": f"prof run -g --sampler {sampler} --format folded -- ./{name}"
+            for name in files
+            for sampler in ("perf", "poll")
+        }
+        return Job(steps, files)
+
+    def test_a_stub_without_a_frame_leads_to_its_mips16_caller(self):
+        for step in self.result.steps:
+            with self.subTest(step):
+                stacks = re.findall(r"^(.*;inner) \d+$", self.output_of(step), re.M)
+                self.assertTrue(stacks)
+                for stack in stacks:
+                    self.assertRegex(stack, r"^\w+;__start;.*;main;outer;\w*call_stub\w+;inner$")
 
 
 @on_boards("aarch64", "armv7_on_aarch64", "armv7", "mipsel")

@@ -33,7 +33,8 @@ FAMILIES = {
                   r"(push|pop|ldm|stm|ldr|str).*\blr\b", {"sp": 13}),
     "AArch64": Family("aarch64", "aarch64-linux-gnu", 30, (29,), r"blr?\s",
                       r"(ld|st)[pr].*x30.*sp", {"sp": 31}),
-    "MIPS": Family("mips", "mipsel-linux-gnu", 31, (30,), r"(jalr?|bal)\s", r"[ls]w\sra,"),
+    "MIPS": Family("mips", "mipsel-linux-gnu", 31, (17, 30), r"(jal(r|rc|x)?|bal)\s",
+                   r"[ls]w\sra,|(save|restore)\s.*\bra\b"),
     "RISC-V": Family("riscv64", "riscv64-linux-gnu", 1, (8,), r"jalr?\s", r"[ls]d\sra,",
                      {"sp": 2, "s0": 8, "s1": 9, "t0": 5, "t1": 6}),
 }  # fmt: skip
@@ -104,17 +105,22 @@ def points(path: Path, family: Family) -> Iterator[Point]:
         address, size = int(place, 16), len(raw.replace(" ", "")) // 2
         link_is_live |= place in loaded_early
         start, end, truth = rows[bisect.bisect(starts, address) - 1]
+        is_mips16 = family.name == "mips" and len(raw) != 8
+        slot_size = 0
+        delayed = r"j(?!\w*c\s)" if is_mips16 else r"j|b(?!reak)"
+        if family.name == "mips" and re.match(delayed, text):
+            slot_size = 2 if is_mips16 else 4
         # Padding and data are never run.
         if start <= address < end and not re.match(r"\.|nop|unimp|udf", text):
             if not in_delay_slot:
-                yield Point(address, False, link_is_live, truth)
+                yield Point(address + is_mips16, False, link_is_live, truth)
             if re.match(family.call, text):
                 is_thumb = family.name == "arm" and len(raw) != 8
-                after = address + size + is_thumb + 4 * (family.name == "mips")
+                after = address + size + slot_size + (is_thumb or is_mips16)
                 yield Point(after, True, False, truth)
         if re.match(family.call, text) or re.match(family.moves_link, text):
             link_is_live = not re.match(family.call, text)
-        in_delay_slot = family.name == "mips" and bool(re.match(r"j|b(?!reak)", text))
+        in_delay_slot = slot_size > 0
 
 
 def judge(point: Point, answer: str, family: Family) -> str:

@@ -13,6 +13,8 @@ GCC = {
     "thumb": "arm-linux-gnueabihf-gcc -mthumb",
     "mipsel": "mipsel-linux-gnu-gcc",
     "mips": "mips-linux-gnu-gcc",
+    "mips16": "mips-linux-gnu-gcc -mips16 -minterlink-mips16",
+    "mips16 little-endian": "mipsel-linux-gnu-gcc -mips16 -minterlink-mips16",
     "aarch64": "aarch64-linux-gnu-gcc",
     "riscv64": "riscv64-linux-gnu-gcc",
 }
@@ -20,6 +22,7 @@ CLANG = [
     "armv7-linux-gnueabihf", "thumbv7-linux-gnueabihf", "thumbv6m-linux-gnueabi",
     "mipsel-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu -mno-relax",
 ]  # fmt: skip
+MIPS16_WITHOUT_SAVE = "mipsel-linux-gnu-gcc -mips16 -march=mips2 -mfp32"
 SHAPES = PROGRAMS / "frames.c"
 REAL_CODE = [analysis.ROOT / name for name in ("dwarf/line.c", "dwarf/cfi.c", "arch/analyse/thumb.c")]
 
@@ -40,7 +43,7 @@ def library(compiler: str, *sources: Path) -> Path:
 class Analysis(unittest.TestCase):
     def test_every_call_in_every_shape_of_frame_is_right(self):
         compilers = [*GCC.values(), *(f"clang -fuse-ld=lld --target={name}" for name in CLANG)]
-        for compiler in compilers:
+        for compiler in (*compilers, MIPS16_WITHOUT_SAVE):
             with self.subTest(compiler):
                 _, returns = analysis.compare(driver(), library(f"{compiler} -O2", SHAPES))
                 self.assertGreater(returns["right"], 10)

@@ -161,7 +161,9 @@ def prologue() -> Iterator[bytes]:
     arm = Elf(cross("armv7-linux-gnueabihf"))
     sigreturn = struct.pack("<II", 0xE3A07077, 0xEF000000)
     yield frame_seed(arm, 2, Section(data=sigreturn), Section(), 0)
-    for file in (Elf(cross(cpu, flags)) for cpu in CPUS for flags in ("", "-O0")):
+    mips16 = Path("built/mips16.o")
+    run("mips-linux-gnu-gcc", "-Os", "-mips16", "-c", PROGRAMS / "frames.c", "-o", mips16)
+    for file in (Elf(mips16), *(Elf(cross(cpu, flags)) for cpu in CPUS for flags in ("", "-O0"))):
         text = file[".text"]
         for start in range(0, len(text.data), 96):
             code = text._replace(data=text.data[start : start + 192])

@@ -41,7 +41,7 @@ int main(int count, char **words)
 {
 	static uint8_t bytes[16 << 20];
 	FILE *file = count == 7 ? fopen(words[2], "rb") : NULL;
-	struct code code;
+	struct code code = { 0 };
 	char line[64];
 
 	if (!file)

@@ -113,6 +113,27 @@ class Mips(Names):
                 layout = self.layout(*LIBRARY, mode)
                 self.assert_right(layout, ".dynsym", file=self.without_sections(layout), mode_bit=1)
 
+    def test_a_mips16_function_keeps_its_name_beside_its_floating_point_stub(self):
+        flags = ("-O2", "-mips16", "-shared", "-fPIC", "-nostdlib")
+        layout = self.layout("frames.c", *flags)
+        body = dict(layout.functions(".symtab"))[".mips16.floating"]
+        names = self.names(layout, mode_bit=1)
+        self.assertEqual({name for at, name in names.items() if at in body}, {"floating"})
+
+    def test_mips16_lines_are_the_same_with_and_without_the_mode_bit(self):
+        layout = self.layout(*FIXED, "-g", "-mips16")
+        odd = [hex(at | 1) for at in layout.instructions]
+        known = self.tools.run("addr2line", "-e", layout.path, *odd).splitlines()
+        lines = {at: re.search(r"places\.c:\d+", line) for at, line in zip(odd, known)}
+        lines = {int(at, 16): line[0] for at, line in lines.items() if line}
+        self.assertGreater(len(set(lines.values())), 3)
+        for bit in (0, 1):
+            addresses = [at - 1 + bit for at in lines]
+            capture = layout.capture(layout.path, addresses).save(self.folder / "in")
+            words = ("script", "-G", "-F", "ip,srcline", "-i", capture)
+            ours = re.findall(r"places\.c:\d+", output_of(os.environ["PROF"], *words))
+            self.assertEqual(ours, list(lines.values()))
+
     def test_stubs_of_each_instruction_set_are_named(self):
         for mode in self.MODES:
             with self.subTest(mode):

@@ -55,11 +55,43 @@ TEST(a_stack_that_grows_for_ever_gets_no_rule)
 	assert_false(frames_arm64.analyse(&code, (struct code_point){ START + 8, true }, &rule));
 }
 
+/* The two share odd addresses, and only the file's flags tell them apart. */
+TEST(micromips_is_not_taken_for_mips16)
+{
+	/* save 32, ra; jalrc v0; restore 32, ra; jrc ra */
+	static const uint8_t bytes[] = "\x64\xc4\xea\xc0\x64\x44\xe8\xa0";
+	struct code code = { { bytes, sizeof(bytes) - 1 }, START, true };
+	struct code_point point = { START + 5, true };
+	struct frame_rule rule = { 0 };
+
+	assert_true(frames_mips.follows_call(&code, point.address));
+	assert_true(frames_mips.analyse(&code, point, &rule));
+	assert_int_equal(rule.offset, 32);
+	code.flags = 0x02000000;
+	assert_false(frames_mips.follows_call(&code, point.address));
+	assert_false(frames_mips.analyse(&code, point, &rule));
+}
+
+/* Taken for code, the constant would branch to the epilogue of the next function. */
+TEST(a_mips16_constant_after_a_call_is_not_run)
+{
+	/* save 32, ra; lw v0, 1f; nop; jalrc v0; 1: .word; save 64, ra; restore 64, ra; jrc ra */
+	static const uint8_t bytes[] = "\x64\xc4\xb2\x02\x65\0\xea\xc0\x10\x02\x10\x02"
+				       "\x64\xc8\x64\x48\xe8\xa0";
+	struct code code = { { bytes, sizeof(bytes) - 1 }, START, true };
+	struct frame_rule rule = { 0 };
+
+	assert_true(frames_mips.analyse(&code, (struct code_point){ START + 9, true }, &rule));
+	assert_int_equal(rule.offset, 32);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_bytes_give_a_guess_or_nothing),
 		cmocka_unit_test(a_stack_that_grows_for_ever_gets_no_rule),
+		cmocka_unit_test(micromips_is_not_taken_for_mips16),
+		cmocka_unit_test(a_mips16_constant_after_a_call_is_not_run),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
