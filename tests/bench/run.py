@@ -20,7 +20,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "boards"))
 
 from measure import ROOT, Bench, Failure, Row
 from tests.boards.board import Unavailable
-from tests.run import find_working_perf, is_selected
+from tests.run import Choice, find_working_perf
 
 Benchmark = Callable[[Bench], Iterator[Row]]
 LAYOUT = "{:<46} {:>11} {:>11} {:>7}  {}"
@@ -71,7 +71,7 @@ def main() -> int:
     parser.add_argument("--prof", type=Path, default=ROOT / "build/prof", help="the executable")
     options = parser.parse_args()
     known = dict(benchmarks())
-    chosen = [name for name in known if is_selected(name, options.words)]
+    chosen = [name for name in known if Choice(options.words, quick=False).has(name)]
     if not chosen:
         parser.error(f"no such benchmark; there are {', '.join(known)}")
 
