@@ -21,7 +21,9 @@ enum {
 	X86_REPEAT = 0xf3,
 	ARM_THUMB_FLAG = 1 << 5,
 	MIPS_CAUSE_CALL = 8,
-	MIPS_FAILED = 7, /* a slot, as is the next */
+	MIPS_INDIRECT_CALL = 4000, /* its first argument is the number of the real one */
+	MIPS_FIRST_ARGUMENT = 4, /* a slot, as are the next two */
+	MIPS_FAILED = 7,
 	POWERPC_CONDITION = 38,
 	POWERPC_FAILED = 1 << 28,
 	POWERPC_CALL = 0xc00,
@@ -77,6 +79,7 @@ struct entry entry_of(const struct registers *registers, int memory)
 	const struct register_layout *layout = registers->layout;
 	struct entry entry = { .result = registers_signed(registers, layout->result) };
 	uint64_t cause = registers_get(registers, layout->cause);
+	uint64_t number = registers_get(registers, layout->call);
 
 	if (layout->sign == SIGN_X86) {
 		entry.kind = kind_on_x86(registers, memory);
@@ -86,6 +89,8 @@ struct entry entry_of(const struct registers *registers, int memory)
 			     : cause		      ? ENTRY_FAULT
 						      : ENTRY_INTERRUPT;
 		entry.result *= registers_get(registers, MIPS_FAILED) ? -1 : 1;
+		if (number == MIPS_INDIRECT_CALL)
+			number = registers_get(registers, MIPS_FIRST_ARGUMENT);
 	} else if (layout->sign == SIGN_POWERPC) {
 		cause &= ~15ULL;
 		entry.kind = cause == POWERPC_CALL ? ENTRY_CALL
@@ -98,7 +103,7 @@ struct entry entry_of(const struct registers *registers, int memory)
 		read_code(&entry, registers, memory);
 	}
 	if (entry.kind == ENTRY_CALL)
-		entry.call = call_find(layout->numbering, registers_get(registers, layout->call));
+		entry.call = call_find(layout->numbering, number);
 	return entry;
 }
 
@@ -122,18 +127,19 @@ static bool handler_will_run(uint32_t tid, int32_t signal)
 	return ((masks.pending & ~masks.blocked) | (signal ? BIT(signal - 1) : 0)) & masks.caught;
 }
 
-/* A return from a handler brings back the very registers of the wait that the signal ended. */
+/*
+ * A return from a handler brings back the very registers of the wait that the signal ended. All of
+ * them must match, as its frame stays below the stack pointer during later waits.
+ */
 static bool handler_has_run(const struct registers *registers, int memory)
 {
 	const struct register_layout *layout = registers->layout;
-	uint32_t first = MIN(layout->pc, layout->sp), last = MAX(layout->pc, layout->sp);
 	uint8_t below[SIGNAL_FRAME_REACH];
 	off_t from = (off_t)(registers_get(registers, layout->sp) - sizeof(below));
 
 	return pread(memory, below, sizeof(below), from) == sizeof(below) &&
-	       memmem(below, sizeof(below),
-		      (const char *)registers->narrow + (size_t)first * layout->slot_size,
-		      (size_t)(last - first + 1) * layout->slot_size);
+	       memmem(below, sizeof(below), registers->narrow,
+		      (size_t)layout->sampled_count * layout->slot_size);
 }
 
 static uint32_t rewind_call(const struct entry *entry, struct registers *registers, uint32_t tid,
@@ -173,6 +179,9 @@ uint32_t entry_restart(const struct entry *entry, struct registers *registers, u
 		return entry->call_size && !handler_will_run(tid, signal)
 			       ? rewind_call(entry, registers, tid, memory)
 			       : 0;
+	/* After sigreturn, a flag forbids a restart, and the program would see our result. */
+	if (layout->sign == SIGN_POWERPC && registers_get(registers, layout->cause) != POWERPC_CALL)
+		return 0;
 	registers_set(registers, layout->result,
 		      layout->sign == SIGN_X86 ? -RESTART_UNLESS_HANDLED : RESTART_UNLESS_HANDLED);
 	return layout->result + 1;
