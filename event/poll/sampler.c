@@ -18,7 +18,7 @@ enum {
 	HIGHEST_RATE = 2000,
 	TICKS_A_ROUND = 10, /* in which every process is looked at once */
 	SLOWEST = 10, /* times the usual interval */
-	COST_PERMILLE = 30 /* of one CPU, which a rate of our own choosing keeps to */
+	COST_PERMILLE = 37 /* of one CPU, which a rate of our own choosing keeps to */
 };
 
 static struct poller *poller_of(struct sample_source *source)
