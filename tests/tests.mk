@@ -49,6 +49,9 @@ unit-programs: $(TARGET_UNIT_TESTS)
 $(OUT)/bench/kallsyms: $(TARGET_OUT)/obj/tests/bench/kallsyms.o $(filter-out %/prof.o,$(OBJECTS))
 	$(call step,LINK) $(CC) $(SYSROOT_LDFLAGS) -Wl,--gc-sections $^ $(LIBS) -o $@
 
+$(OUT)/boards/stopper: $(TARGET_OUT)/obj/tests/boards/stopper.o $(filter-out %/prof.o,$(OBJECTS))
+	$(call step,LINK) $(CC) $(SYSROOT_LDFLAGS) -Wl,--gc-sections $^ $(LIBS) -o $@
+
 $(BUILD)/demo/split: tests/programs/split.c
 	$(call step,CC) $(CC) -O2 -g -fno-omit-frame-pointer $< -o $@
 
@@ -129,3 +132,4 @@ tidy/%: FORCE
 	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(ANALYSER) $(if $(filter %.c,$*),$(LANGUAGE),-std=c++17 -I.)
 
 -include $(ASAN_OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(ASAN)/obj/%.d) $(TARGET_UNIT_OBJECTS:.o=.d)
+-include $(TARGET_OUT)/obj/tests/boards/stopper.d

@@ -63,8 +63,16 @@ needs() {
 	test-boards)
 		needs test-cli
 		needs cross
+		needs qemu
+		needs router
+		;;
+	qemu)
 		echo "cpio:cpio qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"
 		echo "qemu-system-mips:qemu-system-mipsel"
+		;;
+	router)
+		cross_tools mipsel-linux-gnu mipsel
+		echo "flex:flex bison:bison bc:bc perl:perl squashfs-tools:mksquashfs llvm:llvm-objcopy"
 		;;
 	test)
 		needs python
@@ -99,6 +107,8 @@ needs() {
 		needs demo
 		echo "python3:python3 $perf:perf time:/usr/bin/time git:git"
 		echo "g++:g++ rustc:rustc llvm:llvm-symbolizer elfutils:eu-addr2line libc6-dbg python3-dbg"
+		needs cross
+		needs qemu
 		;;
 	*)
 		echo "packages.sh: unknown goal $1" >&2

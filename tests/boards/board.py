@@ -33,6 +33,8 @@ class Board:
     console: str
     max_cpus: int = 8
     accelerator: str = "tcg"
+    memory_mib: int = 256
+    kernel_arguments: str = ""
 
     @property
     def tools(self) -> Toolchain:
@@ -60,6 +62,24 @@ class Board:
     def busybox(self) -> Path:
         """A static busybox."""
         return next(self._unpacked("busybox-static").glob("**/bin/busybox"))
+
+    def pack(self, root: Path, image: Path) -> None:
+        """Makes the folder ROOT into an image that the board boots from."""
+        if not shutil.which("cpio"):
+            raise Unavailable("cpio is not installed")
+        paths = sorted(root.rglob("*"))
+        with image.open("wb") as output:
+            subprocess.run(
+                ["cpio", "--create", "--quiet", "--null", "--format=newc", "--owner=0:0"],
+                input=b"".join(bytes(path.relative_to(root)) + b"\0" for path in paths),
+                cwd=root,
+                stdout=output,
+                check=True,
+            )
+
+    def root_options(self, image: Path) -> list[str]:
+        """How QEMU is given that image."""
+        return ["-initrd", str(image)]
 
     def _kernel_tree(self) -> Path:
         is_ubuntu = re.search(r"^ID(_LIKE)?=.*ubuntu", Path("/etc/os-release").read_text(), re.M)
@@ -110,6 +130,15 @@ BOARDS = {
     ),
 }
 BOARDS["armv7_on_aarch64"] = replace(BOARDS["aarch64"], target="armv7")
+
+# One core of 125 MIPS. Its clock counts instructions, so times repeat however busy the host is.
+SLOW_BOARD = replace(
+    BOARDS["armv7"],
+    qemu="qemu-system-arm -M virt,highmem=off -cpu cortex-a15 -icount shift=3,sleep=off",
+    max_cpus=1,
+    memory_mib=64,
+    kernel_arguments="cma=0 cryptomgr.notests",
+)
 
 
 def host_board() -> Board:

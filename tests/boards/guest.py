@@ -10,12 +10,17 @@ The guest has busybox, the given files and nothing else. All results come back o
 from __future__ import annotations
 
 import base64
+import os
 import re
+import select
 import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+import time
+import tty
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,10 +69,8 @@ class Result:
     console: str  # without the transfers
 
 
-def write_initramfs(archive: Path, files: Mapping[str, Path | bytes | str]) -> None:
+def write_root(board: Board, image: Path, files: Mapping[str, Path | bytes | str]) -> None:
     """Packs the files, each of them executable, with the folders that INIT needs."""
-    if not shutil.which("cpio"):
-        raise Unavailable("cpio is not installed")
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         for name in ("dev", "proc", "sys", "tmp"):
@@ -78,36 +81,29 @@ def write_initramfs(archive: Path, files: Mapping[str, Path | bytes | str]) -> N
             if isinstance(content, Path):
                 content = content.read_bytes()
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        paths = sorted(root.rglob("*"))
-        for path in paths:
+        for path in root.rglob("*"):
             path.chmod(0o755)
         (root / "tmp").chmod(0o1777)
-        with archive.open("wb") as output:
-            subprocess.run(
-                ["cpio", "--create", "--quiet", "--null", "--format=newc", "--owner=0:0"],
-                input=b"".join(bytes(path.relative_to(root)) + b"\0" for path in paths),
-                cwd=root,
-                stdout=output,
-                check=True,
-            )
+        board.pack(root, image)
 
 
 def qemu_command(
     board: Board,
-    initramfs: Path,
+    image: Path,
     serial: str,
     kernel_arguments: str = "",
     cpus: int = 2,
-    memory_mib: int = 256,
+    memory_mib: int = 0,
 ) -> list[str]:
     """SERIAL is where QEMU puts the console, such as stdio or pty."""
     qemu = board.qemu.split()
     if not shutil.which(qemu[0]):
         raise Unavailable(f"{qemu[0]} is not installed")
     qemu += ["-accel", board.accelerator, "-smp", str(min(cpus, board.max_cpus))]
-    qemu += ["-m", str(memory_mib), "-no-reboot"]
+    qemu += ["-m", str(memory_mib or board.memory_mib), "-no-reboot"]
     qemu += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", serial]
-    qemu += ["-kernel", str(board.kernel()), "-initrd", str(initramfs)]
+    qemu += ["-kernel", str(board.kernel()), *board.root_options(image)]
+    kernel_arguments = f"{board.kernel_arguments} {kernel_arguments}"
     return qemu + ["-append", f"console={board.console} quiet panic=-1 {kernel_arguments}"]
 
 
@@ -162,7 +158,7 @@ def boot(
     fetch: Sequence[str] = (),
     kernel_arguments: str = "",
     cpus: int = 2,
-    memory_mib: int = 256,
+    memory_mib: int = 0,
     timeout: float = 240,
 ) -> Result:
     """Runs each step in order, as root in /tmp, in a shell of its own.
@@ -184,7 +180,47 @@ def boot(
     }
 
     with tempfile.TemporaryDirectory() as folder:
-        initramfs = Path(folder, "initramfs")
-        write_initramfs(initramfs, contents)
-        qemu = qemu_command(board, initramfs, "stdio", kernel_arguments, cpus, memory_mib)
+        image = Path(folder, "root")
+        write_root(board, image, contents)
+        qemu = qemu_command(board, image, "stdio", kernel_arguments, cpus, memory_mib)
         return read_result(run_qemu(qemu, timeout), list(steps), fetch)
+
+
+@dataclass(frozen=True)
+class Console:
+    port: str  # as `prof remote` takes it
+    fd: int
+
+    def wait_for(self, text: bytes, count: int = 1, timeout: float = 900) -> None:
+        shown, deadline = b"", time.monotonic() + timeout
+        while shown.count(text) < count:
+            ready = select.select([self.fd], [], [], max(deadline - time.monotonic(), 0))[0]
+            more = os.read(self.fd, 4096) if ready else b""
+            if not more:
+                raise GuestError(f"the guest did not show {text!r}:\n{shown[-2000:]!r}")
+            shown += more
+
+
+@contextmanager
+def at_console(
+    board: Board, setup: str, files: Mapping[str, Path | bytes | str], kernel_arguments: str = ""
+) -> Iterator[Console]:
+    """Boots one CPU, runs the script SETUP, and leaves a shell on a terminal of this machine."""
+    init = f"{SHELL}{MOUNTS}{setup}\nexec setsid cttyhack sh\n"
+    with ExitStack() as stack:
+        image = Path(stack.enter_context(tempfile.TemporaryDirectory()), "root")
+        write_root(board, image, {"/init": init, "/bin/busybox": board.busybox(), **files})
+        qemu = subprocess.Popen(
+            qemu_command(board, image, "pty", kernel_arguments, cpus=1),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        stack.callback(qemu.communicate)
+        stack.callback(qemu.kill)
+        port = re.findall(r"/dev/pts/\d+", qemu.stdout.readline())[0]
+        fd = os.open(port, os.O_RDWR | os.O_NOCTTY)
+        stack.callback(os.close, fd)
+        tty.setraw(fd)
+        yield Console(port, fd)

@@ -1,6 +1,6 @@
 """One boot of each board serves every test class that asks for it, two boards at a time.
 
-    @on_boards("armv7", "mipsel")       # with no names: all of BOARDS
+    @on_boards("armv7", "mipsel")       # with no names: all of BOARDS, but not "router" or "slow"
     class Split(SharedBoot):
         @classmethod
         def job(cls):
@@ -28,9 +28,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from posixpath import join
 
-from board import BOARDS, Board, Unavailable
+from board import BOARDS, SLOW_BOARD, Board, Unavailable
 from guest import Result, boot
+from router import ROUTER
 
+NAMED_BOARDS = {**BOARDS, "router": ROUTER, "slow": SLOW_BOARD}
 BOARDS_AT_ONCE = 2
 TIMEOUT_SECONDS = 900
 # `make test-boards` sets this. `make test` does without the two slowest boots.
@@ -164,7 +166,8 @@ def on_boards(*names: str) -> Callable[[type[SharedBoot]], None]:
         for name in names or BOARDS:
             if name == "armv7_on_aarch64" and not ALL_BOARDS:
                 continue
-            members = {"board": BOARDS[name], "board_name": name, "__module__": case.__module__}
+            members = {"board": NAMED_BOARDS[name], "board_name": name}
+            members["__module__"] = case.__module__
             subclass = type(f"{case.__name__}_{name}", (case,), members)
             setattr(sys.modules[case.__module__], subclass.__name__, subclass)
 

@@ -2,16 +2,14 @@
 
 import os
 import re
-import select
 import subprocess
 import tempfile
-import time
-import tty
 import unittest
+from contextlib import ExitStack
 from pathlib import Path
 
 from board import BOARDS, Unavailable
-from guest import MOUNTS, SHELL, qemu_command, write_initramfs
+from guest import at_console
 from shared import ALL_BOARDS, TIMEOUT_SECONDS, Job, SharedBoot, on_boards
 from toolchain import SCRATCH
 
@@ -98,10 +96,7 @@ class Stripped(SharedBoot):
             self.assertNotRegex(result.stdout, r"\[\.\] (?!split\+0x)|split\.c")
 
 
-INIT = SHELL + MOUNTS + """\
-while sleep 0.1; do echo "<2>noise from a driver" >/dev/kmsg; done &
-exec setsid cttyhack sh
-"""
+NOISE = 'while sleep 0.1; do echo "<2>noise from a driver" >/dev/kmsg; done &'
 
 
 class Remote(unittest.TestCase):
@@ -109,39 +104,23 @@ class Remote(unittest.TestCase):
 
     board = BOARDS["armv7"]
 
-    def boot(self, files):
-        initramfs = Path(tempfile.mkdtemp(dir=SCRATCH), "initramfs")
-        write_initramfs(initramfs, {"/init": INIT, "/bin/busybox": self.board.busybox(), **files})
-        command = qemu_command(self.board, initramfs, "pty", "printk.devkmsg=on", cpus=1)
-        pipes = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        qemu = subprocess.Popen(command, text=True, **pipes)
-        self.addCleanup(qemu.communicate)
-        self.addCleanup(qemu.kill)
-        self.port = re.search(r"/dev/pts/\d+", qemu.stdout.readline())[0]
-        self.fd = os.open(self.port, os.O_RDWR | os.O_NOCTTY)
-        self.addCleanup(os.close, self.fd)
-        tty.setraw(self.fd)
-        self.wait_for_messages(5)
-
-    def wait_for_messages(self, count):
-        shown, deadline = b"", time.monotonic() + TIMEOUT_SECONDS
-        while shown.count(b"noise from a driver") < count:
-            self.assertLess(time.monotonic(), deadline, shown[-2000:])
-            if select.select([self.fd], [], [], 1)[0]:
-                shown += os.read(self.fd, 4096)
-
     def test_prof_is_sent_and_run_while_the_kernel_keeps_printing(self):
+        running = ExitStack()
+        self.addCleanup(running.close)
         try:
             program, binary = workload(self.board, "sha1"), self.board.tools.prof()
-            self.boot({"/bin/split": stripped(self.board, program)})
+            files = {"/bin/split": stripped(self.board, program)}
+            console = running.enter_context(at_console(self.board, NOISE, files, "printk.devkmsg=on"))
         except Unavailable as reason:
             self.skipTest(str(reason))
+        console.wait_for(b"noise from a driver", 5)
         options = ["--send", binary, "--symfs", sysroot("/bin/split", program), *BY_LINE.split()]
         capture = ["run", "-g", "split", "2"]
-        result = host_prof("remote", self.port, *options, "--", *capture, timeout=TIMEOUT_SECONDS)
+        remote = ["remote", console.port, *options, "--", *capture]
+        result = host_prof(*remote, timeout=TIMEOUT_SECONDS)
         assert_split(self, result.stdout)
         self.assertNotIn("noise", result.stderr)
-        self.wait_for_messages(1)
+        console.wait_for(b"noise from a driver")
 
 
 if not ALL_BOARDS:

@@ -73,6 +73,22 @@ class Toolchain:
         output_of(compiler, *(musl_flags.split() if musl else ()), path, *flags, "-o", program)
         return program
 
+    def musl_compiler(self) -> str:
+        """A command that compiles against prof's own musl, in any folder."""
+        cache = (ROOT / os.environ.get("PROF_CACHE", ".cache")).resolve()
+        compiler, _, flags = self.make(f"CACHE={cache}", "sysroot", "toolchain").splitlines()[-3:]
+        return f"{compiler} {flags}"
+
+    @functools.cache
+    def driver(self, name: str) -> Path:
+        """tests/boards/NAME.c, linked with prof's own objects."""
+        if self.target == platform.machine():
+            cache = os.environ.get("PROF_CACHE", ".cache")
+            output_of("make", "-s", f"CACHE={cache}", f"build/boards/{name}")
+            return ROOT / "build/boards" / name
+        self.make(f"build/{self.target}/boards/{name}")
+        return ROOT / "build" / self.target / "boards" / name
+
     def runtime(self, *libraries: str) -> dict[str, Path]:
         """glibc's loader, libc and further libraries such as "libm.so.6", by path on a board."""
         headers = self.run("readelf", "-lW", self.compile("split.c"))
