@@ -65,10 +65,11 @@ enum {
 	THROUGH_RA = 0x20,
 	LINK = 0x40,
 	COMPACT = 0x80,
+	SAVE_RA = 0x64c0,
 	NOP = 0x6500,
 	BREAK_DIVISION = 0xe8e5,
 	POOL_REACH = 16384, /* bytes from a load to its constant */
-	SAVE_REACH = 128, /* bytes that a function may run before it saves its return address */
+	SAVE_REACH = 128, /* bytes that a function may run before it builds its frame */
 };
 
 static uint32_t half_at(const struct code *code, uint32_t position)
@@ -125,10 +126,18 @@ static uint32_t word_ending_at(const struct code *code, uint32_t *position)
 							  : half_at(code, *position) << 16 | half;
 }
 
-static bool saves_link(const struct code *code, uint32_t position)
+/* Whether the last half of a step of a prologue is at POSITION: save, sw ra, or a lowering of sp.
+ */
+static bool builds_frame(const struct code *code, uint32_t position)
 {
-	return (half_at(code, position) & 0xffc0) == 0x64c0 &&
-	       opcode_of(word_ending_at(code, &position)) == I8;
+	uint32_t function = field(half_at(code, position), 8, 8) - (I8 << 3), word;
+
+	if (function < SW_RA || function > SAVE_RESTORE)
+		return false;
+	word = word_ending_at(code, &position);
+	if (function == ADJUST_SP)
+		return (int32_t)number_of(word, signed_field(word, 0, 8)) < 0;
+	return opcode_of(word) == I8 && (function == SW_RA || field(word, 7, 1));
 }
 
 /* Whether the function before POSITION, which is aligned, takes the word there as a constant. */
@@ -139,7 +148,7 @@ static bool is_constant(const struct code *code, uint32_t position)
 	for (uint32_t back = 2; back <= reach; back += 2) {
 		uint32_t at = position - back, half = half_at(code, at), word;
 
-		if (saves_link(code, at))
+		if (builds_frame(code, at))
 			reach = MIN(reach, back + SAVE_REACH);
 		if (opcode_of(half) != LW_PC && opcode_of(half) != ADDIU_PC)
 			continue;
@@ -343,7 +352,7 @@ static uint32_t far_target(const struct code *code, uint32_t position)
 		 signed_field((number_of(word, 0) & ~1U) - (uint32_t)code->start - position, 0, 16);
 	for (at = MIN(position, target); at < MAX(position, target) && at < code->bytes.size;
 	     at += 2)
-		if (saves_link(code, at))
+		if ((half_at(code, at) & 0xffc0) == SAVE_RA && builds_frame(code, at))
 			return 0;
 	return target;
 }
