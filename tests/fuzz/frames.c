@@ -115,7 +115,7 @@ void fuzz_prologue(struct parts *input)
 	struct setting setting = read_setting(&input->head);
 	const struct frames *frames = setting.arch->frames;
 	struct code code = { input->part[PART_TABLE], setting.table,
-			     setting.choices & BIG_ENDIAN_DATA };
+			     setting.choices & BIG_ENDIAN_DATA, 0 };
 	struct code_point point = { setting.table + setting.step, setting.choices & RETURNING };
 	struct plt_stub stub = { .address = setting.table, .got = setting.index };
 	struct frame_rule seen = { 0 }, analysed = { 0 };
