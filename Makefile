@@ -71,7 +71,7 @@ FORMATS := $(ALL_FORMATS)
 LINKED := $(SOURCES)
 else ifeq ($(EDITION),board)
 OUT := $(BUILD)/$(or $(TARGET),$(CPU))-board
-COMMANDS := run record top check
+COMMANDS := run record top stacks check
 FORMATS := text folded pprof
 STAND_INS := arch/families_stand_in.c base/inflater_stand_in.c base/unpack_stand_in.c \
 	elf/demangle_stand_in.c elf/lines_stand_in.c elf/relocate_stand_in.c

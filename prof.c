@@ -16,7 +16,7 @@
 const struct command command_left_out = { 0 };
 
 /* These measure the system that they run on, so a host cannot stand in for it. */
-#define LIVE_COMMANDS "run,record,top,stat,check,probe"
+#define LIVE_COMMANDS "run,record,top,stacks,stat,check,probe"
 
 /* The Makefile reads these lines: one command on each. */
 /* clang-format off */
@@ -26,6 +26,7 @@ static const struct command *const commands[] = {
 	&command_report,
 	&command_script,
 	&command_top,
+	&command_stacks,
 	&command_stat,
 	&command_annotate,
 	&command_diff,

@@ -192,6 +192,24 @@ void advise_of_problems(const struct dsos *dsos)
 	warn_of_troubles(dsos);
 }
 
+void advise_of_unnamed(const struct profile *profile, const struct dsos *dsos)
+{
+	for (uint32_t object = 1, shown = 0; object < dsos->all.count && shown < MOST_WARNINGS;
+	     object++) {
+		for (uint32_t i = 0; i < profile->locations.count; i++) {
+			const struct location *location = profile_location(profile, i);
+
+			if (location->object != object || location->frame)
+				continue;
+			warn_of(dsos_at(dsos, object), "some frames have no symbol",
+				remedy(dsos_at(dsos, object)));
+			shown++;
+			break;
+		}
+	}
+	warn_of_troubles(dsos);
+}
+
 void advise_of_no_samples(bool filtered, bool by_time)
 {
 	if (by_time)

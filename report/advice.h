@@ -11,6 +11,9 @@ void advise(const struct profile *profile, const struct dsos *dsos);
 /* Warns of the first few objects that could not be read at all. */
 void advise_of_problems(const struct dsos *dsos);
 
+/* Warns of the first few objects that hold a frame without a name. */
+void advise_of_unnamed(const struct profile *profile, const struct dsos *dsos);
+
 /* Explains an empty result. FILTERED says that there were samples, but none was let through. */
 void advise_of_no_samples(bool filtered, bool by_time);
 

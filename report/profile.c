@@ -69,6 +69,7 @@ void profile_free(struct profile *profile)
 	table_free(&profile->frames);
 	array_free(&profile->objects);
 	array_free(&profile->events);
+	threads_free(&profile->threads);
 	strings_free(&profile->strings);
 }
 
@@ -157,6 +158,29 @@ uint32_t profile_steps(const struct profile *profile, const struct count *count,
 		} while (frame && (frame = profile_frame(profile, frame)->outer));
 	}
 	*context = path.location;
+	return depth;
+}
+
+uint32_t profile_thread_steps(const struct profile *profile, const struct thread *thread,
+			      struct step *steps)
+{
+	uint32_t depth = 0;
+
+	for (uint32_t number = thread->stack; number;) {
+		const struct link *link = threads_link(&profile->threads, number);
+		uint32_t frame = profile_location(profile, link->location)->frame;
+
+		do {
+			if (depth == STEP_LIMIT) {
+				steps[depth - 1] = (struct step){
+					MARKER_CUT, profile_location(profile, MARKER_CUT)->frame
+				};
+				return depth;
+			}
+			steps[depth++] = (struct step){ link->location, frame };
+		} while (frame && (frame = profile_frame(profile, frame)->outer));
+		number = link->caller;
+	}
 	return depth;
 }
 

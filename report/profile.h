@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/dso_identity.h"
 #include "base/strings.h"
+#include "report/threads.h"
 
 enum {
 	STACK_LIMIT = 1024, /* frames of one sample; a deeper stack is marked as cut */
@@ -128,6 +129,7 @@ struct profile {
 	struct table locations, contexts, paths, counts;
 	struct table functions, sources, frames;
 	struct array objects, events; /* of struct object and struct totals */
+	struct threads threads; /* empty unless `stacks` made the profile */
 	struct strings strings;
 	uint64_t budget; /* for the first four tables, in bytes */
 	uint64_t lost, throttles;
@@ -176,6 +178,10 @@ bool profile_add_frame(struct profile *profile, struct location *location,
 /* Writes COUNT's stack, innermost first, to STEPS, which holds STEP_LIMIT. Gives the depth. */
 uint32_t profile_steps(const struct profile *profile, const struct count *count, struct step *steps,
 		       uint32_t *context);
+
+/* The same for a thread's user stack. */
+uint32_t profile_thread_steps(const struct profile *profile, const struct thread *thread,
+			      struct step *steps);
 
 /* The weight of an event's samples that lost callers, or their address, to save memory. */
 uint64_t profile_pruned(const struct profile *profile, uint32_t event);

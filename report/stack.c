@@ -1,7 +1,7 @@
 #include "report/stack.h"
 
-static struct place find_place(struct session *session, struct task *task, enum cpu_mode mode,
-			       uint64_t address, bool is_return)
+struct place stack_place(struct session *session, struct task *task, enum cpu_mode mode,
+			 uint64_t address, bool is_return)
 {
 	struct place place = { address, address - is_return, OBJECT_UNKNOWN, is_return, mode };
 	struct process *process = mode == MODE_USER && task ? task->process : NULL;
@@ -64,7 +64,7 @@ static void follow_chain(struct stack *stack, struct session *session, struct ta
 		if (!address && is_return && mode == MODE_USER)
 			return;
 		if ((entries++ || mode != sampled) && address &&
-		    !add_place(stack, find_place(session, task, mode, address, is_return)))
+		    !add_place(stack, stack_place(session, task, mode, address, is_return)))
 			return;
 	}
 	if (entries == (attr->max_stack ? attr->max_stack : KERNEL_STACK_LIMIT))
@@ -100,8 +100,8 @@ static void unwind(struct stack *stack, struct session *session, struct task *ta
 		stack->end = STACK_CUT;
 	/* The registers of a sample in user code give its address again. */
 	for (bool again = stack->places[0].mode == MODE_USER; !stack->end; again = false) {
-		struct place place = find_place(session, task, MODE_USER, unwind_address(&cursor),
-						cursor.point.is_return);
+		struct place place = stack_place(session, task, MODE_USER, unwind_address(&cursor),
+						 cursor.point.is_return);
 
 		outcome = place.object == OBJECT_UNKNOWN
 				  ? UNWIND_FALSE
@@ -134,7 +134,7 @@ void stack_of_sample(struct stack *stack, struct session *session, struct task *
 	const struct place *last;
 
 	stack->places[0] =
-		find_place(session, task, record->misc & MODE_MASK, record->sample.ip, false);
+		stack_place(session, task, record->misc & MODE_MASK, record->sample.ip, false);
 	stack->depth = 1;
 	stack->end = STACK_WHOLE;
 	if (!whole)

@@ -26,6 +26,10 @@ struct stack {
 	struct place places[STACK_LIMIT]; /* innermost first */
 };
 
+/* Where ADDRESS lies for TASK, which may be NULL. */
+struct place stack_place(struct session *session, struct task *task, enum cpu_mode mode,
+			 uint64_t address, bool is_return);
+
 /* TASK may be NULL. Without WHOLE, only the sampled address is looked at. */
 void stack_of_sample(struct stack *stack, struct session *session, struct task *task,
 		     const struct record *record, bool whole);

@@ -2,6 +2,8 @@
 
 #include "report/advice.h"
 #include "report/format/serial/serial.h"
+#include "report/import.h"
+#include "report/names.h"
 #include "report/shrink.h"
 
 /* What the text format says in its header, the others have no place for. */
@@ -62,11 +64,42 @@ static bool write_result(struct output *output, const struct view *view, struct 
 	return view->format->write(output_begin(output), view, profile) || fail_memory(error);
 }
 
+/* Nothing is merged or shrunk, as each thread's every address matters. */
+static bool present_threads(struct collector *collector, struct output *output, struct error *error)
+{
+	const struct view *view = collector->view;
+	struct profile *profile = &collector->profile;
+	struct dsos *dsos = &collector->session.dsos;
+	uint32_t detail = view->format->detail | DETAIL_SYMBOLS |
+			  (view->format->holds_one_event ? 0 : DETAIL_LINES) |
+			  (view->inlines ? DETAIL_INLINES : 0);
+	struct bytes file = { 0 };
+	bool ok = (collector->imported ? import_names(profile, dsos, detail)
+				       : names_attach(profile, dsos, MARKER_COUNT, detail)) &&
+		  threads_relate(&profile->threads);
+
+	if (ok && !view->format->encode)
+		ok = view->format->write_threads(output_begin(output), view, profile);
+	else if (ok)
+		ok = view->format->encode(&file, view, profile,
+					  view->serial ? serial_capacity(0) : UINT64_MAX);
+	if (ok && view->serial)
+		ok = serial_write(output_begin(output), bytes_span(&file));
+	else if (ok && view->format->encode)
+		out_bytes(output_begin(output), file.array.items, file.array.count);
+	bytes_free(&file);
+	if (ok && out_flush(&output->out) && !view->format->is_capture)
+		advise_of_unnamed(profile, dsos);
+	return ok || fail_memory(error);
+}
+
 bool present(struct collector *collector, struct output *output, struct error *error)
 {
 	struct profile *profile = &collector->profile;
 	struct view view = *collector->view;
 
+	if (profile->threads.all.count && (view.format->write_threads || view.format->encode))
+		return present_threads(collector, output, error);
 	if (!collector_finish(collector))
 		return fail_memory(error);
 	view_add_activity(&view, profile);

@@ -45,10 +45,11 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-/* Only `run` and `report` give a profile; the output of other commands is passed on as it is. */
+/* Only `run`, `report` and `stacks` give a profile; the output of other commands is passed on as it
+ * is. */
 static void compose(struct remote *remote, char **words, char command[COMMAND_LIMIT])
 {
-	bool named = word_index("run,report", *words) >= 0;
+	bool named = word_index("run,report,stacks", *words) >= 0;
 	bool ok = shell_quote(command, remote->board_path);
 
 	if (!strcmp(*words, "top"))

@@ -79,25 +79,43 @@ enum tracee_state tracee_look(struct tracee *tracee, struct stop *stop)
 	return tracee_look(tracee, stop);
 }
 
-static void undo_interruption(const struct tracee *tracee, const struct stop *stop)
+bool tracee_write(const struct tracee *tracee, struct registers *registers, uint32_t slots)
+{
+	struct iovec first = { registers->wide, (size_t)slots * registers->layout->slot_size };
+
+	if (registers->layout->has_no_regset)
+		return request(SET_REGISTERS, tracee, 0, (uintptr_t)registers->wide);
+	return request(PTRACE_SETREGSET, tracee, NT_PRSTATUS, (uintptr_t)&first);
+}
+
+bool tracee_restart_wait(const struct tracee *tracee, const struct stop *stop)
 {
 	struct registers changed = stop->registers;
 	uint32_t slots = stop->entry.call && !stop->is_job_stop
 				 ? entry_restart(&stop->entry, &changed, tracee->tid, stop->signal,
 						 tracee->memory)
 				 : 0;
-	struct iovec first = { changed.wide,
-			       slots ? (size_t)slots * changed.layout->slot_size : 0 };
 
-	if (slots && changed.layout->has_no_regset)
-		request(SET_REGISTERS, tracee, 0, (uintptr_t)changed.wide);
-	else if (slots)
-		request(PTRACE_SETREGSET, tracee, NT_PRSTATUS, (uintptr_t)&first);
+	return slots && tracee_write(tracee, &changed, slots);
+}
+
+void tracee_resume(const struct tracee *tracee, const struct stop *stop)
+{
+	request(stop->is_job_stop ? PTRACE_LISTEN : PTRACE_CONT, tracee, 0,
+		(uintptr_t)stop->signal);
+}
+
+uint32_t tracee_new_thread(const struct tracee *tracee)
+{
+	unsigned long tid = 0;
+
+	request(PTRACE_GETEVENTMSG, tracee, 0, (uintptr_t)&tid);
+	return (uint32_t)tid;
 }
 
 void tracee_release(const struct tracee *tracee, const struct stop *stop)
 {
-	undo_interruption(tracee, stop);
+	tracee_restart_wait(tracee, stop);
 	/* This fails only if the thread has just been killed. */
 	if (!request(PTRACE_DETACH, tracee, 0, (uintptr_t)stop->signal) &&
 	    !(tracee->is_our_child && tracee->tid == tracee->pid))

@@ -40,6 +40,18 @@ void tracee_interrupt(const struct tracee *tracee);
 /* Fills STOP if it has stopped. A thread that has called exec gets its process's number. */
 enum tracee_state tracee_look(struct tracee *tracee, struct stop *stop);
 
+/* Writes the first SLOTS of a stopped thread's registers, or all where the kernel wants that. */
+bool tracee_write(const struct tracee *tracee, struct registers *registers, uint32_t slots);
+
+/* Undoes an EINTR that the stop caused. False if there was none, or it cannot be done. */
+bool tracee_restart_wait(const struct tracee *tracee, const struct stop *stop);
+
+/* Lets it go on, with any signal, and stays attached. A job stop lasts until SIGCONT. */
+void tracee_resume(const struct tracee *tracee, const struct stop *stop);
+
+/* At PTRACE_EVENT_CLONE, the thread that it has made; else 0. */
+uint32_t tracee_new_thread(const struct tracee *tracee);
+
 /* Undoes an EINTR that the stop caused, and detaches. Any signal is then delivered. */
 void tracee_release(const struct tracee *tracee, const struct stop *stop);
 

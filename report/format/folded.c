@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/format/threads/threads.h"
 #include "report/view/calltree.h"
 #include "report/view/view.h"
 
@@ -144,4 +145,5 @@ const struct format format_folded = {
 	.holds_one_event = true,
 	.can_repeat = true,
 	.write = folded_write,
+	.write_threads = threads_write_folded,
 };

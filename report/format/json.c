@@ -1,4 +1,5 @@
 /* The tables of the text format as one line of JSON; docs/json.md describes it. */
+#include "report/format/threads/threads.h"
 #include "report/view/rows.h"
 
 /* Every member but an object's first is written with the comma before it. */
@@ -137,4 +138,5 @@ const struct format format_json = {
 	.takes_limit = true,
 	.can_repeat = true,
 	.write = json_write,
+	.write_threads = threads_write_json,
 };

@@ -28,6 +28,11 @@ struct format {
 	 */
 	bool (*encode)(struct bytes *file, const struct view *view, const struct profile *profile,
 		       uint64_t limit);
+
+	/* Like `write`, for the profile that `stacks` makes. NULL if the format has no such form.
+	 */
+	bool (*write_threads)(struct out *out, const struct view *view,
+			      const struct profile *profile);
 };
 
 #endif

@@ -89,6 +89,7 @@ struct sample {
 	struct context context;
 	uint32_t stack[STACK_LIMIT + 1], depth;
 	uint32_t value_count;
+	uint32_t facts[FACT_COUNT]; /* if it stands for a thread */
 	uint64_t samples, weight;
 };
 
@@ -111,6 +112,17 @@ static void take_label(const struct reading *reading, struct reader message,
 	for (uint32_t i = 0; !strcmp(key, "context") && i < ACTIVITY_COUNT; i++)
 		if (!strcmp(text_at(reading, label.low[LABEL_TEXT]), activity_name(i)))
 			context->activity = i;
+}
+
+static void take_fact(const struct reading *reading, struct reader message, uint32_t *facts)
+{
+	struct proto_numbers label = proto_read_numbers(message);
+
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++)
+		if (!strcmp(text_at(reading, label.low[LABEL_KEY]), fact_kinds[fact].name))
+			facts[fact] = fact_kinds[fact].is_text
+					      ? string_at(reading, label.low[LABEL_TEXT])
+					      : (uint32_t)label.low[LABEL_NUMBER];
 }
 
 static void take_value(const struct reading *reading, uint64_t value, struct sample *sample)
@@ -142,6 +154,12 @@ static bool take_location(const struct reading *reading, uint64_t id, struct sam
 	return known != NULL;
 }
 
+static bool holds_threads(const struct reading *reading)
+{
+	return reading->version && reading->profile->events.count &&
+	       !strcmp(profile_event(reading->profile, 0)->name, THREADS_EVENT);
+}
+
 static bool parse_sample(const struct reading *reading, struct reader message,
 			 struct sample *sample)
 {
@@ -150,6 +168,8 @@ static bool parse_sample(const struct reading *reading, struct reader message,
 	while (proto_next(&message, &field)) {
 		if (field.number == SAMPLE_LABEL)
 			take_label(reading, field.contents, &sample->context);
+		if (field.number == SAMPLE_LABEL && holds_threads(reading))
+			take_fact(reading, field.contents, sample->facts);
 		while (field.number == SAMPLE_VALUES && reader_left(&field.contents))
 			take_value(reading, read_uleb(&field.contents), sample);
 		while (field.number == SAMPLE_LOCATIONS && reader_left(&field.contents))
@@ -211,6 +231,7 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 	sample.stack[0] = sample.depth = sample.value_count = 0;
 	sample.samples = !reading->version;
 	sample.weight = 0;
+	memset(sample.facts, 0, sizeof(sample.facts));
 	if (!parse_sample(reading, field->contents, &sample) || !profile->events.count)
 		return false;
 	if (!reading->version)
@@ -219,6 +240,10 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 		if (key_table[i].if_not_saved &&
 		    key_get(&key_table[i], &sample.context) != UINT32_MAX)
 			reading->saved_keys |= BIT(i);
+	if (sample.facts[FACT_TID] && view_admits(reading->view, profile, &sample.context) &&
+	    !have_memory(reading,
+			 threads_add(&profile->threads, sample.facts, sample.stack, sample.depth)))
+		return false;
 	if (!view_needs_stacks(reading->view))
 		sample.depth = MIN(sample.depth, 1);
 	if (!sample.depth || !view_admits(reading->view, profile, &sample.context))

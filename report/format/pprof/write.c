@@ -108,12 +108,42 @@ static void write_sample(struct writer *writer, const struct count *count)
 	pprof_emit(writer, PROFILE_SAMPLE);
 }
 
-static void write_all(struct writer *writer)
+static void write_thread(struct writer *writer, const struct thread *thread)
 {
 	const struct profile *profile = writer->profile;
 
+	for (uint32_t number = thread->stack; number;) {
+		const struct link *link = threads_link(&profile->threads, number);
+
+		writer->used[link->location] = true;
+		proto_varint(&writer->part, link->location + 1);
+		number = link->caller;
+	}
+	proto_nest(&writer->message, SAMPLE_LOCATIONS, &writer->part);
+	for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
+		uint32_t value = thread->facts[fact];
+
+		if (value && fact_kinds[fact].is_text)
+			put_label(writer, fact_kinds[fact].name, LABEL_TEXT,
+				  number_of(writer, profile_string(profile, value)));
+		else if (value)
+			put_label(writer, fact_kinds[fact].name, LABEL_NUMBER, value);
+	}
+	for (uint32_t i = 0; i < 2 * profile->events.count; i++)
+		proto_varint(&writer->part, i < 2);
+	proto_nest(&writer->message, SAMPLE_VALUES, &writer->part);
+	pprof_emit(writer, PROFILE_SAMPLE);
+}
+
+static void write_all(struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	uint32_t thread_count = profile->threads.all.count;
+
 	write_capture(writer);
-	for (uint32_t i = 0; i < profile->counts.count && is_going(writer); i++)
+	for (uint32_t i = 0; i < thread_count && is_going(writer); i++)
+		write_thread(writer, threads_at(&profile->threads, i));
+	for (uint32_t i = 0; !thread_count && i < profile->counts.count && is_going(writer); i++)
 		write_sample(writer, profile_count_at(profile, i));
 	pprof_write_code(writer);
 	for (uint32_t i = 0; i <= writer->strings.table.count && is_going(writer); i++) {

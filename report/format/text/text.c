@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "report/format/text/row_trees.h"
+#include "report/format/threads/threads.h"
 
 enum {
 	BRIEF_ROWS = 25,
@@ -285,4 +286,5 @@ const struct format format_text = {
 	.takes_limit = true,
 	.can_repeat = true,
 	.write = text_write,
+	.write_threads = threads_write_text,
 };

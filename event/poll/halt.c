@@ -1,0 +1,118 @@
+#include "event/poll/halt.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "event/process/signals.h"
+#include "event/process/task_stat.h"
+
+#define PATIENCE NS_PER_SECOND
+#define GLANCE (20 * NS_PER_MS)
+
+enum {
+	LATE_LIMIT = 32,
+	SPARE_SLOT = REGISTER_BYTES / 8 - 1
+};
+
+/* Threads that were asked to stop and have not. A tid of 0 is a free place. */
+static struct tracee late[LATE_LIMIT];
+
+static void release_late(void)
+{
+	for (struct tracee *tracee = late; tracee < late + LATE_LIMIT; tracee++) {
+		struct stop stop;
+		enum tracee_state state = tracee->tid ? tracee_look(tracee, &stop) : TRACEE_GONE;
+
+		if (state == TRACEE_STOPPED)
+			tracee_release(tracee, &stop);
+		if (state != TRACEE_RUNS)
+			tracee->tid = 0;
+	}
+}
+
+static bool is_stuck(const struct tracee *tracee, uint64_t waited)
+{
+	struct task_stat stat;
+
+	return waited > PATIENCE ||
+	       (waited > GLANCE && task_stat_get(tracee->pid, tracee->tid, &stat) &&
+		(stat.state == 'D' || stat.state == 'Z'));
+}
+
+enum tracee_state halt_await(struct tracee *tracee, struct stop *stop, uint64_t began)
+{
+	enum tracee_state state;
+
+	while ((state = tracee_look(tracee, stop)) == TRACEE_RUNS &&
+	       !is_stuck(tracee, clock_ns(CLOCK_MONOTONIC) - began))
+		signals_wait(NULL, 0, GLANCE);
+	return state;
+}
+
+const char *halt_explain(uint32_t tid, int cause)
+{
+	if (cause == ETIMEDOUT)
+		return "it did not stop in time";
+	if (cause == ESRCH || cause == ENOENT)
+		return "it has exited";
+	if (cause == EIO || cause == ENOSYS)
+		return "stopping it needs ptrace of Linux 3.4";
+	if (cause != EPERM && cause != EACCES)
+		return strerror(cause);
+	return procfs_status(tid, "TracerPid:")
+		       ? "it is already traced; detach the debugger"
+		       : "we may not trace it; that takes root, and CAP_SYS_PTRACE in a container";
+}
+
+int halt_begin(struct tracee *tracee, struct stop *stop)
+{
+	struct tracee *place = late;
+	enum tracee_state state;
+	sigset_t usual;
+	int cause;
+
+	while (place->tid)
+		if (++place == late + LATE_LIMIT)
+			return ETIMEDOUT;
+	cause = tracee_seize(tracee, 0);
+	if (cause)
+		return cause;
+	tracee_interrupt(tracee);
+	state = halt_await(tracee, stop, clock_ns(CLOCK_MONOTONIC));
+	if (state != TRACEE_RUNS)
+		return state == TRACEE_GONE ? ESRCH : 0;
+	signals_block(&usual);
+	*place = *tracee;
+	place->memory = -1;
+	signals_on_child(release_late);
+	release_late();
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return ETIMEDOUT;
+}
+
+void halt_end(const struct tracee *tracee, const struct stop *stop, const struct procfs_call *call)
+{
+	struct stop known = *stop;
+	struct register_layout layout;
+
+	/* AArch64 has lost the first argument, which a restart needs. We saw it before the stop. */
+	if (call && stop->registers.layout && stop->registers.layout->numbering == CALLS_GENERIC) {
+		layout = *stop->registers.layout;
+		layout.first_argument = SPARE_SLOT;
+		known.registers.layout = &layout;
+		registers_set(&known.registers, SPARE_SLOT, (int64_t)call->arguments[0]);
+	}
+	tracee_release(tracee, &known);
+}
+
+void halt_forbid_suspension(bool forbid)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTSTP);
+	sigaddset(&signals, SIGTTIN);
+	sigaddset(&signals, SIGTTOU);
+	sigprocmask(forbid ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
