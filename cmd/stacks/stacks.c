@@ -144,7 +144,9 @@ static bool await_crash(struct stacks *stacks, struct error *error)
 	if (ok && watch_wait(&watch))
 		ok = show_crash(stacks, &watch, error);
 	else if (ok && !signals_stop_request())
-		warn("process %u has ended, or left our watch, and no fatal signal was seen",
+		warn(watch.warned_of_rank
+			     ? "no fatal signal was seen in the watched threads of process %u"
+			     : "process %u has ended without a signal that could be caught",
 		     watch.process.pid);
 	if (workload->held)
 		workload_stop(workload, 0);
@@ -182,8 +184,7 @@ static int run(const struct stacks_options *options)
 	recording_init(&recording);
 	recording.live = true;
 	recording.release = names.release;
-	/* A 64-bit PowerPC kernel shows our 32-bit build just what a 32-bit one would. */
-	recording.machine = starts_with(names.machine, "ppc64") ? "ppc" : names.machine;
+	recording.machine = registers_machine(names.machine);
 	stacks.survey = (struct survey){ &stacks.collector.session, &stacks.collector.profile,
 					 arch_of_name(recording.machine), 0, NULL };
 	ok = (collector_init(&stacks.collector, &recording, &options->presentation.view,

@@ -18,6 +18,7 @@
 #define BLIND_LIMIT NS_PER_SECOND
 
 enum {
+	MIPS_INDIRECT_CALL = 4000, /* which moves the arguments up by one */
 	MIPS_FAILED = 7, /* a slot, as is the next */
 	POWERPC_CONDITION = 38,
 	POWERPC_FAILED = 1 << 28
@@ -84,6 +85,9 @@ static uint64_t timeout_of(const struct tracee *tracee, const struct stop *stop)
 
 	if (!strcmp(name, "semop"))
 		return FOR_EVER;
+	if (registers->layout->sign == SIGN_MIPS &&
+	    registers_get(registers, registers->layout->call) == MIPS_INDIRECT_CALL)
+		return UNKNOWN;
 	if (strstr(name, "timed") || ends_with(name, "pwait2"))
 		return read_timespec(tracee->memory, last,
 				     registers->layout->address_size == 8 ||
