@@ -76,7 +76,8 @@ class Hangs(SharedBoot):
             with self.subTest(libc):
                 document = self.on_host(libc)
                 found = {thread["comm"]: thread for thread in document["threads"]}
-                self.assertEqual(document["deadlocks"], [[found["cfg"]["tid"], found["log"]["tid"]]])
+                cycle = [found["cfg"]["tid"], found["log"]["tid"]]
+                self.assertEqual(document["deadlocks"], [cycle])
                 self.assertEqual(
                     {name: self.chain(thread) for name, thread in found.items()},
                     {
@@ -93,7 +94,8 @@ class Hangs(SharedBoot):
         for way, expected in CRASHES.items():
             with self.subTest(way):
                 thread = self.on_host(way)["threads"][0]
-                self.assertEqual((thread["signal"], self.chain(thread)), expected, thread["frames"][:9])
+                found = (thread["signal"], self.chain(thread))
+                self.assertEqual(found, expected, thread["frames"][:9])
 
     def test_the_whole_system_is_shown_and_a_wait_survives_it(self):
         found = {thread["comm"]: thread for thread in self.on_host("all")["threads"]}

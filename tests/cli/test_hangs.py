@@ -69,7 +69,8 @@ class Hangs(Case):
         for level in ("-O0", "-O2"):
             _, pid = self.hang("deadlock", level=level)
             threads = stacks("-p", pid)["threads"]
-            parts = re.split(r"(?m)^Thread .*LWP (\d+)", gdb("-p", pid, "-ex", "thread apply all bt"))
+            text = gdb("-p", pid, "-ex", "thread apply all bt")
+            parts = re.split(r"(?m)^Thread .*LWP (\d+)", text)
             expected = {int(tid): gdb_frames(text) for tid, text in zip(parts[1::2], parts[2::2])}
             self.assertEqual([bool(frames) for frames in expected.values()], [True] * 7)
             self.assertEqual({thread["tid"]: own_frames(thread) for thread in threads}, expected)
@@ -89,7 +90,8 @@ class Hangs(Case):
         for kind in ("plain", "inherit"):
             _, pid = self.hang("held", kind)
             document = stacks("-p", pid)
-            self.assertEqual((by_name(document)["waiter"]["owner"], document["deadlocks"]), (pid, []))
+            self.assertEqual(by_name(document)["waiter"]["owner"], pid)
+            self.assertEqual(document["deadlocks"], [])
         self.assertIn("which has exited", prof("stacks", "-p", self.hang("abandoned")[1]).stdout)
 
     def test_like_threads_are_shown_once(self):
@@ -104,7 +106,7 @@ class Hangs(Case):
         tid = by_name(stacks("-p", pid))["rx"]["tid"]
         before = status_of(tid, "voluntary_ctxt_switches")
         (thread,) = stacks("-t", tid)["threads"]
-        self.assertEqual([name for name, _ in own_frames(thread)], ["read_byte", "read_pipe", "play"])
+        self.assertEqual(list(dict(own_frames(thread))), ["read_byte", "read_pipe", "play"])
         if os.uname().machine == "x86_64":
             self.assertEqual(status_of(tid, "voluntary_ctxt_switches"), before)
 
@@ -189,7 +191,8 @@ class Crashes(Case):
 
     def test_the_process_dies_as_it_would_have(self):
         def allow_core():
-            resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)
+            most = resource.getrlimit(resource.RLIMIT_CORE)[1]
+            resource.setrlimit(resource.RLIMIT_CORE, (most, most))
 
         for way in ("thread", "abort", "exec"):
             alone = self.start(crashes(), way, preexec_fn=allow_core)
@@ -219,7 +222,8 @@ class Crashes(Case):
         self.assertIn("store at crashes.c", watcher.communicate(timeout=TIMEOUT)[0])
 
     def test_ctrl_z_suspends_the_command_and_prof(self):
-        watcher = self.start(PROF, "stacks", crashes(), "handled", "wait", stdin=-1, process_group=0)
+        command = (PROF, "stacks", crashes(), "handled", "wait")
+        watcher = self.start(*command, stdin=-1, process_group=0)
         pid = int(watcher.stdout.readline())
         os.killpg(watcher.pid, signal.SIGTSTP)
         wait_until(lambda: status_of(watcher.pid, "State") == "T")
