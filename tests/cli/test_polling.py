@@ -153,7 +153,8 @@ class Shares(Case):
         self.assertGreater(share(stacks, "in_thread"), 80)
 
     def test_a_delay_leaves_the_start_out(self):
-        stacks, _ = polled("-D", 700, "sh", "-c", f"{spinner('early')} 0.05; sleep 1; {spinner('late')} 0.3")
+        script = f"{spinner('early')} 0.05; sleep 1; {spinner('late')} 0.3"
+        stacks, _ = polled("-D", 700, "sh", "-c", script)
         self.assertEqual(samples_under(stacks, "early"), 0)
         self.assertAlmostEqual(sum(stacks.values()), 300, delta=40)
 
