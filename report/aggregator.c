@@ -4,6 +4,7 @@
 
 #include "report/names.h"
 #include "report/prune.h"
+#include "report/thin.h"
 
 enum stage {
 	NOT_PRUNING,
@@ -15,6 +16,7 @@ enum stage {
 enum {
 	DESCRIPTION_SLOTS =
 		(sizeof(struct counted) + sizeof(struct location) - 1) / sizeof(struct location),
+	THINNING_PART = 5, /* of the stacks that one step gives up */
 	BACKLOG_PART = 8 /* of the profile's budget */
 };
 
@@ -37,8 +39,8 @@ static bool crowded_by_leaves(const struct profile *profile)
 }
 
 /*
- * Gives up detail, what is least missed first: addresses that the view does not show, then rare
- * callers. Only if the sampled addresses alone fill the budget do they give way too.
+ * Gives up detail, what is least missed first: addresses that the view does not show, then most
+ * of the rare stacks. Only if the sampled addresses alone fill the budget do they give way too.
  */
 static bool free_some(struct aggregator *aggregator)
 {
@@ -50,15 +52,15 @@ static bool free_some(struct aggregator *aggregator)
 		samples += profile_event(profile, i)->samples;
 	if (aggregator->stage == TO_MERGE_FUNCTIONS) {
 		aggregator->stage = TO_PRUNE;
-		aggregator->least_path /= 2;
+		aggregator->least_path -= aggregator->least_path / THINNING_PART;
 		aggregator->least_leaf /= 2;
 		session_complete(aggregator->session);
 		return (aggregator->needs_addresses && !crowded_by_leaves(profile)) ||
 		       names_merge_functions(profile, dsos, false);
 	}
 	if (aggregator->least_path <= samples && !crowded_by_leaves(profile)) {
-		aggregator->least_path = MAX(2 * aggregator->least_path, 2);
-		return prune_paths(profile, aggregator->least_path) && prune_locations(profile);
+		aggregator->least_path += aggregator->least_path / (THINNING_PART - 1) + 1;
+		return thin_stacks(profile, aggregator->least_path) && prune_locations(profile);
 	}
 	/* Reading kallsyms is slow, so it waits until names are at stake. */
 	if (2 * aggregator->least_leaf > NAMED_WORTH && aggregator->stage != KERNEL_MERGED) {

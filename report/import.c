@@ -7,7 +7,7 @@
 #include "event/abi.h"
 #include "report/format/pprof/pprof.h"
 #include "report/names.h"
-#include "report/prune.h"
+#include "report/thin.h"
 
 static void describe_origin(const struct profile *profile, struct dsos *dsos)
 {
@@ -54,7 +54,7 @@ static void check_activity(const char *name, const struct view *view, const stru
 bool import_pprof(struct span data, const char *name, const struct view *view,
 		  struct profile *profile, struct dsos *dsos, struct error *error)
 {
-	if (!pprof_read(data, name, view, profile, prune_paths, error))
+	if (!pprof_read(data, name, view, profile, thin_stacks, error))
 		return false;
 	check_activity(name, view, profile);
 	describe_origin(profile, dsos);

@@ -114,7 +114,17 @@ struct count *profile_count(struct profile *profile, const struct context *conte
 		path.parent = table_intern(&profile->paths, &path);
 		path.location = stack[depth];
 	}
-	return table_get(&profile->counts, &path);
+	return table_get(&profile->counts,
+			 &(struct count){ path.parent, path.location, false, 0, 0 });
+}
+
+struct count *profile_correction(struct profile *profile, const struct context *context,
+				 uint32_t location)
+{
+	struct path root = { TABLE_NONE, table_intern(&profile->contexts, context) };
+
+	return table_get(&profile->counts, &(struct count){ table_intern(&profile->paths, &root),
+							    location, true, 0, 0 });
 }
 
 void profile_settle(struct profile *profile)
@@ -202,5 +212,5 @@ uint64_t profile_pruned(const struct profile *profile, uint32_t event)
 		if (profile_context(profile, path->location)->event == event)
 			weight += count->weight;
 	}
-	return weight;
+	return MAX(weight, profile_event(profile, event)->thinned);
 }

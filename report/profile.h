@@ -31,7 +31,7 @@ struct location {
 
 /* The locations that every profile starts with. */
 enum marker {
-	MARKER_PRUNED, /* stands for callers that were too rare to keep */
+	MARKER_PRUNED, /* names what was too rare to keep */
 	MARKER_CUT, /* the root of a stack that ended early */
 	MARKER_COUNT
 };
@@ -71,9 +71,14 @@ struct path {
 	uint32_t location; /* where this is a context */
 };
 
-/* The samples at one location, reached by one path. */
+/*
+ * The samples at one location, reached by one path. Once stacks have been thinned, theirs are
+ * estimates, and a correction holds what those of its location lack, or by wrapping around what
+ * they have too many. It has no callers, and is for sums by location: it is no stack.
+ */
 struct count {
-	uint32_t path, location;
+	uint32_t path;
+	uint32_t location : 31, is_correction : 1;
 	uint64_t samples, weight;
 };
 
@@ -122,6 +127,7 @@ struct totals {
 	uint64_t samples, weight;
 	uint64_t kernel, idle, off_cpu; /* the rest is user code */
 	uint64_t cut, cut_by_copy; /* the second is part of the first */
+	uint64_t thinned; /* the stacks of this much are estimates */
 	uint64_t unplaced; /* there was no memory to say where */
 };
 
@@ -167,6 +173,10 @@ bool profile_make_room(struct profile *profile, uint32_t depth);
 /* The entry for a stack of locations, innermost first; a new one is zero. Needs the room. */
 struct count *profile_count(struct profile *profile, const struct context *context,
 			    const uint32_t *stack, uint32_t depth);
+
+/* The same for the correction of a location. */
+struct count *profile_correction(struct profile *profile, const struct context *context,
+				 uint32_t location);
 
 /* Frees the memory that only counting needs. */
 void profile_settle(struct profile *profile);

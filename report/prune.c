@@ -8,40 +8,23 @@
 
 #include "base/error.h"
 
-#define FOLDED 0x80000000U /* in a path's new number: it stands for this path and all below it */
-
 static uint32_t *numbers_for(const struct table *table)
 {
 	return shortage_if_null(calloc((size_t)table->count + 1, sizeof(uint32_t)));
 }
 
-static void add_capped(uint32_t *sum, uint64_t more)
-{
-	*sum = (uint32_t)MIN(*sum + MIN(more, UINT32_MAX), UINT32_MAX);
-}
-
-/* PATHS holds each path's samples, and is left with its new number. MOVED may be NULL. */
-static void rewrite_paths(struct profile *profile, uint32_t *paths, uint64_t least,
-			  const uint32_t *moved)
+/* Fills PATHS with the new number of each. */
+static void rewrite_paths(struct profile *profile, uint32_t *paths, const uint32_t *moved)
 {
 	uint32_t count = profile->paths.count;
 
 	table_clear(&profile->paths);
 	for (uint32_t i = 0; i < count; i++) {
 		struct path path = *profile_path(profile, i);
-		bool is_root = path.parent == TABLE_NONE, rare = !is_root && paths[i] < least;
 
-		if (!is_root && (paths[path.parent] & FOLDED)) {
-			paths[i] = paths[path.parent];
-			continue;
-		}
-		if (!is_root)
-			path.parent = paths[path.parent];
-		if (rare)
-			path.location = MARKER_PRUNED;
-		else if (!is_root && moved)
-			path.location = moved[path.location];
-		paths[i] = table_intern(&profile->paths, &path) | (rare ? FOLDED : 0);
+		if (path.parent != TABLE_NONE)
+			path = (struct path){ paths[path.parent], moved[path.location] };
+		paths[i] = table_intern(&profile->paths, &path);
 	}
 }
 
@@ -53,9 +36,8 @@ static void rewrite_counts(struct profile *profile, const uint32_t *paths, const
 	for (uint32_t i = 0; i < count; i++) {
 		struct count old = *profile_count_at(profile, i), *merged;
 
-		old.path = paths[old.path] & ~FOLDED;
-		if (moved)
-			old.location = moved[old.location];
+		old.path = paths[old.path];
+		old.location = moved[old.location];
 		merged = table_get(&profile->counts, &old);
 		merged->samples += old.samples;
 		merged->weight += old.weight;
@@ -97,7 +79,7 @@ bool prune_locations(struct profile *profile)
 
 	if (ok) {
 		rewrite_locations(profile, moved);
-		rewrite_paths(profile, paths, 0, moved);
+		rewrite_paths(profile, paths, moved);
 		rewrite_counts(profile, paths, moved);
 	}
 	free(moved);
@@ -125,31 +107,15 @@ bool prune_contexts(struct profile *profile)
 	return prune_locations(profile);
 }
 
-bool prune_paths(struct profile *profile, uint64_t least)
-{
-	uint32_t *paths = have_indexes(profile) ? numbers_for(&profile->paths) : NULL;
-
-	if (!paths)
-		return false;
-	for (uint32_t i = 0; i < profile->counts.count; i++)
-		add_capped(&paths[profile_count_at(profile, i)->path],
-			   profile_count_at(profile, i)->samples);
-	for (uint32_t i = profile->paths.count; i--;)
-		if (profile_path(profile, i)->parent != TABLE_NONE)
-			add_capped(&paths[profile_path(profile, i)->parent], paths[i]);
-	rewrite_paths(profile, paths, least, NULL);
-	rewrite_counts(profile, paths, NULL);
-	free(paths);
-	return true;
-}
-
 static uint32_t *samples_by_location(const struct profile *profile)
 {
 	uint32_t *samples = numbers_for(&profile->locations);
 
-	for (uint32_t i = 0; samples && i < profile->counts.count; i++)
-		add_capped(&samples[profile_count_at(profile, i)->location],
-			   MAX(profile_count_at(profile, i)->samples, 1));
+	for (uint32_t i = 0; samples && i < profile->counts.count; i++) {
+		const struct count *count = profile_count_at(profile, i);
+
+		samples[count->location] += (uint32_t)MAX(count->samples, !count->is_correction);
+	}
 	return samples;
 }
 

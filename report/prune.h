@@ -14,9 +14,6 @@ bool prune_locations(struct profile *profile);
 /* Merges contexts that the caller has made equal. */
 bool prune_contexts(struct profile *profile);
 
-/* Replaces the chains of callers that have fewer than LEAST samples by a marker. */
-bool prune_paths(struct profile *profile, uint64_t least);
-
 /* A sample that has a name, or may yet get one, is worth this many that have none. */
 enum {
 	NAMED_WORTH = 64

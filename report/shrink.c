@@ -1,6 +1,6 @@
 /*
  * Detail goes in the order in which it is least missed: the lines of callers and of rarely
- * sampled addresses, the pids of small processes, rare stacks, and last the rarest functions.
+ * sampled addresses, the pids of small processes, most rare stacks, and last the rarest functions.
  */
 #include "report/shrink.h"
 
@@ -8,12 +8,14 @@
 
 #include "base/sort.h"
 #include "report/prune.h"
+#include "report/thin.h"
 
 /* The parts of all samples that earn an address its line, and a process its pid. */
 enum {
 	LINE_PART = 500,
 	PID_PART = 50,
-	PATHS_PER_LEAF = 4 /* a stack needs this many times a function's samples to stay */
+	STACKS_PER_PID = 500,
+	PATHS_PER_LEAF = 3 /* a stack needs this many times a function's samples to stay */
 };
 
 struct tally {
@@ -81,15 +83,37 @@ static bool coarsen_location(struct profile *profile, const struct tally *tally,
 	/* What is left of a function whose hot lines stay counts towards it. */
 	if (location->frame)
 		samples = tally->by_function[function_of(profile, location)];
-	if (samples < least / PATHS_PER_LEAF && !tally->is_caller[index])
+	/* A caller keeps its name, unless even the one stack that is left does not fit. */
+	if (samples < least / PATHS_PER_LEAF && (!tally->is_caller[index] || least > tally->all))
 		*location = (struct location){
 			0, location->grain == GRAIN_OBJECT ? 0 : location->object, GRAIN_OBJECT, 0
 		};
 	return true;
 }
 
+/* Processes of one command repeat each other's rows, so they need more to stay apart. */
+static bool earns_pid(const struct profile *profile, const struct view *view,
+		      const struct tally *tally, uint32_t index, uint64_t least)
+{
+	const struct context *context = profile_context(profile, index);
+
+	/* The idle task keeps its pid, by which `diff` knows it. */
+	if (!context->pid)
+		return true;
+	if (tally->by_context[index] < MAX(tally->all / PID_PART, least))
+		return false;
+	if (view_has(view, KEY_PID) || view_has(view, KEY_TID) ||
+	    tally->by_context[index] / STACKS_PER_PID >= least)
+		return true;
+	for (uint32_t i = 0; i < profile->contexts.count; i++)
+		if (profile_context(profile, i)->comm == context->comm &&
+		    profile_context(profile, i)->pid != context->pid)
+			return false;
+	return true;
+}
+
 /* Gives up what has fewer than about LEAST samples, and sets *ALL to the number of samples. */
-static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
+static bool coarsen(struct profile *profile, const struct view *view, uint64_t least, uint64_t *all)
 {
 	struct tally tally;
 	bool ok = count_samples(profile, &tally);
@@ -101,9 +125,7 @@ static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
 
 		if (context->pid == UINT32_MAX && tally.by_context[i] < least / PATHS_PER_LEAF)
 			context->comm = profile_function(profile, MARKER_PRUNED)->name;
-		/* The idle task keeps its pid, by which `diff` knows it. */
-		if (least > 1 && context->pid &&
-		    tally.by_context[i] < MAX(tally.all / PID_PART, least)) {
+		if (least > 1 && !earns_pid(profile, view, &tally, i, least)) {
 			context->pid = context->tid = UINT32_MAX;
 			context->process = 0;
 		}
@@ -111,7 +133,7 @@ static bool coarsen(struct profile *profile, uint64_t least, uint64_t *all)
 	/* The threshold has to get past this without overflow. */
 	*all = MIN(tally.all, BIT(56));
 	arena_free(&tally.arena);
-	return ok && prune_contexts(profile) && prune_paths(profile, least) &&
+	return ok && prune_contexts(profile) && thin_stacks_with_care(profile, least) &&
 	       prune_locations(profile);
 }
 
@@ -121,6 +143,8 @@ static int by_path(const void *left, const void *right, const void *context)
 	const struct count *a = left, *b = right;
 
 	(void)context;
+	if (a->is_correction != b->is_correction)
+		return a->is_correction - b->is_correction;
 	return a->path != b->path ? COMPARE(a->path, b->path) : COMPARE(a->location, b->location);
 }
 
@@ -139,7 +163,7 @@ bool shrink_to_fit(struct profile *profile, const struct view *view, uint64_t li
 		if (file->failed || least / 16 > all)
 			return false;
 		*shrunk = true;
-		if (!coarsen(profile, least, &all)) {
+		if (!coarsen(profile, view, least, &all)) {
 			file->failed = true;
 			return false;
 		}

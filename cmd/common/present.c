@@ -49,7 +49,7 @@ static bool write_binary(struct output *output, const struct view *view, struct 
 	bytes_free(&file);
 	profile->detail &= ~(DETAIL_LINES | DETAIL_INLINES);
 	if (ok && shrunk && out_flush(&output->out))
-		warn("to keep to --max-bytes, rare lines were merged and %.1f%% of stacks folded; "
+		warn("to keep to --max-bytes, rare lines were merged and %.1f%% of stacks thinned; "
 		     "--max-bytes 0 keeps all",
 		     percent_of(profile_pruned(profile, event),
 				profile_event(profile, event)->weight));

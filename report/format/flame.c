@@ -99,7 +99,7 @@ static uint32_t chain_of(const struct flame *flame, const struct count *count, s
 	uint32_t whose, depth = profile_steps(profile, count, steps, &whose), length = 0;
 	const struct context *context = profile_context(profile, whose);
 
-	if (profile_event(profile, context->event) != flame->totals ||
+	if (count->is_correction || profile_event(profile, context->event) != flame->totals ||
 	    !view_admits_stack(flame->view, profile, steps, depth))
 		return 0;
 	chain->sources[0] = chain->sources[1] = 0;

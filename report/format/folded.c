@@ -50,7 +50,7 @@ static void feed(const void *context, struct calltree *tree)
 		const struct count *count = profile_count_at(profile, i);
 		uint32_t depth = profile_steps(profile, count, steps, &whose);
 
-		if (profile_context(profile, whose)->event != event ||
+		if (count->is_correction || profile_context(profile, whose)->event != event ||
 		    !view_admits_stack(folding->view, profile, steps, depth))
 			continue;
 		for (uint32_t j = 0; j < depth; j++) {

@@ -68,11 +68,9 @@ def bench_memory(bench: Bench) -> Iterator[Row]:
 
     lines = [line.rpartition(" ") for line in bench.read("folded").splitlines()]
     total = sum(int(count) for _, _, count in lines)
-    pruned = sum(int(count) for stack, _, count in lines if "[pruned]" in stack)
     if not total or any(word in bench.read("folded.err") for word in ("were lost", "left out")):
         raise Failure(f"the folded profile lacks samples:\n{bench.read('folded.err')}")
     yield Row(f"{SECONDS} s, folded: samples", "", total)
-    yield Row("folded: pruned stacks", "%", 100 * pruned / total)
     yield Row("folded: peak RSS", "MiB", folded.peak_mib)
 
 
@@ -105,7 +103,7 @@ def bench_frame(bench: Bench) -> Iterator[Row]:
     with building(bench):
         bench.run("prof record -a -g --duration 10")
     bench.run("prof report --format pprof -o whole && prof report --serial -o frame")
-    folded = re.findall(r"([\d.]+)% of stacks folded", bench.read("output.err"))
+    folded = re.findall(r"([\d.]+)% of stacks thinned", bench.read("output.err"))
     whole, framed = (samples_by_function(bench, path) for path in ("perf.data", "frame"))
     sent = len(bench.read("frame").replace("\n", "\r\n"))
     worst = max(abs(framed[name] - samples) for name, samples in whole.most_common(20))
@@ -114,4 +112,4 @@ def bench_frame(bench: Bench) -> Iterator[Row]:
     yield Row("default frame, on a terminal", "bytes", sent, at_most=56_000)
     yield Row("samples not in the frame", "", abs(whole.total() - framed.total()), at_most=0)
     yield Row("top 20 functions: largest error", "%", 100 * worst / whole.total(), at_most=0)
-    yield Row("folded stacks", "%", float(folded[0]) if folded else 0)
+    yield Row("thinned stacks", "%", float(folded[0]) if folded else 0)

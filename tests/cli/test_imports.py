@@ -55,15 +55,16 @@ class Memory(Case):
         data.save()
         return leaves
 
-    def test_the_stacks_of_a_pprof_file_are_pruned_to_the_budget(self):
+    def test_the_stacks_of_a_pprof_file_are_thinned_to_the_budget(self):
         leaves = self.maze()
         self.assertNotIn("Pruned", report("profile", "-g", 50, "--max-memory", "1G"))
         small = report("profile", "-g", 50, "--max-memory", "1M", **data_limit(4))
         self.assertEqual(symbols(small), leaves)
         text = prof("report", "profile", "--format", "folded", "--max-memory", "1M").stdout
-        pruned = sum(samples for stack, samples in folded(text).items() if "[pruned]" in stack)
-        self.assertGreater(pruned, 0)
-        self.assertAlmostEqual(header(small, "Pruned"), 100 * pruned / leaves.total(), delta=0.01)
+        whole = folded(prof("report", "profile", "--format", "folded", "--max-memory", "1G").stdout)
+        self.assertLess(set(folded(text)), set(whole))
+        self.assertEqual(sum(folded(text).values()), leaves.total())
+        self.assertGreater(header(small, "Pruned"), 0)
 
     def test_self_counts_stay_exact_though_they_alone_exceed_the_budget(self):
         data = PprofData()

@@ -150,9 +150,9 @@ class Budget(Case):
             for name in ("north", "east", "south", "west"):
                 self.assertEqual(symbols(small)[name], symbols(whole)[name])
             stacks = folded(prof("report", "small", "--format", "folded").stdout)
-            pruned = sum(n for stack, n in stacks.items() if "[pruned]" in ";".join(stack))
+            self.assertEqual(sum(stacks.values()), counts(whole).total())
             stated = float(re.search(r"([\d.]+)% of stacks", result.stderr)[1])
-            self.assertAlmostEqual(stated, 100 * pruned / sum(stacks.values()), delta=0.2)
+            self.assertAlmostEqual(stated, header(prof("report", "small").stdout, "Pruned"), delta=0.2)
 
     def test_a_hot_function_keeps_the_samples_of_its_rare_lines(self):
         text = 0xFFFFFFFF81000000

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from perf_data import PerfData
 from support import FLAT, PROF, SANITIZED, Case, build, counts, folded, header
-from support import perf, prof, recording, report, rows, run, spinner, symbols
+from support import perf, prof, recording, report, rows, run, samples_under, spinner, symbols
 
 ROOMS = "north,east,south,west"
 
@@ -206,11 +206,27 @@ class Pruning(Case):
         self.assertEqual(rows(small), rows(whole))
         text = prof("report", path, "--format", "folded", "--max-memory", "1M").stdout
         stacks = folded(text)
-        pruned = sum(samples for stack, samples in stacks.items() if "[pruned]" in stack)
-        total = header(whole, "Samples")
-        self.assertEqual(sum(stacks.values()), total)
-        self.assertGreater(pruned, 0)
-        self.assertAlmostEqual(header(small, "Pruned"), 100 * pruned / total, delta=0.01)
+        self.assertEqual(sum(stacks.values()), header(whole, "Samples"))
+        self.assertGreater(header(small, "Pruned"), 0)
+
+    def test_thinned_stacks_are_whole_and_keep_each_callers_share(self):
+        path = recording("-g", "-e", "cpu-clock:u", "-c", 100000, build("one_caller.c"), 2, 30)
+
+        def stacks(*words):
+            return folded(prof("report", *words, "--format", "folded").stdout)
+
+        whole = stacks(path, "--max-memory", "1G")
+        total = sum(whole.values())
+        prof("report", path, "--serial", "-o", "frame")
+        for words in (("frame",), (path, "--max-memory", "2M")):
+            thinned = stacks(*words)
+            self.assertEqual(thinned, stacks(*words))
+            self.assertLess(len(thinned), len(whole) / 2)
+            self.assertEqual([s for s in thinned if s not in whole and "log_line" in s], [])
+            for name in ("log_line", "copy_text", "way_0", "way_7"):
+                self.assertAlmostEqual(
+                    samples_under(thinned, name), samples_under(whole, name), delta=total / 50
+                )
 
     def test_a_live_capture_under_a_data_limit_counts_every_sample(self):
         # The sanitiser's shadow memory would count as data.

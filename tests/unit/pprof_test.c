@@ -5,8 +5,8 @@
 #include "base/unpack.h"
 #include "report/format/formats.h"
 #include "report/format/pprof/pprof.h"
-#include "report/prune.h"
 #include "report/shrink.h"
+#include "report/thin.h"
 
 enum {
 	SEEDS = 10,
@@ -157,7 +157,7 @@ static void read_back(struct bytes *file, const struct view *as, struct profile 
 	uint8_t *plain = gunzip(file, &size);
 
 	require(profile_init(profile, UINT64_MAX));
-	require(pprof_read((struct span){ plain, size }, "file", as, profile, prune_paths, &error));
+	require(pprof_read((struct span){ plain, size }, "file", as, profile, thin_stacks, &error));
 	free(plain);
 }
 
@@ -216,7 +216,7 @@ static bool read_damaged(struct span data)
 	bool ok, shrunk;
 
 	require(profile_init(&profile, UINT64_MAX));
-	ok = pprof_read(data, "file", &view, &profile, prune_paths, &error);
+	ok = pprof_read(data, "file", &view, &profile, thin_stacks, &error);
 	if (ok)
 		assert_true(shrink_to_fit(&profile, &view, 1500, &file, &shrunk));
 	else

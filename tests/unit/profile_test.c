@@ -2,19 +2,21 @@
 #include "tests/unit/unit.h"
 
 #include "report/prune.h"
+#include "report/thin.h"
 #include "report/view/calltree.h"
 
 enum {
 	SEEDS = 20,
+	MANY_SEEDS = 400,
 	SAMPLES = 300,
 	DEEPEST = 6,
 	CONTEXTS = 3,
 	OBJECTS = 2,
 	OFFSETS = 24,
-	/* A place is a location as one number: OBJECT * PER_OBJECT + OFFSET, or one of these. */
+	/* A place is a location as one number: OBJECT * PER_OBJECT + OFFSET, or ANYWHERE. */
 	PER_OBJECT = 100,
 	ANYWHERE = PER_OBJECT - 1,
-	PRUNED = OBJECTS * PER_OBJECT
+	PLACES = OBJECTS * PER_OBJECT
 };
 
 struct sample {
@@ -63,13 +65,16 @@ static bool add_sample(struct profile *profile, const struct sample *sample)
 			      sample->depth);
 	count->samples++;
 	count->weight += sample->weight;
+	profile_event(profile, 0)->samples++;
+	profile_event(profile, 0)->weight += sample->weight;
 	return true;
 }
 
 static void make_profile(struct profile *profile, struct model *model, uint64_t seed)
 {
 	make_model(model, seed);
-	require(profile_init(profile, 1 << 20));
+	require(profile_init(profile, 1 << 20) &&
+		array_push(&profile->events, sizeof(struct totals)));
 	for (uint32_t i = 0; i < SAMPLES; i++)
 		require(add_sample(profile, &model->samples[i]));
 }
@@ -78,8 +83,6 @@ static uint32_t place_of(const struct profile *profile, uint32_t index)
 {
 	const struct location *location = profile_location(profile, index);
 
-	if (index == MARKER_PRUNED)
-		return PRUNED;
 	return location->object * PER_OBJECT +
 	       (location->grain == GRAIN_OBJECT ? ANYWHERE : (uint32_t)location->offset);
 }
@@ -142,10 +145,11 @@ TEST(room_is_refused_at_the_budget)
 	uint64_t used;
 
 	random_seed(1);
-	require(profile_init(&profile, budget));
+	require(profile_init(&profile, budget) &&
+		array_push(&profile.events, sizeof(struct totals)));
 	do
 		for (uint32_t i = 0; i < DEEPEST; i++)
-			sample.places[i] = random_below(PRUNED);
+			sample.places[i] = random_below(PLACES);
 	while (add_sample(&profile, &sample) && profile.counts.count < budget);
 	used = table_bytes(&profile.locations, profile.locations.capacity) +
 	       table_bytes(&profile.contexts, profile.contexts.capacity) +
@@ -155,51 +159,88 @@ TEST(room_is_refused_at_the_budget)
 	profile_free(&profile);
 }
 
-static uint32_t calls_through(const struct model *model, const struct sample *chain, uint32_t depth)
-{
-	uint32_t count = 0;
+/* Sums by sampled place, which take in corrections, and by outermost place, which do not. */
+struct sums {
+	uint64_t samples[CONTEXTS][PLACES], weights[CONTEXTS][PLACES];
+	uint64_t below[PLACES];
+	uint64_t stack_samples, stack_weight, stacks;
+};
 
+static bool has_stack(const struct model *model, const struct sample *stack)
+{
 	for (const struct sample *s = model->samples; s < model->samples + SAMPLES; s++)
-		count += s->depth > depth && same_start(s, chain, depth);
-	return count;
+		if (s->depth == stack->depth && same_start(s, stack, stack->depth))
+			return true;
+	return false;
 }
 
-/* Gives the weight of the samples that lost callers. */
-static uint64_t prune_model_paths(struct model *model, uint32_t least)
+static void sum_up(const struct profile *profile, const struct model *model, struct sums *sums)
 {
-	const struct model before = *model;
-	uint64_t weight = 0;
+	struct step steps[STEP_LIMIT];
 
-	for (struct sample *s = model->samples; s < model->samples + SAMPLES; s++)
-		for (uint32_t depth = 1; depth < s->depth; depth++)
-			if (calls_through(&before, s, depth) < least) {
-				s->places[depth] = s->places[s->depth - 1];
-				s->places[depth - 1] = PRUNED;
-				s->depth = depth + 1;
-				weight += s->weight;
-				break;
-			}
-	return weight;
+	*sums = (struct sums){ 0 };
+	for (uint32_t i = 0; i < profile->counts.count; i++) {
+		const struct count *count = profile_count_at(profile, i);
+		uint32_t context, leaf = place_of(profile, count->location);
+		struct sample found = { .depth = profile_steps(profile, count, steps, &context) };
+
+		found.comm = profile_context(profile, context)->comm;
+		sums->samples[found.comm][leaf] += count->samples;
+		sums->weights[found.comm][leaf] += count->weight;
+		if (count->is_correction)
+			continue;
+		for (uint32_t j = 0; j < found.depth; j++)
+			found.places[found.depth - 1 - j] = place_of(profile, steps[j].location);
+		assert_true(has_stack(model, &found));
+		sums->below[found.places[0]] += count->weight;
+		sums->stack_samples += count->samples;
+		sums->stack_weight += count->weight;
+		sums->stacks += found.depth > 1;
+	}
 }
 
-TEST(rare_callers_give_way_to_a_marker_and_the_sampled_place_stays)
+TEST(thinning_keeps_whole_stacks_with_exact_totals_and_self_counts)
 {
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct sums before, after;
 		struct profile profile;
 		struct model model;
 
 		make_profile(&profile, &model, seed);
-		for (uint32_t least = 2 + random_below(4); least < 4 * SAMPLES; least *= 4) {
-			uint64_t pruned = prune_model_paths(&model, least);
-
-			require(prune_paths(&profile, least) && prune_locations(&profile));
-			assert_matches(&profile, &model);
-			assert_true(profile_pruned(&profile, 0) >= pruned);
-			if (least < 6 || least > SAMPLES)
-				assert_int_equal(profile_pruned(&profile, 0), pruned);
+		sum_up(&profile, &model, &before);
+		for (uint32_t least = 2 + random_below(4); least < 4 * SAMPLES; least *= 3) {
+			require((seed % 2 ? thin_stacks : thin_stacks_with_care)(&profile, least) &&
+				prune_locations(&profile));
+			sum_up(&profile, &model, &after);
+			assert_memory_equal(after.samples, before.samples, sizeof(after.samples));
+			assert_memory_equal(after.weights, before.weights, sizeof(after.weights));
+			assert_int_equal(after.stack_samples, SAMPLES);
+			assert_int_equal(after.stack_weight, before.stack_weight);
+			assert_in_range(after.stacks, 1, SAMPLES / least + 1);
 		}
 		profile_free(&profile);
 	}
+}
+
+/* Place 2 is the rarest caller; each profile has about one stack left of it. */
+TEST(thinning_is_right_on_average_even_for_a_rare_caller)
+{
+	uint64_t truth = 0, estimate = 0;
+
+	for (uint64_t seed = 1; seed <= MANY_SEEDS; seed++) {
+		struct profile profile;
+		struct model model;
+		struct sums sums;
+
+		make_profile(&profile, &model, seed);
+		sum_up(&profile, &model, &sums);
+		truth += sums.below[2];
+		require(thin_stacks(&profile, 15));
+		sum_up(&profile, &model, &sums);
+		estimate += sums.below[2];
+		profile_free(&profile);
+	}
+	assert_in_range(estimate, truth - truth / 10, truth + truth / 10);
 }
 
 /* The places of object 0 have no name; those of object 1 may yet get one. */
@@ -211,8 +252,8 @@ TEST(rare_sampled_places_merge_by_object_unless_they_are_also_callers)
 	require(dsos_add(&dsos, "/app", &(struct dso_identity){ .kind = DSO_FILE }));
 	require(dsos_add(&dsos, "[kernel]", &(struct dso_identity){ .kind = DSO_KERNEL }));
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		uint32_t sampled[PRUNED] = { 0 }, least = (uint32_t)(seed * seed), leaves = 0;
-		bool calls[PRUNED] = { false };
+		uint32_t sampled[PLACES] = { 0 }, least = (uint32_t)(seed * seed), leaves = 0;
+		bool calls[PLACES] = { false };
 		struct profile profile;
 		struct model model;
 
@@ -241,7 +282,7 @@ TEST(rare_sampled_places_merge_by_object_unless_they_are_also_callers)
 TEST(places_with_the_same_frames_merge)
 {
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		uint32_t first[PRUNED / 2] = { 0 };
+		uint32_t first[PLACES / 2] = { 0 };
 		struct profile profile;
 		struct model model;
 
@@ -290,13 +331,13 @@ static int by_label(const void *left, const void *right, const void *context)
 static void assert_branches(const struct calltree *tree, uint32_t branch, const struct model *model,
 			    struct sample chain)
 {
-	uint64_t weights[PRUNED] = { 0 };
+	uint64_t weights[PLACES] = { 0 };
 	uint32_t index = 0;
 
 	for (const struct sample *s = model->samples; s < model->samples + SAMPLES; s++)
 		if (s->depth > chain.depth && same_start(s, &chain, chain.depth))
 			weights[s->places[chain.depth]] += s->weight;
-	for (uint32_t place = 0; place < PRUNED; place++) {
+	for (uint32_t place = 0; place < PLACES; place++) {
 		struct sample longer = chain;
 		uint32_t child;
 
@@ -337,7 +378,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_stack_is_counted_once_and_reads_back),
 		cmocka_unit_test(room_is_refused_at_the_budget),
-		cmocka_unit_test(rare_callers_give_way_to_a_marker_and_the_sampled_place_stays),
+		cmocka_unit_test(thinning_keeps_whole_stacks_with_exact_totals_and_self_counts),
+		cmocka_unit_test(thinning_is_right_on_average_even_for_a_rare_caller),
 		cmocka_unit_test(rare_sampled_places_merge_by_object_unless_they_are_also_callers),
 		cmocka_unit_test(places_with_the_same_frames_merge),
 		cmocka_unit_test(a_call_tree_has_exactly_the_branches_that_reach_the_threshold),

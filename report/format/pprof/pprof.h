@@ -13,7 +13,7 @@
 bool pprof_write(struct bytes *out, const struct view *view, const struct profile *profile,
 		 uint64_t limit);
 
-/* Folds the chains of callers that have fewer than LEAST samples. False without memory. */
+/* Thins the stacks that have fewer than LEAST samples. False without memory. */
 typedef bool pprof_pruner(struct profile *profile, uint64_t least);
 
 /*

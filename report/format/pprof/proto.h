@@ -6,6 +6,17 @@
 
 void proto_varint(struct bytes *out, uint64_t value);
 
+/* As sint64 is stored: a number near 0, of either sign, as a small one. */
+static inline uint64_t proto_zigzag(uint64_t value)
+{
+	return value << 1 ^ -(value >> 63);
+}
+
+static inline uint64_t proto_unzigzag(uint64_t value)
+{
+	return value >> 1 ^ -(value & 1);
+}
+
 /* Adds a field, unless VALUE is 0. */
 void proto_number(struct bytes *out, uint32_t field, uint64_t value);
 

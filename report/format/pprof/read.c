@@ -47,10 +47,11 @@ static bool read_event(struct reading *reading, const struct proto_field *field)
 				 .cut_by_copy = event.low[EVENT_CUT_BY_COPY],
 				 .off_cpu = event.low[EVENT_OFF_CPU],
 				 .cut = event.low[EVENT_CUT],
+				 .thinned = event.low[EVENT_THINNED],
 				 .unplaced = event.low[EVENT_UNPLACED] };
 
 	if (!view_needs_stacks(reading->view))
-		totals.cut = totals.cut_by_copy = 0;
+		totals.cut = totals.cut_by_copy = totals.thinned = 0;
 	return reading->version && reading->profile->events.count < PPROF_EVENT_LIMIT &&
 	       have_memory(reading,
 			   array_append(&reading->profile->events, &totals, 1, sizeof(totals)));
@@ -224,9 +225,12 @@ static struct context unknown_context(struct profile *profile)
 static bool read_sample(struct reading *reading, const struct proto_field *field)
 {
 	struct profile *profile = reading->profile;
+	bool is_correction = field->number == PROFILE_CORRECTION;
 	struct sample sample;
 	struct count *count;
 
+	if (is_correction && !reading->version)
+		return true;
 	sample.context = unknown_context(profile);
 	sample.stack[0] = sample.depth = sample.value_count = 0;
 	sample.samples = !reading->version;
@@ -252,9 +256,10 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 	if (!have_memory(reading,
 			 keep_to_budget(reading) && profile_make_room(profile, sample.depth)))
 		return false;
-	count = profile_count(profile, &sample.context, sample.stack, sample.depth);
-	count->samples += sample.samples;
-	count->weight += sample.weight;
+	count = is_correction ? profile_correction(profile, &sample.context, sample.stack[0])
+			      : profile_count(profile, &sample.context, sample.stack, sample.depth);
+	count->samples += is_correction ? proto_unzigzag(sample.samples) : sample.samples;
+	count->weight += is_correction ? proto_unzigzag(sample.weight) : sample.weight;
 	return true;
 }
 
@@ -310,6 +315,7 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 		{ PROFILE_FUNCTION, pprof_read_function },
 		{ PROFILE_LOCATION, pprof_read_location },
 		{ PROFILE_SAMPLE, read_sample },
+		{ PROFILE_CORRECTION, read_sample },
 	};
 	struct reading reading = { .view = view,
 				   .profile = profile,

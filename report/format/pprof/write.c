@@ -15,7 +15,8 @@ static void write_event(struct writer *writer, const struct totals *event, bool 
 {
 	const uint64_t totals[] = { event->is_clock, event->samples,	 event->weight,
 				    event->kernel,   event->idle,	 event->cut,
-				    event->unplaced, event->cut_by_copy, event->off_cpu };
+				    event->unplaced, event->cut_by_copy, event->off_cpu,
+				    event->thinned };
 	const char *name = event->off_cpu		? "wall"
 			   : is_main && event->is_clock ? "cpu"
 							: event->name;
@@ -87,6 +88,8 @@ static void write_sample(struct writer *writer, const struct count *count)
 {
 	const struct profile *profile = writer->profile;
 	struct path path = { count->path, count->location };
+	uint64_t samples = count->is_correction ? proto_zigzag(count->samples) : count->samples;
+	uint64_t weight = count->is_correction ? proto_zigzag(count->weight) : count->weight;
 	const struct context *context;
 	struct step steps[STEP_LIMIT];
 	uint32_t whose, depth = profile_steps(profile, count, steps, &whose);
@@ -101,11 +104,11 @@ static void write_sample(struct writer *writer, const struct count *count)
 	proto_nest(&writer->message, SAMPLE_LOCATIONS, &writer->part);
 	put_context(writer, context);
 	for (uint32_t i = 0; i < profile->events.count; i++) {
-		proto_varint(&writer->part, i == context->event ? count->samples : 0);
-		proto_varint(&writer->part, i == context->event ? count->weight : 0);
+		proto_varint(&writer->part, i == context->event ? samples : 0);
+		proto_varint(&writer->part, i == context->event ? weight : 0);
 	}
 	proto_nest(&writer->message, SAMPLE_VALUES, &writer->part);
-	pprof_emit(writer, PROFILE_SAMPLE);
+	pprof_emit(writer, count->is_correction ? PROFILE_CORRECTION : PROFILE_SAMPLE);
 }
 
 static void write_thread(struct writer *writer, const struct thread *thread)

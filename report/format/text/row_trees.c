@@ -75,7 +75,8 @@ static void feed_profile(const void *context, struct calltree *tree)
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
 		const struct count *count = profile_count_at(profile, i);
 
-		if (rows_visit(feeding->rows, count, feeding->caller_first, &stack) &&
+		if (!count->is_correction &&
+		    rows_visit(feeding->rows, count, feeding->caller_first, &stack) &&
 		    stack.visit_count)
 			feed_stack(tree, feeding, &stack, count->weight);
 	}

@@ -167,7 +167,7 @@ static void write_header(struct out *out, const struct profile *profile, uint32_
 	write_remark(out, "Copy too small", totals->cut_by_copy, whole,
 		     "of stacks; raise it with --call-graph dwarf,BYTES");
 	write_remark(out, "Pruned", profile_pruned(profile, event), whole,
-		     "of stacks lost detail; raise --max-memory or --max-bytes");
+		     "of stacks are estimates; raise --max-memory or --max-bytes");
 	write_remark(out, "Left out", totals->unplaced, whole,
 		     "of samples are in no row; raise --max-memory");
 	out_string(out, "#\n");
