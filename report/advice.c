@@ -196,6 +196,10 @@ void advise_of_unnamed(const struct profile *profile, const struct dsos *dsos)
 {
 	for (uint32_t object = 1, shown = 0; object < dsos->all.count && shown < MOST_WARNINGS;
 	     object++) {
+		/* No other file would name what these leave out. */
+		if (profile_object(profile, object)->has_dwarf ||
+		    dsos_at(dsos, object)->identity.kind == DSO_VDSO)
+			continue;
 		for (uint32_t i = 0; i < profile->locations.count; i++) {
 			const struct location *location = profile_location(profile, i);
 

@@ -44,14 +44,13 @@ class Hangs(SharedBoot):
             files[name] = program.with_name("stripped")
             cls.board.tools.run("strip", program, "-o", files[name])
         show = "./small stacks --serial"
+        sleeps = "grep -h ^voluntary $(grep -l Name:.realtime /proc/$!/task/*/status) >&2"
         steps = {
             "glibc": while_hung("./glibc deadlock", f"{show} -p $!"),
             "musl": while_hung("./musl deadlock errorcheck", f"{show} -p $!"),
             "all": while_hung("./glibc epoll", f"{show} -a; sleep 1"),
-            "realtime": while_hung(
-                "./glibc spin",
-                "for t in /proc/$!/task/*; do ./small stacks -t ${t##*/} -r 1; done",
-            ),
+            "outranked": while_hung("./glibc realtime", f"{sleeps}; {show} -p $!; {sleeps}"),
+            "outranking": while_hung("./glibc realtime", f"{show} -r 6 -p $!"),
             "ignored": "./small stacks ./crashes ignored",
             **{way: f"ulimit -s 512; {show} ./crashes {way}; [ $? -gt 128 ]" for way in CRASHES},
         }
@@ -64,7 +63,10 @@ class Hangs(SharedBoot):
             (root / self.folder()[1:] / name).write_bytes(program.read_bytes())
         (root / "log").write_text(self.output_of(step))
         options = ["-i", root / "log", "--symfs", root, "--inline", "--format", "json"]
-        return json.loads(subprocess.check_output([os.environ["PROF"], "report", *options]))
+        result = subprocess.run([os.environ["PROF"], "report", *options], capture_output=True)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertNotIn(b"it is stripped", result.stderr)
+        return json.loads(result.stdout)
 
     def chain(self, thread):
         """The workload's own functions, each once."""
@@ -103,8 +105,12 @@ class Hangs(SharedBoot):
         self.assertEqual(found["kthreadd"]["frames"], [])
         self.assertIn("kthreadd", found["kthreadd"]["kernel_stack"])
 
-    def test_a_running_thread_is_stopped_at_a_real_time_priority(self):
-        self.assertRegex(self.output_of("realtime"), r"R \(running\)\n +\[\.\] glibc\+0x")
+    def test_a_real_time_thread_is_stopped_only_if_prof_outranks_it(self):
+        before, after = re.findall(r"switches:\s*(\d+)", self.errors_of("outranked"))
+        self.assertEqual(before, after)
+        thread = self.on_host("outranked")["threads"][1]
+        self.assertEqual("--realtime" in str(thread), "[cut]" in str(thread))
+        self.assertEqual(self.chain(self.on_host("outranking")["threads"][1]), "wait_events play")
 
     def test_ignored_signals_wake_nothing_or_prof_says_so(self):
         if self.board_name == "aarch64":

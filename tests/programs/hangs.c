@@ -170,6 +170,8 @@ int main(int argc, char **argv)
 				  : !strcmp(way, "vfork") ? wait_for_child
 							  : wait_events);
 	}
+	if (!strcmp(way, "realtime"))
+		pthread_setschedparam(last, SCHED_FIFO, &(struct sched_param){ 5 });
 	for (int calm = 0; calm < 3 * started && strcmp(way, "spin"); usleep(1000))
 		calm = is_running(tids[calm % started]) ? 0 : calm + 1;
 	printf("%d\n", getpid());
