@@ -4,7 +4,8 @@
 
 /* No kernel gives a 64-bit task fewer bits of address. */
 enum {
-	FEWEST_ADDRESS_BITS = 36
+	FEWEST_ADDRESS_BITS = 36,
+	USUAL_ADDRESS_BITS = 48 /* a signature nearly always reaches above these */
 };
 
 static uint64_t to_word(const struct cursor *cursor, uint64_t value)
@@ -132,6 +133,9 @@ static uint64_t without_signature(const struct cursor *cursor, uint64_t address)
 {
 	uint64_t mask = BIT(FEWEST_ADDRESS_BITS) - 1;
 
+	/* A stack in the heap, such as a signal handler's, says nothing of where the top is. */
+	if (cursor->stack_start < mask && !(address >> USUAL_ADDRESS_BITS))
+		return address;
 	while (mask < MAX(cursor->stack_start, cursor->point.address))
 		mask = mask << 1 | 1;
 	return address & mask;
