@@ -17,7 +17,7 @@ import subprocess
 import tempfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from board import BOARDS, CACHE, Board
@@ -147,12 +147,7 @@ class Router(Board):
         )
 
 
-# Its clock counts instructions, 125 million a second, so the host's load cannot skew a share.
+# Not with -icount, under which QEMU 7.2 soon spins for ever in the MIPS timer.
 ROUTER = Router(
-    **{
-        **vars(BOARDS["mipsel"]),
-        "qemu": f"{BOARDS['mipsel'].qemu} -icount shift=3,sleep=off -rtc clock=vm",
-        "memory_mib": 32,
-        "kernel_arguments": "root=/dev/vda init=/preinit",
-    }
+    **vars(replace(BOARDS["mipsel"], memory_mib=32, kernel_arguments="root=/dev/vda init=/preinit"))
 )

@@ -9,7 +9,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/times.h>
 #include <sys/wait.h>
 #include <termios.h>
 
@@ -106,15 +108,21 @@ static void typing(void)
 		     read(slave, buffer, sizeof(buffer)) > 0);
 }
 
+/* Prints the milliseconds of CPU time that its children used. */
 static void forking(void)
 {
+	struct tms used;
+
 	while (now_ms() < end_ms) {
 		if (!fork()) {
+			prctl(PR_SET_NAME, "brief");
 			count_to(50000);
 			_exit(0);
 		}
 		wait(NULL);
 	}
+	times(&used);
+	announce((used.tms_cutime + used.tms_cstime) * 1000 / sysconf(_SC_CLK_TCK));
 }
 
 /* It leaves time for tasks that it outranks. musl's sched_setscheduler() is a stub. */
