@@ -63,6 +63,15 @@ static void note_refusal(struct poller *poller, struct polled_process *process,
 			: "we may not trace it; that takes root, and CAP_SYS_PTRACE in a container");
 }
 
+void caution_note_rank(struct poller *poller, struct polled_process *process,
+		       const struct polled_thread *thread)
+{
+	if (poller->may_stop && outranks_us(poller, thread) && !thread->stat.is_kernel_thread &&
+	    process->pid != poller->own_pid)
+		warn_of(poller, process, thread,
+			"it has a real-time thread; to sample that, give a higher priority with --realtime");
+}
+
 void caution_try_stop(struct poller *poller, struct polled_process *process,
 		      struct polled_thread *thread, uint32_t worth)
 {
@@ -71,10 +80,6 @@ void caution_try_stop(struct poller *poller, struct polled_process *process,
 				 .is_our_child = process->pid == poller->base.scope->command_pid };
 	int cause;
 
-	if (poller->may_stop && outranks_us(poller, thread) && !thread->stat.is_kernel_thread &&
-	    process->pid != poller->own_pid)
-		warn_of(poller, process, thread,
-			"it has a real-time thread; to sample that, give a higher priority with --realtime");
 	/* A thread that mostly waits for a CPU is stopped only about as often as it runs. */
 	if (worth < half)
 		chance = (uint32_t)((uint64_t)chance * worth / half);

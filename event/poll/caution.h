@@ -12,4 +12,8 @@ uint32_t caution_chance(const struct poller *poller, const struct polled_process
 void caution_try_stop(struct poller *poller, struct polled_process *process,
 		      struct polled_thread *thread, uint32_t worth);
 
+/* Warns if a thread that has run outranks us. On one CPU, we never find such a thread running. */
+void caution_note_rank(struct poller *poller, struct polled_process *process,
+		       const struct polled_thread *thread);
+
 #endif

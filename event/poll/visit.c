@@ -86,6 +86,8 @@ static bool look(struct poller *poller, struct polled_process *process,
 	note_use(poller, process, thread, used);
 	if (!poller->is_counting)
 		return true;
+	if (used)
+		caution_note_rank(poller, process, thread);
 	if (poller->base.recording->off_cpu && process->pid != poller->own_pid)
 		absence_note(poller, process, thread, ready, used);
 	if (stat.state != 'R' || !scope_measures_cpu(poller->base.scope, stat.cpu))
