@@ -38,7 +38,7 @@ def bench_slowdown(bench: Bench) -> Iterator[Row]:
         if "level_6" not in output:
             raise Failure(f"the stacks were cut:\n{output}")
         slowdown[name] = 100 * (took / alone - 1)
-        rate[name] = int(re.findall(r"Samples: (\d+)", output)[0]) / took * 1e6
+        rate[name] = int(re.findall(r"# Samples: (\d+)", output)[0]) / took * 1e6
     yield Row("run -g --sampler poll: slowdown", "%", slowdown["default"], slowdown["peer"], 5)
     yield Row("the rate that it settled on", "Hz", rate["default"], rate["peer"])
     yield Row("with -F 100: slowdown", "%", slowdown["100"], slowdown["peer"])

@@ -131,8 +131,9 @@ static KEEP void realtime(void)
 	must(!syscall(SYS_sched_setscheduler, 0, SCHED_FIFO,
 		      &(struct sched_param){ .sched_priority = RANK }));
 	while (now_ms() < end_ms) {
-		count_to(2000000);
-		usleep(20000);
+		for (int64_t until = now_ms() + 30; now_ms() < until;)
+			count_to(200000);
+		usleep(50000);
 	}
 }
 
