@@ -77,7 +77,6 @@ static bool count(struct aggregator *aggregator, const struct counted *counted,
 		  const struct location *keys)
 {
 	struct profile *profile = aggregator->profile;
-	uint32_t locations[STACK_LIMIT + 1];
 	struct count *entry;
 
 	if (aggregator->full) {
@@ -86,11 +85,7 @@ static bool count(struct aggregator *aggregator, const struct counted *counted,
 	}
 	if (aggregator->stage || !profile_make_room(profile, counted->depth))
 		return false;
-	for (uint32_t i = 0; i < counted->depth; i++)
-		table_prefetch(&profile->locations, &keys[i]);
-	for (uint32_t i = 0; i < counted->depth; i++)
-		locations[i] = table_intern(&profile->locations, &keys[i]);
-	entry = profile_count(profile, &counted->context, locations, counted->depth);
+	entry = profile_count_keys(profile, &counted->context, keys, counted->depth);
 	entry->samples += counted->samples;
 	entry->weight += counted->weight;
 	return true;

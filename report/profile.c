@@ -105,6 +105,49 @@ bool profile_make_room(struct profile *profile, uint32_t depth)
 	       has_room(profile, &profile->paths, depth) && has_room(profile, &profile->counts, 1);
 }
 
+HOT_INLINE bool path_is(const struct profile *profile, uint32_t index, uint32_t parent,
+			const struct location *key)
+{
+	const struct location *location;
+
+	if (index >= profile->paths.count || profile_path(profile, index)->parent != parent)
+		return false;
+	location = profile_location(profile, profile_path(profile, index)->location);
+	return location->offset == key->offset && location->object == key->object &&
+	       location->grain == key->grain;
+}
+
+/* The path from PARENT through KEY, or TABLE_NONE. */
+HOT_INLINE uint32_t find_path(struct profile *profile, uint32_t parent, const struct location *key)
+{
+	uint32_t hash = ((uint32_t)key->offset + (parent << 13) + parent) * 0x9e3779b1;
+	uint32_t *recent = &profile->recent_paths[hash >> (32 - RECENT_PATH_BITS)];
+
+	if (!path_is(profile, *recent, parent, key))
+		*recent =
+			table_find(&profile->paths,
+				   &(struct path){ parent, table_find(&profile->locations, key) });
+	return *recent;
+}
+
+struct count *profile_count_keys(struct profile *profile, const struct context *context,
+				 const struct location *keys, uint32_t depth)
+{
+	struct path root = { TABLE_NONE, table_intern(&profile->contexts, context) };
+	uint32_t path = table_intern(&profile->paths, &root), locations[STACK_LIMIT + 1], known;
+
+	while (--depth && (known = find_path(profile, path, &keys[depth])) != TABLE_NONE)
+		path = known;
+	for (uint32_t i = 0; i <= depth; i++)
+		table_prefetch(&profile->locations, &keys[i]);
+	for (uint32_t i = 0; i <= depth; i++)
+		locations[i] = table_intern(&profile->locations, &keys[i]);
+	for (; depth; depth--)
+		path = table_intern(&profile->paths, &(struct path){ path, locations[depth] });
+	return table_get(&profile->counts,
+			 &(struct count){ .path = path, .location = locations[0] });
+}
+
 struct count *profile_count(struct profile *profile, const struct context *context,
 			    const uint32_t *stack, uint32_t depth)
 {

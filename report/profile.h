@@ -131,6 +131,10 @@ struct totals {
 	uint64_t unplaced; /* there was no memory to say where */
 };
 
+enum {
+	RECENT_PATH_BITS = 11
+};
+
 struct profile {
 	struct table locations, contexts, paths, counts;
 	struct table functions, sources, frames;
@@ -144,6 +148,9 @@ struct profile {
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
 	uint32_t detail; /* what was looked up, as DETAIL_ flags */
 	bool has_stacks, by_frame_pointers;
+	/* Paths by a hash of their keys. Each is checked before use, so none has to be kept true.
+	 */
+	uint32_t recent_paths[1 << RECENT_PATH_BITS];
 };
 
 /* What can be looked up for a location. */
@@ -177,6 +184,10 @@ struct count *profile_count(struct profile *profile, const struct context *conte
 /* The same for the correction of a location. */
 struct count *profile_correction(struct profile *profile, const struct context *context,
 				 uint32_t location);
+
+/* The same for the locations themselves, at least one, which are added if they are new. */
+struct count *profile_count_keys(struct profile *profile, const struct context *context,
+				 const struct location *keys, uint32_t depth);
 
 /* Frees the memory that only counting needs. */
 void profile_settle(struct profile *profile);

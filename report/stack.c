@@ -1,28 +1,42 @@
 #include "report/stack.h"
 
-struct place stack_place(struct session *session, struct task *task, enum cpu_mode mode,
-			 uint64_t address, bool is_return)
+/* Where there is no map, the region is empty: it holds for ADDRESS alone. */
+static void find_region(struct region *region, struct session *session, struct task *task,
+			enum cpu_mode mode, uint64_t address)
 {
-	struct place place = { address, address - is_return, OBJECT_UNKNOWN, is_return, mode };
 	struct process *process = mode == MODE_USER && task ? task->process : NULL;
 	const struct dso *dso;
 	struct map *map;
 
+	*region = (struct region){ .object = mode == MODE_KERNEL ? OBJECT_KERNEL : OBJECT_UNKNOWN };
+	if (mode != MODE_KERNEL && !process)
+		return;
+	map = maps_find(process ? &process->maps : &session->tasks.kernel, address);
+	if (!map)
+		return;
+	dso = session_dso(session, process, map);
+	*region = (struct region){ map->start, map->end, 0, dso->number };
+	if (dso->number != OBJECT_UNKNOWN && dso->identity.kind != DSO_JIT)
+		region->shift = map->offset - map->start;
+}
+
+HOT_INLINE struct place place_in(const struct region *region, enum cpu_mode mode, uint64_t address,
+				 bool is_return)
+{
+	return (struct place){ address, address - is_return + region->shift, region->object,
+			       is_return, mode };
+}
+
+struct place stack_place(struct session *session, struct task *task, enum cpu_mode mode,
+			 uint64_t address, bool is_return)
+{
+	struct region region;
+
 	if (session->recording->polled && remark_at(address) != REMARK_COUNT)
 		return (struct place){ address, 0, session_remark(session, remark_at(address)),
 				       false, mode };
-	if (mode == MODE_KERNEL)
-		place.object = OBJECT_KERNEL;
-	else if (!process)
-		return place;
-	map = maps_find(process ? &process->maps : &session->tasks.kernel, place.offset);
-	if (!map)
-		return place;
-	dso = session_dso(session, process, map);
-	place.object = dso->number;
-	if (dso->number != OBJECT_UNKNOWN && dso->identity.kind != DSO_JIT)
-		place.offset += map->offset - map->start;
-	return place;
+	find_region(&region, session, task, mode, address - is_return);
+	return place_in(&region, mode, address, is_return);
 }
 
 static bool add_place(struct stack *stack, struct place place)
@@ -74,10 +88,17 @@ static void follow_chain(struct stack *stack, struct session *session, struct ta
 }
 
 static bool begin_unwinding(struct cursor *cursor, struct user_state *state,
-			    const struct recording *recording, const struct record *record)
+			    struct session *session, const struct record *record)
 {
+	const struct recording *recording = session->recording;
+	struct unwinder *unwinder = &session->unwinder;
+
+	if (!unwinder->kernel_arch || unwinder->machine != recording->machine) {
+		unwinder->machine = recording->machine;
+		unwinder->kernel_arch = arch_of_name(recording->machine);
+	}
 	*state = (struct user_state){
-		.kernel_arch = arch_of_name(recording->machine),
+		.kernel_arch = unwinder->kernel_arch,
 		.is_32_bit = record->sample.register_abi == 1,
 		.big_endian = recording->big_endian,
 		.register_mask = recording_event(recording, record->event)->attr.user_registers,
@@ -87,35 +108,51 @@ static bool begin_unwinding(struct cursor *cursor, struct user_state *state,
 	return unwind_begin(cursor, state);
 }
 
+/* False if the cursor's frame is not one of those. */
+static bool add_plain_callers(struct stack *stack, const struct unwinder *unwinder,
+			      struct cursor *cursor, const struct region *region)
+{
+	uintptr_t addresses[STACK_LIMIT];
+	uint32_t count =
+		unwind_run(unwinder, cursor, region, addresses, STACK_LIMIT - stack->depth);
+	struct place *places = stack->places + stack->depth;
+
+	for (uint32_t i = 0; i < count; i++)
+		places[i] = place_in(region, MODE_USER, addresses[i], true);
+	stack->depth += count;
+	return count;
+}
+
 static void unwind(struct stack *stack, struct session *session, struct task *task,
 		   const struct record *record)
 {
 	enum unwind_outcome outcome = UNWIND_CALLER;
+	struct region region = { 0 };
 	struct user_state state;
 	struct cursor cursor;
 
 	if (!session->began)
 		session_complete(session);
-	if (!begin_unwinding(&cursor, &state, session->recording, record))
+	if (!begin_unwinding(&cursor, &state, session, record))
 		stack->end = STACK_CUT;
 	/* The registers of a sample in user code give its address again. */
 	for (bool again = stack->places[0].mode == MODE_USER; !stack->end; again = false) {
-		struct place place = stack_place(session, task, MODE_USER, unwind_address(&cursor),
-						 cursor.point.is_return);
+		uint64_t address = unwind_address(&cursor);
+		bool is_return = cursor.point.is_return;
 
-		outcome = place.object == OBJECT_UNKNOWN
+		if (address - is_return < region.start || address - is_return >= region.end)
+			find_region(&region, session, task, MODE_USER, address - is_return);
+		if (is_return && add_plain_callers(stack, &session->unwinder, &cursor, &region))
+			continue;
+		outcome = region.object == OBJECT_UNKNOWN
 				  ? UNWIND_FALSE
 				  : unwind_step(&session->unwinder, &cursor, &session->dsos,
-						dsos_at(&session->dsos, place.object),
-						place.offset + place.is_return);
-		/* A handler returns to the first instruction of the trampoline, not after a call.
-		 */
-		if (outcome == UNWIND_SIGNAL) {
-			place.offset += place.is_return;
-			place.is_return = false;
-		}
+						dsos_at(&session->dsos, region.object),
+						address + region.shift);
+		/* A handler returns to the trampoline's first instruction, not after a call. */
+		is_return &= outcome != UNWIND_SIGNAL;
 		if (outcome != UNWIND_FALSE && !again)
-			add_place(stack, place);
+			add_place(stack, place_in(&region, MODE_USER, address, is_return));
 		if (outcome >= UNWIND_ROOT)
 			break;
 	}

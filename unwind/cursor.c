@@ -23,42 +23,52 @@ static const struct arch *task_arch(const struct user_state *state)
 									   : NULL;
 }
 
-bool unwind_begin(struct cursor *cursor, const struct user_state *state)
+static void take_registers(struct cursor *cursor, const struct user_state *state)
 {
 	struct reader in = reader_of(state->registers, state->big_endian);
+	const struct frames *frames = cursor->arch->frames;
+	uint32_t pc = frames->kernel_pc, wide_pc = state->kernel_arch->frames->kernel_pc;
+	bool is_narrow = cursor->arch->address_size == 4;
+	uint64_t mask = state->register_mask, known = 0;
+
+	for (uint32_t i = 0; mask && reader_left(&in); mask >>= 1, i++) {
+		uint32_t number;
+		uint64_t value;
+
+		if (!(mask & 1))
+			continue;
+		value = read_u64(&in);
+		if (is_narrow)
+			value = (uint32_t)value;
+		if (i == pc || i == wide_pc)
+			cursor->point.address = value;
+		if (i >= frames->kernel_count)
+			continue;
+		number = frames->numbers ? frames->numbers[i] : i;
+		if (number != NO_REGISTER) {
+			cursor->values[number] = value;
+			known |= BIT(number);
+		}
+	}
+	cursor->known = known;
+}
+
+bool unwind_begin(struct cursor *cursor, const struct user_state *state)
+{
 	const struct frames *frames;
 
 	cursor->state = state;
 	cursor->arch = task_arch(state);
 	frames = cursor->arch ? cursor->arch->frames : NULL;
 	cursor->point = (struct code_point){ 0 };
-	cursor->known = 0;
 	cursor->is_guess = cursor->is_level = cursor->ran_out = false;
-	for (uint32_t i = 0; frames && i < 64 && reader_left(&in); i++) {
-		uint32_t number = i >= frames->kernel_count ? NO_REGISTER
-				  : frames->numbers	    ? frames->numbers[i]
-							    : i;
-		uint64_t value;
-
-		if (!(state->register_mask & BIT(i)))
-			continue;
-		value = to_word(cursor, read_u64(&in));
-		if (i == frames->kernel_pc || i == state->kernel_arch->frames->kernel_pc)
-			cursor->point.address = value;
-		if (number != NO_REGISTER) {
-			cursor->values[number] = value;
-			cursor->known |= BIT(number);
-		}
-	}
-	if (!frames || !(cursor->known & BIT(frames->sp)))
+	if (!frames)
+		return false;
+	take_registers(cursor, state);
+	if (!(cursor->known & BIT(frames->sp)))
 		return false;
 	cursor->stack_start = cursor->floor = cursor->values[frames->sp];
 	return cursor->point.address != 0;
-}
-
-uint64_t unwind_address(const struct cursor *cursor)
-{
-	return cursor->point.address & ~(uint64_t)cursor->arch->mode_bit;
 }
 
 static bool read_register(void *context, uint64_t number, uint64_t *value)
@@ -129,7 +139,7 @@ static bool recover(struct cursor *cursor, const struct frame_rule *rule,
 }
 
 /* The stack lies near the top of the address space, so what is above its top bit is no address. */
-static uint64_t without_signature(const struct cursor *cursor, uint64_t address)
+uint64_t cursor_without_signature(const struct cursor *cursor, uint64_t address)
 {
 	uint64_t mask = BIT(FEWEST_ADDRESS_BITS) - 1;
 
@@ -191,7 +201,7 @@ bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule, const st
 	cursor->is_level = cursor->point.is_return && frame == cursor->floor;
 	cursor->floor = frame;
 	cursor->point.address =
-		frames->signed_returns ? without_signature(cursor, address) : address;
+		frames->signed_returns ? cursor_without_signature(cursor, address) : address;
 	cursor->point.is_return = !rule->is_signal;
 	return true;
 }

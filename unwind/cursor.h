@@ -10,4 +10,7 @@ bool cursor_apply(struct cursor *cursor, const struct frame_rule *rule,
 		  const struct tables *tables);
 bool cursor_follow_frame_pointer(struct cursor *cursor);
 
+/* A return address without the signature that a CPU may have put into its top bits. */
+uint64_t cursor_without_signature(const struct cursor *cursor, uint64_t address);
+
 #endif

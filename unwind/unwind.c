@@ -4,12 +4,17 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "unwind/cursor.h"
+#include "unwind/plain.h"
 
 enum {
 	CACHE_BITS = 15,
 	FINDING_LIMIT = 1024, /* different ones; most functions share theirs with many others */
 	OPEN_LIMIT = 96 /* files; at this many, all are closed and opened again as needed */
+};
+
+struct prepared_finding {
+	struct finding finding;
+	struct plain_rule plain;
 };
 
 struct cached_rule {
@@ -43,7 +48,7 @@ static struct tables *tables_of(struct unwinder *unwinder, const struct dsos *ds
 	if (unwinder->open_count == OPEN_LIMIT)
 		unwinder_free(unwinder);
 	if (!unwinder->cache) {
-		unwinder->findings = TABLE_OF_KEYS(struct finding);
+		unwinder->findings = TABLE_OF_KEYS(struct prepared_finding);
 		unwinder->cache =
 			shortage_if_null(calloc(BIT(CACHE_BITS), sizeof(struct cached_rule)));
 	}
@@ -60,28 +65,50 @@ static struct tables *tables_of(struct unwinder *unwinder, const struct dsos *ds
 	return *slot;
 }
 
+HOT_INLINE uint32_t key_of(uint32_t object, bool is_guess, bool is_return)
+{
+	return object << 2 | is_guess << 1 | is_return;
+}
+
+HOT_INLINE struct cached_rule *slot_of(struct cached_rule *cache, uint32_t key, uint64_t offset)
+{
+	return &cache[((uint32_t)offset + (key << 18)) * 0x9e3779b1 >> (32 - CACHE_BITS)];
+}
+
+static uint32_t look_up(struct unwinder *unwinder, struct tables *tables,
+			const struct cursor *cursor, uint64_t offset)
+{
+	struct prepared_finding prepared;
+	struct finding *finding = &prepared.finding;
+
+	if (unwinder->findings.count == FINDING_LIMIT) {
+		table_clear(&unwinder->findings);
+		memset(unwinder->cache, 0, sizeof(struct cached_rule) << CACHE_BITS);
+	}
+	memset(&prepared, 0, sizeof(prepared));
+	tables_find(tables, cursor->arch, (struct code_point){ offset, cursor->point.is_return },
+		    cursor->is_guess, finding);
+	if (finding->has_rule && (!cursor->is_guess || finding->follows_call))
+		prepared.plain = plain_rule_of(&finding->rule, cursor->arch);
+	return table_intern(&unwinder->findings, &prepared);
+}
+
 /* Valid until the next call. NULL without memory. */
 static const struct finding *find(struct unwinder *unwinder, struct tables *tables,
-				  const struct cursor *cursor, uint64_t offset)
+				  const struct cursor *cursor, uint64_t even_offset)
 {
-	struct code_point point = { offset + cursor->point.address - unwind_address(cursor),
-				    cursor->point.is_return };
-	uint32_t key = tables->dso->number << 2 | cursor->is_guess << 1 | point.is_return;
-	uint32_t hash = ((uint32_t)point.address + key * 0x85ebca6b) * 0x9e3779b1;
-	struct cached_rule *cached = &unwinder->cache[hash >> (32 - CACHE_BITS)];
-	struct finding finding;
+	uint64_t offset = even_offset + cursor->point.address - unwind_address(cursor);
+	uint32_t key = key_of(tables->dso->number, cursor->is_guess, cursor->point.is_return);
+	struct cached_rule *cached = slot_of(unwinder->cache, key, offset);
 
-	if (cached->key != key || cached->offset != point.address) {
-		if (unwinder->findings.count == FINDING_LIMIT) {
-			table_clear(&unwinder->findings);
-			memset(unwinder->cache, 0, sizeof(*cached) << CACHE_BITS);
-		}
-		tables_find(tables, cursor->arch, point, cursor->is_guess, &finding);
-		*cached = (struct cached_rule){ point.address, key,
-						table_intern(&unwinder->findings, &finding) };
+	if (cached->key != key || cached->offset != offset) {
+		uint32_t number = look_up(unwinder, tables, cursor, offset);
+
+		if (number == TABLE_NONE)
+			return NULL;
+		*cached = (struct cached_rule){ offset, key, number };
 	}
-	return cached->finding == TABLE_NONE ? NULL
-					     : table_at(&unwinder->findings, cached->finding);
+	return table_at(&unwinder->findings, cached->finding);
 }
 
 enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor,
@@ -107,4 +134,31 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 	if (!cursor->point.address)
 		return finding->has_rule && !is_signal && was_return ? UNWIND_ROOT : UNWIND_NO_DATA;
 	return is_signal ? UNWIND_SIGNAL : UNWIND_CALLER;
+}
+
+uint32_t unwind_run(const struct unwinder *unwinder, struct cursor *cursor,
+		    const struct region *region, uintptr_t *addresses, uint32_t room)
+{
+	struct reader stack = reader_of(cursor->state->stack, HOST_BIG_ENDIAN);
+	const struct prepared_finding *findings = unwinder->findings.items;
+	const struct frames *frames = cursor->arch->frames;
+	uintptr_t first = (uintptr_t)region->start + 1,
+		  size = (uintptr_t)(region->end - region->start);
+	uint32_t count = 0;
+
+	if (!unwinder->cache || !plain_suits(cursor) || (uintptr_t)region->end != region->end)
+		return 0;
+	for (; count < room; count++) {
+		uintptr_t address = (uintptr_t)unwind_address(cursor);
+		uint64_t offset = cursor->point.address + region->shift;
+		uint32_t key = key_of(region->object, cursor->is_guess, true);
+		const struct cached_rule *cached = slot_of(unwinder->cache, key, offset);
+
+		if (address - first >= size || cached->key != key || cached->offset != offset ||
+		    !plain_apply(cursor, frames, stack, &findings[cached->finding].finding.rule,
+				 &findings[cached->finding].plain))
+			break;
+		addresses[count] = address;
+	}
+	return count;
 }

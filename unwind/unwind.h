@@ -26,6 +26,12 @@ struct cursor {
 	bool ran_out; /* something lay outside the copy */
 };
 
+/* Addresses that lie in one DSO, in which their offsets are `shift` higher. */
+struct region {
+	uint64_t start, end, shift;
+	uint32_t object; /* its number */
+};
+
 /* What became of the cursor's frame. */
 enum unwind_outcome {
 	UNWIND_CALLER, /* the cursor is now at its caller */
@@ -42,17 +48,30 @@ struct unwinder {
 	struct table findings; /* that the cache refers to */
 	struct array tables; /* of struct tables *, by DSO */
 	uint32_t open_count;
+	const char *machine; /* a kernel's name for it, */
+	const struct arch *kernel_arch; /* and what that stands for */
 };
 
 /* False if there are no registers, or of a CPU family that we cannot unwind. */
 bool unwind_begin(struct cursor *cursor, const struct user_state *state);
 
 /* The cursor's address without the bit that picks the instruction set. */
-uint64_t unwind_address(const struct cursor *cursor);
+HOT_INLINE uint64_t unwind_address(const struct cursor *cursor)
+{
+	return cursor->point.address & ~(uint64_t)cursor->arch->mode_bit;
+}
 
 /* That address lies in DSO, at OFFSET. */
 enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor,
 				const struct dsos *dsos, struct dso *dso, uint64_t offset);
+
+/*
+ * A faster way to take such steps, for as long as they start at a return address in REGION, end in
+ * UNWIND_CALLER and follow a plain rule that has been met before. Writes to ADDRESSES where each
+ * started, and gives how many there were, up to ROOM.
+ */
+uint32_t unwind_run(const struct unwinder *unwinder, struct cursor *cursor,
+		    const struct region *region, uintptr_t *addresses, uint32_t room);
 
 /* The unwinder can be used again. */
 void unwinder_free(struct unwinder *unwinder);
