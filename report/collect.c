@@ -219,7 +219,9 @@ static bool take_totals(struct collector *collector)
 				SAMPLE_CALLCHAIN &&
 			event->attr.max_stack != UNWOUND_STACK_LIMIT;
 	}
-	profile->count_unit = recording->count_unit;
+	/* The unit is that of the first event, and folded counts are of the main one. */
+	profile->count_unit =
+		view_main_event(profile) && !recording->off_cpu ? 0 : recording->count_unit;
 	profile->lost = session_lost(&collector->session);
 	profile->throttles = collector->session.throttles;
 	session_complete(&collector->session);

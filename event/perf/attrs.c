@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "event/names.h"
 #include "event/perf/event_list.h"
+#include "event/perf/pace.h"
 
 enum {
 	SMALLEST_STACK_COPY = 1 << 10,
@@ -47,6 +48,26 @@ static uint64_t fit_rate(uint64_t rate, const struct abilities *abilities)
 	     "(sampling at that rate)",
 	     (unsigned long long)rate, (unsigned long long)abilities->max_rate);
 	return abilities->max_rate;
+}
+
+static uint32_t default_rate(const struct sample_options *sampling, struct recording *recording)
+{
+	const struct event_attr *first = &recording_event(recording, 0)->attr;
+	uint32_t takers = 0, rate;
+
+	for (uint32_t i = 0; i < recording->events.count; i++) {
+		const struct event_attr *attr = &recording_event(recording, i)->attr;
+
+		takers += !attr->period && attr->type != TYPE_TRACEPOINT;
+	}
+	rate = takers ? pace_measure_rate(sampling->call_graph, takers) : DEFAULT_RATE;
+	if (rate == DEFAULT_RATE)
+		return rate;
+	warn("this CPU is slow, so sampling at %u Hz to keep the slowdown near 5%%; -F sets the rate",
+	     rate);
+	if (attr_is_clock(first) && !first->period)
+		recording->count_unit = NS_PER_SECOND / DEFAULT_RATE;
+	return rate;
 }
 
 bool attrs_fit_privilege(const struct abilities *abilities, struct recording *recording,
@@ -98,13 +119,14 @@ static bool add_switches(const struct abilities *abilities, struct recording *re
 bool attrs_add_events(const struct sample_options *sampling, const struct abilities *abilities,
 		      const struct scope *scope, struct recording *recording, struct error *error)
 {
-	uint64_t rate = sampling->period ? 0
-					 : fit_rate(sampling->rate ? sampling->rate : DEFAULT_RATE,
-						    abilities);
+	uint64_t rate = 0;
 
 	if (!events_parse(recording, sampling->events ? sampling->events : "cpu-clock", error) ||
 	    (sampling->off_cpu && !add_switches(abilities, recording, error)))
 		return false;
+	if (!sampling->period)
+		rate = fit_rate(sampling->rate ? sampling->rate : default_rate(sampling, recording),
+				abilities);
 	for (uint32_t i = 0; i < recording->events.count; i++) {
 		struct event_attr *attr = &recording_event(recording, i)->attr;
 

@@ -1,4 +1,7 @@
-/* Does a fixed amount of work under 30 different frames, and prints the microseconds it took. */
+/*
+ * Does a fixed amount of work under 30 different frames, or without them, and prints the
+ * microseconds it took. usage: deep_work [ROUNDS [shallow]]
+ */
 #include "burn.h"
 
 enum {
@@ -45,12 +48,13 @@ static int64_t now_us(void)
 	return (int64_t)time.tv_sec * 1000000 + time.tv_nsec / 1000;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	uint32_t rounds = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : ROUNDS;
 	int64_t began = now_us();
 
-	for (uint32_t i = 0; i < ROUNDS; i++)
-		level_6();
+	for (uint32_t i = 0; i < rounds; i++)
+		(argc > 2 ? level_0 : level_6)();
 	announce((long)(now_us() - began));
 	return 0;
 }
