@@ -19,3 +19,13 @@ TEST(events_share_what_the_cpu_can_afford)
 {
 	assert_int_equal(pace_rate(600, CALL_GRAPH_BEST, 2), pace_rate(300, CALL_GRAPH_BEST, 1));
 }
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_default_rate_rises_with_the_speed_from_99_to_999),
+		cmocka_unit_test(events_share_what_the_cpu_can_afford),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -88,3 +88,12 @@ TEST(a_plain_step_is_the_general_step_or_changes_nothing)
 	}
 	assert_true(taken > ROUNDS / 50);
 }
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_plain_step_is_the_general_step_or_changes_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
