@@ -3,10 +3,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/sort.h"
 #include "base/text.h"
+
+enum {
+	STAMP_FACTOR = 1000003
+};
 
 /* A line is "name size users dependents state address [taint]". */
 static bool parse_line(const char *line, struct module *module)
@@ -59,6 +64,27 @@ bool modules_read(struct array *modules)
 	for (uint32_t i = 0; i + 1 < modules->count; i++)
 		all[i].size = MIN(all[i].size, all[i + 1].start - all[i].start);
 	return !hidden;
+}
+
+/* A module that is built and loaded again often has its old size and place, but a new folder. */
+uint64_t modules_stamp(void)
+{
+	struct array modules = { 0 };
+	bool known = modules_read(&modules);
+	uint64_t stamp = 0;
+
+	for (uint32_t i = 0; known && i < modules.count; i++) {
+		const struct module *module = (const struct module *)modules.items + i;
+		char path[MODULE_NAME_LIMIT + 32];
+		struct stat status = { 0 };
+
+		text_format(path, sizeof(path), "/sys/module/%s", module->name);
+		known = file_status(path, &status);
+		stamp = stamp * STAMP_FACTOR + module->start + module->size + status.st_ino +
+			timespec_ns(status.st_ctim);
+	}
+	array_free(&modules);
+	return known ? stamp + !stamp : 0;
 }
 
 struct build_id module_build_id(const char *name)

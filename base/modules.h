@@ -22,6 +22,9 @@ struct module {
  */
 bool modules_read(struct array *modules);
 
+/* A number that changes when a module is loaded or removed. 0 if that cannot be told. */
+uint64_t modules_stamp(void);
+
 /* The build ID of a loaded module, or of the kernel itself if NAME is NULL. */
 struct build_id module_build_id(const char *name);
 

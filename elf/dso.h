@@ -52,6 +52,7 @@ struct search_paths {
 	const char *symfs, *kallsyms, *vmlinux;
 	const char *debug_dirs[8];
 	uint32_t debug_dir_count;
+	struct kallsyms_copy *kallsyms_copy; /* stands in for the running kernel's list */
 };
 
 /* The system that the samples are from. */

@@ -47,6 +47,7 @@ void collector_free(struct collector *collector)
 {
 	free_counts(collector);
 	array_free(&collector->irq_symbols.ranges);
+	kallsyms_copy_free(&collector->kallsyms_copy);
 	waits_free(&collector->waits);
 	free(collector->stack);
 }

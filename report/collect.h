@@ -2,6 +2,7 @@
 #ifndef REPORT_COLLECT_H
 #define REPORT_COLLECT_H
 
+#include "elf/kernel/copy.h"
 #include "elf/kernel/irq_symbols.h"
 #include "report/aggregator.h"
 #include "report/view/view.h"
@@ -16,6 +17,7 @@ struct collector {
 	struct aggregator aggregator;
 	struct window window;
 	struct irq_symbols irq_symbols;
+	struct kallsyms_copy kallsyms_copy;
 	struct waits waits;
 	uint64_t budget;
 	uint64_t latest; /* the time that the capture has reached */

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 
 enum {
-	LEAST_GROWTH = 256 << 10
+	LEAST_GROWTH = 256 << 10,
+	KALLSYMS_PART = 3 /* of the budget, at most */
 };
 
 static uint64_t remembered_size(const struct collector *collector)
@@ -46,6 +47,19 @@ static uint64_t edge_before(const struct intervals *intervals, uint64_t time)
 	return (time - intervals->live->started) / intervals->length * intervals->length;
 }
 
+/* Done before sampling starts, so that no window is busy with it. */
+static void copy_kallsyms(struct collector *collector)
+{
+	const struct recording *recording = collector->session.recording;
+	struct search_paths *paths = &collector->session.dsos.paths;
+
+	paths->kallsyms_copy = &collector->kallsyms_copy;
+	paths->kallsyms_copy->limit = collector->budget / KALLSYMS_PART;
+	if (!paths->kallsyms && !recording->polled &&
+	    !(recording_event(recording, 0)->attr.flags & ATTR_EXCLUDE_KERNEL))
+		kallsyms_copy_read(paths->kallsyms_copy, KALLSYMS_PATH);
+}
+
 static bool take_record(void *context, const struct record *record)
 {
 	struct intervals *intervals = context;
@@ -55,6 +69,8 @@ static bool take_record(void *context, const struct record *record)
 	uint64_t time = is_round ? live->round_began : record->time;
 	uint64_t end = MAX(intervals->window_start + intervals->length, intervals->stretched_to);
 
+	if (!intervals->collector->session.dsos.paths.kallsyms_copy)
+		copy_kallsyms(intervals->collector);
 	/* An old kernel stamps by another clock, so only rounds can end a window there. */
 	if (live->started && (is_round || recording_is_monotonic(&live->recording)) &&
 	    time >= live->started + end &&

@@ -8,14 +8,7 @@
 #include "base/text.h"
 
 enum {
-	SYMBOL_LIMIT = 640, /* the kernel's own limit on a name, and room for a tag */
 	ANCHOR_SEARCH_LIMIT = 20000, /* text symbols; the anchors are among the first */
-};
-
-struct entry {
-	uint64_t address;
-	char type;
-	const char *rest; /* the name, then perhaps a tag */
 };
 
 struct pass {
@@ -25,13 +18,13 @@ struct pass {
 	struct candidate pending;
 	uint32_t pending_slot;
 	bool pending_rated; /* its spelling counts only against an alias, so is looked at late */
-	char texts[2][SYMBOL_LIMIT];
+	char texts[2][KALLSYMS_TEXT_LIMIT];
 	uint64_t text_symbols, nonzero;
 	bool in_order; /* so far, as the running kernel lists its own text */
 	uint64_t last_untagged; /* the highest text symbol, or end of text, of the kernel itself */
 };
 
-static bool parse_line(const char *line, struct entry *entry)
+static bool parse_line(const char *line, struct kallsyms_entry *entry)
 {
 	line = skip_blanks(line);
 	if (!scan_hex(&line, &entry->address) || skip_blanks(line) == line)
@@ -68,7 +61,7 @@ enum kallsyms_status kallsyms_find_anchor(const char *path, const char **name, u
 	uint64_t text_symbols = 0, nonzero = 0;
 	bool found = false;
 	struct lines lines;
-	struct entry entry;
+	struct kallsyms_entry entry;
 
 	*address = 0;
 	if (!open_lines(&lines, path))
@@ -95,10 +88,11 @@ static void split_name(const char *rest, char *text)
 {
 	size_t length = 0;
 
-	for (; (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 2; rest++)
+	for (; (uint8_t)*rest > ' ' && length < KALLSYMS_TEXT_LIMIT - 2; rest++)
 		text[length++] = *rest;
 	text[length++] = '\0';
-	for (rest = skip_blanks(rest); (uint8_t)*rest > ' ' && length < SYMBOL_LIMIT - 1; rest++)
+	for (rest = skip_blanks(rest); (uint8_t)*rest > ' ' && length < KALLSYMS_TEXT_LIMIT - 1;
+	     rest++)
 		text[length++] = *rest;
 	text[length] = '\0';
 }
@@ -106,9 +100,9 @@ static void split_name(const char *rest, char *text)
 bool kallsyms_each(const char *path, void (*see)(void *context, uint64_t address, const char *name),
 		   void *context)
 {
-	char name[SYMBOL_LIMIT];
+	char name[KALLSYMS_TEXT_LIMIT];
 	struct lines lines;
-	struct entry entry;
+	struct kallsyms_entry entry;
 
 	if (!open_lines(&lines, path))
 		return false;
@@ -158,7 +152,12 @@ static bool ends_text(const char *name)
 	       (!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
 }
 
-static void consider(struct pass *pass, const struct entry *entry, uint32_t slot)
+bool kallsyms_is_code(const struct kallsyms_entry *entry)
+{
+	return is_text(entry->type) || ends_text(entry->rest);
+}
+
+static void consider(struct pass *pass, const struct kallsyms_entry *entry, uint32_t slot)
 {
 	struct candidate candidate = { .start = entry->address, .end = UINT64_MAX, .name = "" };
 	char *text = pass->texts[pass->pending.name == pass->texts[0]];
@@ -189,16 +188,12 @@ static void consider(struct pass *pass, const struct entry *entry, uint32_t slot
 	}
 }
 
-/* False if the rest of the list cannot matter. */
-static bool take_entry(struct pass *pass, const struct entry *entry, bool tagged)
+static bool take_entry(void *context, const struct kallsyms_entry *entry)
 {
-	bool text = is_text(entry->type);
-	uint32_t slot;
+	struct pass *pass = context;
+	bool text = is_text(entry->type), tagged = entry->tagged;
+	uint32_t slot = nearest_slot(pass->nearest, entry->address);
 
-	/* Absolute values lie anywhere, and labels would split the function that they are in. */
-	if ((entry->type | 0x20) == 'a' || entry->rest[0] == '$' || starts_with(entry->rest, ".L"))
-		return true;
-	slot = nearest_slot(pass->nearest, entry->address);
 	/* An address outside the kernel's text may be a module's. */
 	if (tagged || (ends_text(entry->rest) && slot < pass->nearest->count) ||
 	    (text && !pass->text_symbols && entry->address > pass->nearest->addresses[0]))
@@ -213,22 +208,37 @@ static bool take_entry(struct pass *pass, const struct entry *entry, bool tagged
 	return !pass->in_order || !text || slot < pass->nearest->count;
 }
 
-enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, struct arena *arena)
+/* Absolute values lie anywhere, and labels would split the function that they are in. */
+static bool is_noise(const struct kallsyms_entry *entry)
 {
-	struct pass pass = { .nearest = nearest,
-			     .arena = arena,
-			     .in_order = nearest->count && !strcmp(path, KALLSYMS_PATH) };
+	const char *name = entry->rest;
+
+	return (entry->type | 0x20) == 'a' || name[0] == '$' || (name[0] == '.' && name[1] == 'L');
+}
+
+bool kallsyms_scan(const char *path, kallsyms_see *see, void *context)
+{
+	struct kallsyms_entry entry;
 	struct lines lines;
-	struct entry entry;
 
 	if (!open_lines(&lines, path))
-		return KALLSYMS_UNREADABLE;
-	for (const char *line; (line = lines_next(&lines));)
-		if (parse_line(line, &entry) &&
-		    !take_entry(&pass, &entry, line[lines.length - 1] == ']'))
+		return false;
+	for (const char *line; (line = lines_next(&lines));) {
+		if (!parse_line(line, &entry) || is_noise(&entry))
+			continue;
+		entry.tagged = line[lines.length - 1] == ']';
+		if (!see(context, &entry))
 			break;
+	}
 	close(lines.fd);
-	commit_pending(&pass);
+	return true;
+}
+
+static enum kallsyms_status finish_pass(struct pass *pass)
+{
+	struct nearest *nearest = pass->nearest;
+
+	commit_pending(pass);
 	nearest_finish(nearest);
 	/* Nothing says where the image's last symbol ends, and the end of a section is no function.
 	 */
@@ -236,9 +246,27 @@ enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, st
 		struct candidate *answer = &nearest->last[i];
 
 		if (answer->name && (ends_with(answer->name, "_text_end") ||
-				     (answer->start == pass.last_untagged &&
+				     (answer->start == pass->last_untagged &&
 				      nearest->addresses[i] != answer->start)))
 			answer->name = NULL;
 	}
-	return status_of(pass.text_symbols, pass.nonzero);
+	return status_of(pass->text_symbols, pass->nonzero);
+}
+
+enum kallsyms_status kallsyms_find(const char *path, struct nearest *nearest, struct arena *arena)
+{
+	struct pass pass = { .nearest = nearest,
+			     .arena = arena,
+			     .in_order = nearest->count && !strcmp(path, KALLSYMS_PATH) };
+
+	return kallsyms_scan(path, take_entry, &pass) ? finish_pass(&pass) : KALLSYMS_UNREADABLE;
+}
+
+enum kallsyms_status kallsyms_find_in(kallsyms_source *show, const void *source,
+				      struct nearest *nearest, struct arena *arena)
+{
+	struct pass pass = { .nearest = nearest, .arena = arena };
+
+	show(source, nearest, take_entry, &pass);
+	return finish_pass(&pass);
 }

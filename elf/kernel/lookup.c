@@ -2,8 +2,9 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/modules.h"
-#include "elf/kernel/kallsyms.h"
+#include "elf/kernel/copy.h"
 #include "elf/kernel/kernel.h"
 #include "elf/kernel/module.h"
 #include "elf/symbols.h"
@@ -13,10 +14,18 @@ enum {
 	LOOSE_FUNCTION_LIMIT = 16 << 10
 };
 
+/* For generated code, a live view reads the list again after so many times what that costs. */
+enum {
+	PAUSE = 15,
+	PAUSE_IF_FUTILE = 100
+};
+
 struct list_search {
 	const struct dsos *dsos;
 	struct kernel_list list;
 	bool skip_image; /* a vmlinux names the kernel's own addresses */
+	struct kallsyms_copy *copy; /* of the list, or NULL */
+	bool is_for_generated; /* the copy has just been read, for code outside image and modules */
 	uint64_t image_start, image_end;
 	uint64_t *module_starts; /* by DSO number, in the list's terms; 0 if it is not there */
 };
@@ -76,7 +85,9 @@ static enum dso_problem search_list(const void *context, struct batch *batch)
 {
 	const struct list_search *search = context;
 	struct nearest *nearest = &batch->nearest;
-	enum kallsyms_status status = kallsyms_find(search->list.path, nearest, &batch->arena);
+	enum kallsyms_status status =
+		search->copy ? kallsyms_copy_find(search->copy, nearest, &batch->arena)
+			     : kallsyms_find(search->list.path, nearest, &batch->arena);
 
 	if (status)
 		return status == KALLSYMS_HIDDEN ? PROBLEM_HIDDEN : PROBLEM_MISSING;
@@ -94,12 +105,43 @@ static enum dso_problem search_list(const void *context, struct batch *batch)
 			batch->owners[i] = tag;
 		else if (*tag)
 			dso->problem = PROBLEM_NONE;
+		if (batch->owners[i] && search->is_for_generated)
+			search->copy->was_futile = false;
 	}
 	return PROBLEM_NONE;
 }
 
+/*
+ * The image's symbols stay, and those of modules stay while the modules do. Nothing shows that
+ * generated code has been replaced, so only a copy that has just been read may name it.
+ */
+static void use_copy(struct list_search *search, struct kallsyms_copy *copy, struct queries queries)
+{
+	uint64_t pause = copy->cost * (copy->was_futile ? PAUSE_IF_FUTILE : PAUSE);
+	bool in_module = false, is_generated = false, is_stale;
+
+	for (uint32_t i = 0; i < queries.count; i++) {
+		const struct query *query = &queries.items[i];
+
+		if (dsos_at(search->dsos, query->dso)->identity.kind == DSO_MODULE)
+			in_module |= search->module_starts[query->dso] != 0;
+		else if (query->offset < copy->text_start || query->offset > copy->text_last)
+			is_generated = true;
+	}
+	is_stale = !copy->read_at ||
+		   (is_generated && clock_ns(CLOCK_MONOTONIC) - copy->read_at >= pause) ||
+		   (in_module && (!copy->modules || copy->modules != modules_stamp()));
+	if (is_stale && !kallsyms_copy_read(copy, KALLSYMS_PATH))
+		return;
+	search->copy = copy;
+	search->list.is_same_boot = is_stale;
+	search->is_for_generated = is_stale && is_generated;
+	copy->was_futile |= search->is_for_generated;
+}
+
 static enum dso_problem lookup_in_list(struct list_search *search, struct queries queries)
 {
+	struct kallsyms_copy *copy = search->dsos->paths.kallsyms_copy;
 	struct array loaded = { 0 };
 	struct arena arena = { 0 };
 	enum dso_problem problem = PROBLEM_NO_MEMORY;
@@ -114,6 +156,8 @@ static enum dso_problem lookup_in_list(struct list_search *search, struct querie
 			search->module_starts[dso->number] =
 				find_module_start(&search->list, &loaded, dso);
 	}
+	if (search->module_starts && search->list.is_running && copy && copy->limit)
+		use_copy(search, copy, queries);
 	if (search->module_starts)
 		problem = batch_run(queries, list_address, search, search_list, search);
 	array_free(&loaded);
