@@ -70,10 +70,24 @@ void out_char(struct out *out, char c)
 		out_flush(out);
 }
 
+/* Counts what was put straight into the buffer, up to USED. */
+HOT_INLINE void advance(struct out *out, size_t used)
+{
+	out->total += used - out->used;
+	out->used = used;
+	if (used == sizeof(out->buffer))
+		out_flush(out);
+}
+
 void out_string(struct out *out, const char *text)
 {
-	while (*text)
-		out_char(out, *text++);
+	while (*text) {
+		size_t used = out->used;
+
+		while (*text && used < sizeof(out->buffer))
+			out->buffer[used++] = *text++;
+		advance(out, used);
+	}
 }
 
 void out_repeat(struct out *out, char c, int64_t count)
@@ -146,8 +160,14 @@ void out_name_in(struct out *out, const char *name, const struct escaping *escap
 	const char *special = escaping->special;
 
 	while (*name) {
-		size_t length = *name >= ' ' && *name < 0x7f ? 1 : printable_length(name);
+		size_t used = out->used, length;
 
+		while (!*special && *name >= ' ' && *name < 0x7f && used < sizeof(out->buffer))
+			out->buffer[used++] = *name++;
+		advance(out, used);
+		if (!*name)
+			break;
+		length = printable_length(name);
 		if (!length || (*special && strchr(special, *name))) {
 			write_escape(out, (uint8_t)*name++, length, escaping->style);
 			continue;

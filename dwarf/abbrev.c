@@ -30,37 +30,54 @@ static uint8_t traits_of(const struct abbrev *abbrev, bool has_code)
 	}
 }
 
-static void note_size(struct abbrev *abbrev, const struct attribute_spec *spec)
+/* An attribute's name and form, which nearly always take a byte each. False at the end. */
+HOT_INLINE bool read_pair(struct reader *in, uint64_t *name, uint64_t *form)
 {
-	if (spec->name == AT_SIBLING && spec->form.kind == VALUE_UNIT_REFERENCE &&
-	    spec->form.size == 4 && abbrev->has_children)
-		abbrev->sibling_at = abbrev->size;
-	if (spec->form.size > LARGEST_FIXED_FORM)
-		abbrev->size = NOT_FIXED;
-	else if (abbrev->size != NOT_FIXED)
-		abbrev->size += spec->form.size;
+	const uint8_t *bytes = reader_left(in) >= 2 ? in->data + in->position : NULL;
+
+	if (bytes && (bytes[0] | bytes[1]) < 0x80) {
+		*name = bytes[0];
+		*form = bytes[1];
+		in->position += 2;
+	} else {
+		*name = read_uleb(in);
+		*form = read_uleb(in);
+	}
+	return *name || *form;
 }
 
 /* There is room for ATTRIBUTE_LIMIT more specs. False if that is not enough. */
 static bool read_abbrev(struct abbrevs *abbrevs, struct reader *in, struct abbrev *abbrev)
 {
-	struct attribute_spec *specs = abbrevs->specs.items;
-	bool has_code = false;
+	struct attribute_spec *specs =
+		(struct attribute_spec *)abbrevs->specs.items + abbrev->first_spec;
+	uint32_t count = 0, size = 0, sibling_at = NOT_FIXED;
 	uint64_t name = read_uleb_fast(in), form;
+	bool has_code = false;
 
 	abbrev->tag = (uint16_t)MIN(name, UINT16_MAX);
 	abbrev->has_children = read_u8_fast(in);
-	while (name = read_uleb_fast(in), form = read_uleb_fast(in), name || form) {
+	while (read_pair(in, &name, &form)) {
 		struct attribute_spec spec = { form == FORM_IMPLICIT_CONST ? read_sleb(in) : 1,
 					       (uint16_t)MIN(name, UINT16_MAX),
-					       form_of(form, abbrevs->encoding) };
+					       form < USUAL_FORMS
+						       ? abbrevs->forms[form]
+						       : form_of(form, abbrevs->encoding) };
 
-		if (abbrev->spec_count++ == ATTRIBUTE_LIMIT)
+		if (count == ATTRIBUTE_LIMIT)
 			return false;
-		specs[abbrevs->specs.count++] = spec;
-		has_code |= name == AT_LOW_PC || name == AT_RANGES;
-		note_size(abbrev, &spec);
+		specs[count++] = spec;
+		has_code |= (name == AT_LOW_PC) | (name == AT_RANGES);
+		if (name == AT_SIBLING && spec.form.kind == VALUE_UNIT_REFERENCE &&
+		    spec.form.size == 4 && abbrev->has_children)
+			sibling_at = size;
+		size += spec.form.size > LARGEST_FIXED_FORM ? NOT_FIXED : spec.form.size;
 	}
+	abbrevs->specs.count += count;
+	abbrev->spec_count = (uint8_t)count;
+	abbrev->size = (uint16_t)MIN(size, NOT_FIXED);
+	abbrev->sibling_at = (uint16_t)MIN(sibling_at, NOT_FIXED);
+	abbrev->has_known_end = (abbrev->has_children ? sibling_at : size) < NOT_FIXED;
 	abbrev->traits = TRAIT_ANY | traits_of(abbrev, has_code);
 	return true;
 }
@@ -77,9 +94,7 @@ static enum abbrevs_status read_all(struct abbrevs *abbrevs, struct reader *in)
 		    !array_reserve(&abbrevs->specs, ATTRIBUTE_LIMIT, sizeof(struct attribute_spec)))
 			return ABBREVS_NO_MEMORY;
 		abbrev = (struct abbrev *)abbrevs->list.items + abbrevs->list.count++;
-		*abbrev = (struct abbrev){ .code = code,
-					   .first_spec = abbrevs->specs.count,
-					   .sibling_at = NOT_FIXED };
+		*abbrev = (struct abbrev){ .code = code, .first_spec = abbrevs->specs.count };
 		if (!read_abbrev(abbrevs, in, abbrev))
 			return ABBREVS_DAMAGED;
 		ordered &= code > previous;
@@ -96,6 +111,8 @@ enum abbrevs_status abbrevs_parse(struct abbrevs *abbrevs, struct reader in)
 	enum abbrevs_status status;
 
 	abbrevs->list.count = abbrevs->specs.count = 0;
+	for (uint32_t i = 0; i < USUAL_FORMS; i++)
+		abbrevs->forms[i] = form_of(i, abbrevs->encoding);
 	status = read_all(abbrevs, &in);
 	if (status)
 		abbrevs->list.count = 0;

@@ -20,7 +20,8 @@ enum trait {
 
 enum {
 	NOT_FIXED = UINT16_MAX,
-	ATTRIBUTE_LIMIT = 128
+	ATTRIBUTE_LIMIT = 128,
+	USUAL_FORMS = FORM_IMPLICIT_CONST + 1
 };
 
 struct attribute_spec {
@@ -37,6 +38,7 @@ struct abbrev {
 	uint16_t sibling_at; /* the offset among them of a four-byte sibling, or NOT_FIXED */
 	uint8_t spec_count, traits;
 	bool has_children;
+	bool has_known_end; /* by its sibling, or by its size if it has no children */
 };
 
 /* A zeroed struct is empty. */
@@ -44,6 +46,7 @@ struct abbrevs {
 	struct array list, specs; /* of struct abbrev by code, and of struct attribute_spec */
 	uint64_t offset;
 	struct encoding encoding;
+	struct form forms[USUAL_FORMS]; /* by code, in that encoding */
 };
 
 enum abbrevs_status {

@@ -105,6 +105,41 @@ void walk_over(struct walk *walk)
 	walk->abbrev = NULL;
 }
 
+/*
+ * Most of a unit is types. This passes over entries without TRAITS for as long as each has a code
+ * of one byte and a known end, with no branch on how that end is known.
+ */
+static void skim(struct walk *walk, uint32_t traits)
+{
+	const struct abbrev *list = walk->unit->abbrevs.list.items;
+	uint32_t count = MIN(walk->unit->abbrevs.list.count, 0x7f);
+	struct reader in = walk->in;
+
+	while (reader_left(&in) > 4) {
+		uint32_t code = in.data[in.position], sibling;
+		const struct abbrev *abbrev;
+		size_t jumps, at, end;
+
+		if (code - 1 >= count)
+			break;
+		abbrev = &list[code - 1];
+		at = abbrev->sibling_at;
+		jumps = -(size_t)(at != NOT_FIXED);
+		at = 1 + (at & jumps);
+		if (abbrev->code != code || (abbrev->traits & traits) || !abbrev->has_known_end ||
+		    at + 4 > reader_left(&in))
+			break;
+		reader_prefetch(&in);
+		__builtin_memcpy(&sibling, in.data + in.position + at, sizeof(sibling));
+		sibling = in.swap ? __builtin_bswap32(sibling) : sibling;
+		end = (sibling & jumps) | ((in.position + 1 + abbrev->size) & ~jumps);
+		if (end > in.size || end <= in.position + ((at + 4) & jumps))
+			break;
+		in.position = end;
+	}
+	walk->in.position = in.position;
+}
+
 bool walk_find(struct walk *walk, uint32_t traits)
 {
 	struct reader *in = &walk->in;
@@ -114,7 +149,7 @@ bool walk_find(struct walk *walk, uint32_t traits)
 		walk->depth += walk->abbrev->has_children;
 		walk->abbrev = NULL;
 	}
-	while (reader_left(in) && walk->depth >= 0) {
+	while (walk->depth >= 0 && (skim(walk, traits), reader_left(in))) {
 		size_t offset = in->position;
 		uint64_t code = read_uleb_fast(in);
 		const struct abbrev *abbrev;

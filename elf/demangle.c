@@ -112,6 +112,6 @@ const char *demangle(const char *name, bool parameters, char *buffer)
 		memcpy(buffer, name, length);
 		result.length = length;
 	}
-	text_format(buffer + result.length, sizeof("@plt"), "%s", suffix);
+	memcpy(buffer + result.length, suffix, strlen(suffix) + 1);
 	return buffer;
 }
