@@ -90,6 +90,16 @@ def bench_report(bench: Bench) -> Iterator[Row]:
     yield Row("report of the large file: CPU time", "ms", slow, quick, 1.1 * quick * large / small)
 
 
+def bench_archive(bench: Bench) -> Iterator[Row]:
+    """Few distinct stacks, so that much of prof's time is the kernel's printing of kallsyms."""
+    work = f"timeout {SAMPLES / 10_000 / CPUS} sh -c 'tar cf - /usr 2>/dev/null | gzip >/dev/null'"
+    bench.run(f"{PERF_RECORD} -a -g -e cpu-clock -F 10000 -- {work} || [ $? = 124 ]")
+    yield Row("samples in perf's file", "", header_figure(bench.run("prof report"), "Samples"))
+    yield from bench.compare("report", "prof report", "perf report --stdio", runs=5, speedup=10)
+    floor = median(bench.cost("cat /proc/kallsyms >/dev/null").wall_ms for _ in range(5))
+    yield Row("cat /proc/kallsyms: wall time", "ms", floor)
+
+
 def samples_by_function(bench: Bench, path: str) -> Counter[str]:
     found: Counter[str] = Counter()
     for row in bench.run(f"prof report {path} -q -n -t '\t' --no-children -s dso,sym").splitlines():
