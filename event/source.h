@@ -36,6 +36,7 @@ struct sample_options {
 	enum sampler_choice sampler;
 	uint64_t realtime; /* our own SCHED_FIFO priority */
 	bool off_cpu;
+	bool is_watch; /* left running, so a slow CPU is to spend half as much on it */
 	uint64_t stack_size; /* of the copy */
 	uint64_t ring_size; /* bytes per CPU */
 	bool data_maps; /* are wanted too: perf finds unwind tables only through them */

@@ -39,6 +39,7 @@ struct capture_request capture_settle(const struct command *command,
 		view->children = NO;
 		view->tree.shape = TREE_NONE;
 	}
+	options->sampling.is_watch = options->interval != 0;
 	options->budget = memory_budget(options->budget);
 	request = capture_describe(command, &options->target, &options->sampling, options->budget);
 	request.shows_progress = !options->interval && !options->target.boot;

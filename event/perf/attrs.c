@@ -60,6 +60,7 @@ static uint32_t default_rate(const struct sample_options *sampling, struct recor
 
 		takers += !attr->period && attr->type != TYPE_TRACEPOINT;
 	}
+	takers *= sampling->is_watch ? 2 : 1;
 	rate = takers ? pace_measure_rate(sampling->call_graph, takers) : DEFAULT_RATE;
 	if (rate == DEFAULT_RATE)
 		return rate;
