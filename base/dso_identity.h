@@ -16,7 +16,7 @@ enum dso_kind {
 	DSO_KERNEL, /* offsets are addresses; also kernel code that lies in no known module */
 	DSO_MODULE, /* offsets are from the start of its text */
 	DSO_KERNEL_CODE, /* one generated function, whose name is the path */
-	DSO_REMARK, /* no code, but time that polling could not place; the path says what it is */
+	DSO_REMARK, /* no code, but time that has no place; the path says what it is */
 };
 
 static inline bool dso_kind_is_kernel(enum dso_kind kind)

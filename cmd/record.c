@@ -40,8 +40,10 @@ static void sum_up(const struct recorder *recorder, bool quiet)
 		warn("wrote %llu samples to %s (%.2f MB)", (unsigned long long)recorder->samples,
 		     recorder->writer.path, (double)recorder->writer.out.total / 1e6);
 	if (lost)
-		warn("%llu samples were lost; lower -F, raise -m or write to a faster disk",
-		     (unsigned long long)lost);
+		warn("%llu samples were lost%s", (unsigned long long)lost,
+		     recorder->session.recording->starved
+			     ? ""
+			     : "; lower -F, raise -m or write to a faster disk");
 	if (throttles)
 		warn("the kernel throttled sampling %llu times; lower -F",
 		     (unsigned long long)throttles);

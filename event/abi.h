@@ -63,6 +63,7 @@ enum software_event {
 #define ATTR_EXCLUDE_USER BIT(4)
 #define ATTR_EXCLUDE_KERNEL BIT(5)
 #define ATTR_EXCLUDE_HV BIT(6)
+#define ATTR_EXCLUDE_IDLE BIT(7)
 #define ATTR_MMAP BIT(8)
 #define ATTR_COMM BIT(9)
 #define ATTR_FREQ BIT(10)

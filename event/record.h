@@ -70,7 +70,7 @@ size_t record_id_offset(const struct recording *recording, uint32_t type, size_t
 /* Only the time of a record; 0 if it has none. */
 uint64_t record_time(const struct recording *recording, struct span bytes);
 
-/* Appends a record of any type that polling makes, a FORK or a ROUND, in the host's byte order. */
+/* Appends a record of any type that polling makes, a FORK, LOST or ROUND, in host byte order. */
 void record_encode(const struct recording *recording, const struct record *record,
 		   struct bytes *out);
 

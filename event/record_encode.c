@@ -126,6 +126,9 @@ void record_encode(const struct recording *recording, const struct record *recor
 	} else if (record->type != RECORD_ROUND) {
 		if (record->type == RECORD_KSYMBOL)
 			add_kernel_code(out, &record->code);
+		else if (record->type == RECORD_LOST)
+			bytes_add(out, (uint64_t[]){ record->id, record->lost },
+				  2 * sizeof(uint64_t));
 		else if (record->type != RECORD_SWITCH)
 			add_task_change(out, record);
 		add_origin(out, fields, record);

@@ -1,5 +1,6 @@
 #include "event/recording.h"
 
+#include "base/clock.h"
 #include "event/names.h"
 
 void recording_init(struct recording *recording)
@@ -184,6 +185,15 @@ struct event_attr attr_for_switches(void)
 				    .config = SOFTWARE_CONTEXT_SWITCHES,
 				    .period = 1,
 				    .flags = ATTR_CONTEXT_SWITCH };
+}
+
+uint64_t attr_period(const struct event_attr *attr)
+{
+	uint64_t period = MAX(attr->period, 1);
+
+	if (attr->flags & ATTR_FREQ)
+		return attr_is_clock(attr) ? MAX(NS_PER_SECOND / period, 1) : 1;
+	return period;
 }
 
 bool attr_is_clock(const struct event_attr *attr)

@@ -47,6 +47,7 @@ struct recording {
 	uint64_t finished; /* when the file was last written; 0 if unknown */
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
 	bool polled; /* the records were made by polling, and may hold remarks */
+	bool starved; /* samples were lost because we got no CPU, and the user has been told */
 	bool big_endian;
 	bool times_alike; /* there are events, and their records have the time in the same place */
 	bool live; /* the records come from the running kernel, as they happen */
@@ -106,6 +107,9 @@ void recording_take_notes(struct recording *recording, struct event_attr *attr);
 
 /* The attribute of OFF_CPU_EVENT, without the fields that all events share. */
 struct event_attr attr_for_switches(void);
+
+/* The period that the event was given. Of a rate, that is known only for a clock; else 1. */
+uint64_t attr_period(const struct event_attr *attr);
 
 /* True if the event's periods are nanoseconds of CPU time. */
 bool attr_is_clock(const struct event_attr *attr);

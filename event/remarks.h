@@ -1,12 +1,11 @@
 /*
- * Time that polling can count but not place. It is sampled at addresses in the first page, where no
+ * Time that can be counted but not placed. It is sampled at addresses in the first page, where no
  * code is, so that it passes through perf.data and every format as a function of its own.
  */
 #ifndef EVENT_REMARKS_H
 #define EVENT_REMARKS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "event/record.h"
 
 /* Files hold these numbers. */
 enum remark {
@@ -17,6 +16,8 @@ enum remark {
 	REMARK_USER, /* of a thread that was not stopped */
 	REMARK_BRIEF,
 	REMARK_UNSEEN, /* the part of a CPU's time that no task in /proc accounts for */
+	REMARK_LOST, /* the samples that a full ring dropped */
+	REMARK_PROF, /* our own work */
 	REMARK_COUNT
 };
 
@@ -38,11 +39,26 @@ static inline enum remark remark_at(uint64_t address)
 	return number < REMARK_COUNT ? (enum remark)number : REMARK_COUNT;
 }
 
+/* The same for an address in RECORDING, where a false return address can be anything. */
+static inline enum remark remark_in(const struct recording *recording, uint64_t address,
+				    bool is_return)
+{
+	enum remark remark = remark_at(address);
+
+	return recording->polled ||
+			       (!is_return && (remark == REMARK_BRIEF || remark == REMARK_PROF))
+		       ? remark
+		       : REMARK_COUNT;
+}
+
 static inline bool remark_is_kernel(enum remark remark)
 {
 	return remark < REMARK_USER;
 }
 
 const char *remark_name(enum remark remark);
+
+/* Gives SINK the name, for other readers of perf.data. */
+void remark_announce(enum remark remark, struct record_sink sink);
 
 #endif

@@ -64,6 +64,7 @@ struct sample_source {
 	const char
 		*why; /* the usual source cannot be used; NULL unless this one stands in for it */
 	uint64_t buffer_bytes; /* for the source to set: what it took of the budget */
+	bool is_losing; /* the same: samples were dropped, and the next round is to say how many */
 };
 
 /* A kind of source. The calls come in the order in which they are listed. */

@@ -8,6 +8,7 @@
 #include "report/names.h"
 #include "report/off_cpu.h"
 #include "report/prune.h"
+#include "report/unsampled.h"
 
 /* The rest of the budget is for tasks, maps and names, and for making the result. */
 enum {
@@ -87,9 +88,11 @@ static enum activity activity_of(const struct collector *collector, const struct
 {
 	const struct stack *stack = collector->stack;
 	enum cpu_mode mode = record->misc & MODE_MASK;
-	enum remark remark =
-		collector->session.recording->polled ? remark_at(record->sample.ip) : REMARK_COUNT;
+	const struct recording *recording = collector->session.recording;
+	enum remark remark = remark_in(recording, record->sample.ip, false);
 
+	if (remark == REMARK_BRIEF && !recording->polled)
+		return ACTIVITY_ON_CPU;
 	if (mode == MODE_USER || mode == MODE_GUEST_USER)
 		return ACTIVITY_USER;
 	if (remark == REMARK_SOFTIRQ || remark == REMARK_IRQ)
@@ -135,8 +138,12 @@ static void count_sample(struct collector *collector, struct task *task,
 				   ticks * MAX(record->sample.period, 1) };
 
 	totals_add(totals, &counted, collector->stack->end);
-	if (activity != ACTIVITY_USER)
+	if (activity == ACTIVITY_ON_CPU)
+		totals->unsampled += counted.weight;
+	else if (activity != ACTIVITY_USER)
 		*(activity == ACTIVITY_IDLE ? &totals->idle : &totals->kernel) += counted.weight;
+	if (!view_needs_stacks(collector->view))
+		counted.depth = 1;
 	if (counted.context.event != TABLE_NONE)
 		aggregator_add(&collector->aggregator, &counted, keys);
 }
@@ -151,8 +158,8 @@ static void take_sample(struct collector *collector, const struct record *record
 	if (!window_admits(&collector->window, &view->time, record->time) && !is_switch)
 		return;
 	read_irq_symbols(collector);
-	stack_of_sample(collector->stack, &collector->session, task, record,
-			is_switch || view_has(view, KEY_CONTEXT) || view_needs_stacks(view));
+	/* Even a view without callers tells how many stacks are cut. */
+	stack_of_sample(collector->stack, &collector->session, task, record, true);
 	if (is_switch && collector->session.recording->polled &&
 	    (record->misc & MISC_SWITCH_PREEMPTED))
 		off_cpu_count(collector, record,
@@ -162,6 +169,21 @@ static void take_sample(struct collector *collector, const struct record *record
 			      context_of(collector, task, record, ACTIVITY_OFF_CPU));
 	else
 		count_sample(collector, task, record, ticks);
+}
+
+/* With time off the CPU, switches are lost too, and the length of the gap says more. */
+static void take_loss(struct collector *collector, const struct record *record)
+{
+	struct session *session = &collector->session;
+	const struct view *view = collector->view;
+	uint64_t before = session_lost(session);
+
+	session_update(session, record);
+	if (!session->recording->off_cpu &&
+	    (!view->time.kind ||
+	     (record->time && window_admits(&collector->window, &view->time, record->time))))
+		unsampled_add_lost(&collector->aggregator, view, record->cpu,
+				   session_lost(session) - before);
 }
 
 static bool take_record(void *context, const struct record *record)
@@ -178,6 +200,8 @@ static bool take_record(void *context, const struct record *record)
 	ticks = off_cpu_update(collector, record);
 	if (record->type == RECORD_SAMPLE)
 		take_sample(collector, record, ticks);
+	else if (record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES)
+		take_loss(collector, record);
 	else if (record->type == RECORD_ROUND)
 		aggregator_step(&collector->aggregator);
 	else

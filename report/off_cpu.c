@@ -1,11 +1,21 @@
 #include "report/off_cpu.h"
 
+#include "report/unsampled.h"
+
+enum {
+	LEAST_BRIEF = 8 /* periods that are worth a row */
+};
+
 static uint64_t sampling_period(const struct recording *recording)
 {
-	const struct event_attr *attr = &recording_event(recording, 0)->attr;
+	return attr_period(&recording_event(recording, 0)->attr);
+}
 
-	return MAX(attr->flags & ATTR_FREQ ? NS_PER_SECOND / MAX(attr->period, 1) : attr->period,
-		   1);
+static void count_lost(struct collector *collector, uint32_t cpu, enum activity activity,
+		       uint64_t time)
+{
+	unsampled_add(&collector->aggregator, collector->view, REMARK_LOST,
+		      (struct context){ .cpu = cpu, .activity = activity }, time);
 }
 
 /* Time becomes samples at the clock's rate. What is left over goes to the next wait. */
@@ -20,6 +30,7 @@ static void count_until(struct collector *collector, struct wait *wait, uint64_t
 
 	wait->since = MAX(wait->since, time);
 	wait->unseen += unseen;
+	count_lost(collector, wait->context.cpu, ACTIVITY_OFF_CPU, unseen);
 	if (to <= from || to - from <= unseen)
 		return;
 	counted.samples = (totals->off_cpu + counted.weight) / period - totals->off_cpu / period;
@@ -79,13 +90,18 @@ void off_cpu_count(struct collector *collector, const struct record *record, str
 		aggregator_add(&collector->aggregator, &counted, keys);
 }
 
-/* While a ring was full, any thread may have run, so that time counts for no wait. */
-static void note_gap(struct collector *collector, uint64_t from, uint64_t to)
+/* While a ring was full, any thread may have run, so that time is lost to each of them. */
+static void note_gap(struct collector *collector, const struct heard *last,
+		     const struct record *record)
 {
+	uint64_t from = MAX(last->time, collector->window.from);
+	uint64_t to = MAX(from, MIN(record->time, collector->window.to));
 	struct waits *waits = &collector->waits;
 
-	from = MAX(MAX(from, waits->gap_end), collector->window.from);
-	waits->gap_end = MAX(from, MIN(to, collector->window.to));
+	if (last->counted)
+		count_lost(collector, record->cpu, ACTIVITY_ON_CPU, to - from);
+	from = MAX(from, waits->gap_end);
+	waits->gap_end = MAX(from, to);
 	waits->unseen += waits->gap_end - from;
 }
 
@@ -106,7 +122,7 @@ static uint64_t follow_cpu(struct collector *collector, const struct record *rec
 	*heard = (struct heard){ record->time, runs ? record->time - (uint64_t)uncounted : 0,
 				 record->tid };
 	if (last.time && record->type == RECORD_LOST)
-		note_gap(collector, last.time, record->time);
+		note_gap(collector, &last, record);
 	if (record->type != RECORD_SAMPLE || !last.counted || last.tid != record->tid)
 		return 1;
 	if (!runs) {
@@ -116,6 +132,26 @@ static uint64_t follow_cpu(struct collector *collector, const struct record *rec
 	ticks = MAX((record->time - MIN(last.counted, record->time)) / period, 1);
 	heard->counted = last.counted + ticks * period;
 	return ticks;
+}
+
+/* A thread's own clock ends with it, part of the way to its next tick. */
+static void note_exit(struct collector *collector, const struct record *record)
+{
+	const struct recording *recording = collector->session.recording;
+	struct waits *waits = &collector->waits;
+	struct heard *heard = &waits->heard[record->cpu % ARRAY_SIZE(waits->heard)];
+
+	if (!(recording_event(recording, 0)->attr.flags & ATTR_INHERIT) || !heard->counted ||
+	    heard->tid != record->tid)
+		return;
+	if (record->time >= collector->window.from && record->time < collector->window.to)
+		waits->brief += record->time - MIN(heard->counted, record->time);
+	heard->counted = 0;
+	if (waits->brief < LEAST_BRIEF * sampling_period(recording))
+		return;
+	unsampled_add(&collector->aggregator, collector->view, REMARK_BRIEF,
+		      (struct context){ .cpu = record->cpu }, waits->brief);
+	waits->brief = 0;
 }
 
 /* Gives the uncounted time of a thread that arrives. */
@@ -135,6 +171,9 @@ static int64_t update_wait(struct collector *collector, const struct record *rec
 	if (is_switch) {
 		count_until(collector, wait, record->time);
 		uncounted = wait->uncounted;
+	} else {
+		count_lost(collector, record->cpu, ACTIVITY_OFF_CPU,
+			   collector->waits.unseen - wait->unseen);
 	}
 	waits_remove(&collector->waits, wait);
 	return uncounted;
@@ -153,7 +192,12 @@ uint64_t off_cpu_update(struct collector *collector, const struct record *record
 	/* A polled sample may tell of time from before the thread fell asleep. */
 	if (is_switch || (is_sample && !recording->polled) || record->type == RECORD_EXIT)
 		uncounted = update_wait(collector, record, is_switch);
-	return recording->polled ? 1 : follow_cpu(collector, record, runs, uncounted);
+	if (record->type == RECORD_EXIT && !recording->polled)
+		note_exit(collector, record);
+	/* Tasks and maps come through another ring, which says nothing of gaps in this one. */
+	if (recording->polled || !(is_switch || is_sample || record->type == RECORD_LOST))
+		return 1;
+	return follow_cpu(collector, record, runs, uncounted);
 }
 
 void off_cpu_settle(struct collector *collector, uint64_t time)

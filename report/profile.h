@@ -125,7 +125,7 @@ struct totals {
 	const char *name;
 	bool is_clock; /* weights are nanoseconds */
 	uint64_t samples, weight;
-	uint64_t kernel, idle, off_cpu; /* the rest is user code */
+	uint64_t kernel, idle, off_cpu, unsampled; /* the rest is user code */
 	uint64_t cut, cut_by_copy; /* the second is part of the first */
 	uint64_t thinned; /* the stacks of this much are estimates */
 	uint64_t unplaced; /* there was no memory to say where */

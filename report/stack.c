@@ -32,7 +32,7 @@ struct place stack_place(struct session *session, struct task *task, enum cpu_mo
 {
 	struct region region;
 
-	if (session->recording->polled && remark_at(address) != REMARK_COUNT)
+	if (remark_in(session->recording, address, is_return) != REMARK_COUNT)
 		return (struct place){ address, 0, session_remark(session, remark_at(address)),
 				       false, mode };
 	find_region(&region, session, task, mode, address - is_return);

@@ -19,6 +19,7 @@ struct wait {
 struct waits {
 	struct tree_node *by_tid;
 	uint64_t unseen, gap_end; /* the time in which records were lost, and its latest end */
+	uint64_t brief; /* what threads had run beyond their last tick when they ended */
 	int64_t uncounted; /* for the wait that the latest record begins */
 	/* Each CPU's latest record. More CPUs share these. */
 	struct heard {

@@ -60,21 +60,41 @@ static void copy_kallsyms(struct collector *collector)
 		kallsyms_copy_read(paths->kallsyms_copy, KALLSYMS_PATH);
 }
 
+/*
+ * Where the window ends, if a record at TIME lies beyond it; else 0. Samples that were lost
+ * are known only as a sum, afterwards, so the window takes in the whole time of the loss.
+ */
+static uint64_t find_end(struct intervals *intervals, uint64_t time, bool is_round)
+{
+	const struct live *live = intervals->live;
+	uint64_t least = live->started + intervals->window_start + intervals->length / 2;
+	uint64_t end =
+		MAX(edge_before(intervals, least) + intervals->length, intervals->stretched_to);
+
+	/* An old kernel stamps by another clock, so only rounds can end a window there. */
+	if (!live->started || !(is_round || recording_is_monotonic(&live->recording)))
+		return 0;
+	if (live->source->is_losing) {
+		intervals->is_overdue |= time >= live->started + end;
+		return 0;
+	}
+	if (!intervals->is_overdue)
+		return time >= live->started + end ? edge_before(intervals, time) : 0;
+	intervals->is_overdue = false;
+	return time - live->started;
+}
+
 static bool take_record(void *context, const struct record *record)
 {
 	struct intervals *intervals = context;
 	struct record_sink sink = collector_sink(intervals->collector);
-	const struct live *live = intervals->live;
 	bool is_round = record->type == RECORD_ROUND;
-	uint64_t time = is_round ? live->round_began : record->time;
-	uint64_t end = MAX(intervals->window_start + intervals->length, intervals->stretched_to);
+	uint64_t end = find_end(intervals, is_round ? intervals->live->round_began : record->time,
+				is_round);
 
 	if (!intervals->collector->session.dsos.paths.kallsyms_copy)
 		copy_kallsyms(intervals->collector);
-	/* An old kernel stamps by another clock, so only rounds can end a window there. */
-	if (live->started && (is_round || recording_is_monotonic(&live->recording)) &&
-	    time >= live->started + end &&
-	    !(show_window(intervals, edge_before(intervals, time)) && open_window(intervals)))
+	if (end && !(show_window(intervals, end) && open_window(intervals)))
 		return false;
 	if (is_round)
 		intervals->stretched_to = edge_before(intervals, clock_ns(CLOCK_MONOTONIC));

@@ -17,6 +17,7 @@ struct intervals {
 	uint64_t window_start; /* since the capture began */
 	uint64_t stretched_to; /* the least end of the window, so that a slow `show` catches up */
 	uint64_t settled_size; /* of what is remembered of files and names, when last begun anew */
+	bool is_overdue; /* the window was kept open for the count of lost samples */
 	bool failed; /* memory ran out */
 };
 

@@ -7,7 +7,7 @@
 #include "report/shrink.h"
 
 /* What the text format says in its header, the others have no place for. */
-static void warn_of_gaps(const struct view *view, const struct profile *profile)
+static void warn_of_gaps(const struct view *view, const struct profile *profile, bool starved)
 {
 	uint32_t event = view_main_event(profile), sampled = 0;
 	const struct totals *totals = profile_event(profile, event);
@@ -20,7 +20,7 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile)
 		return;
 	if (sampled > 1 && view->format->holds_one_event)
 		warn("this format holds one event; showing %s", totals->name);
-	if (profile->lost || profile->throttles)
+	if ((profile->lost && !starved) || profile->throttles)
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
 		     (unsigned long long)profile->lost, (unsigned long long)profile->throttles);
 	if (totals->unplaced)
@@ -107,7 +107,7 @@ bool present(struct collector *collector, struct output *output, struct error *e
 		return false;
 	if (!out_flush(&output->out))
 		return true;
-	warn_of_gaps(&view, profile);
+	warn_of_gaps(&view, profile, collector->session.recording->starved);
 	/* Of many windows, the first says it for all. */
 	if (!output->advised)
 		advise(profile, &collector->session.dsos);

@@ -119,11 +119,14 @@ static int find_flags(struct abilities *abilities)
 
 bool abilities_probe(struct abilities *abilities, open_call *open, struct error *error)
 {
+	int64_t max_stack =
+		file_read_number("/proc/sys/kernel/perf_event_max_stack", KERNEL_STACK_LIMIT);
 	struct event_attr attr = clock_attr(0);
 
 	*abilities = (struct abilities){
 		.open = open,
 		.paranoid = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2),
+		.max_stack = (uint16_t)MIN(max_stack, UNWOUND_STACK_LIMIT - 1),
 		.max_rate = read_max_rate(),
 	};
 	abilities->refusal = find_flags(abilities);

@@ -22,6 +22,7 @@ struct abilities {
 	bool other_tasks; /* we may sample whole CPUs */
 	bool has_dummy; /* there is an event that counts nothing */
 	int64_t paranoid; /* kernel.perf_event_paranoid */
+	uint16_t max_stack; /* kernel.perf_event_max_stack */
 	uint64_t max_rate; /* kernel.perf_event_max_sample_rate */
 };
 

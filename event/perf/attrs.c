@@ -16,6 +16,7 @@ enum {
 	COPIES_IN_RING = 32,
 	DEFAULT_RING_SIZE = 256 << 10,
 	SMALLEST_RING_SIZE = 32 << 10,
+	TRACKING_RING_SIZE = 128 << 10, /* holds the start and end of some 150 programs */
 	LARGEST_RING_SIZE = 8 << 20,
 	USUAL_SWITCH_RATE = 8000,
 	HIGHEST_RATE = 100000
@@ -136,8 +137,10 @@ bool attrs_add_events(const struct sample_options *sampling, const struct abilit
 			attr->sample_type |= SAMPLE_ID;
 		if (attr->type == TYPE_TRACEPOINT)
 			attr->sample_type |= SAMPLE_RAW;
-		if (sampling->call_graph != CALL_GRAPH_NONE)
+		if (sampling->call_graph != CALL_GRAPH_NONE) {
 			attr->sample_type |= SAMPLE_CALLCHAIN;
+			attr->max_stack = abilities->max_stack;
+		}
 		if (sampling->call_graph == CALL_GRAPH_KERNEL)
 			attr->flags |= abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
 		if (attr->flags & ATTR_FREQ)
@@ -207,6 +210,13 @@ static const struct arch *find_kernel_arch(const struct abilities *abilities,
 	if (wider && takes_registers(abilities, arch_of_name(wider)))
 		return arch_of_name(recording->machine = wider);
 	return takes_registers(abilities, arch) ? arch : NULL;
+}
+
+uint32_t attrs_tracking_ring_size(uint32_t ring_size)
+{
+	uint32_t size = MAX(MIN(ring_size / 2, TRACKING_RING_SIZE), ring_size / 8);
+
+	return MAX(size, MAX(SMALLEST_RING_SIZE, (uint32_t)getpagesize()));
 }
 
 bool attrs_copy_stacks(const struct sample_options *sampling, const struct abilities *abilities,

@@ -17,6 +17,9 @@ bool attrs_add_events(const struct sample_options *sampling, const struct abilit
 /* The bytes for each of the rings of CPUS. Unless the user chose, all together keep to BUDGET. */
 uint32_t attrs_ring_size(const struct sample_options *sampling, uint32_t cpus, uint64_t budget);
 
+/* The bytes for a ring of forks, execs and maps, beside one of RING_SIZE for samples. */
+uint32_t attrs_tracking_ring_size(uint32_t ring_size);
+
 /*
  * Makes the events take registers and a copy of the stack that suits RING_SIZE, if the user asked
  * for that or for the best that works.

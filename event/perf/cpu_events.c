@@ -11,7 +11,7 @@
 #include "event/process/signals.h"
 
 enum {
-	POLL_LIMIT = 256
+	POLL_LIMIT = 512
 };
 
 /* What came of opening one event on every CPU and thread. */
@@ -20,11 +20,6 @@ struct tally {
 	int cause; /* errno of the last refusal */
 	bool ring_refused;
 };
-
-static struct cpu_slot *cpu_at(const struct cpu_events *events, uint32_t index)
-{
-	return (struct cpu_slot *)events->cpus.items + index;
-}
 
 static struct event_attr tracker_attr(const struct cpu_events *events)
 {
@@ -37,7 +32,7 @@ static struct event_attr tracker_attr(const struct cpu_events *events)
 		.config = events->abilities->has_dummy ? SOFTWARE_DUMMY : SOFTWARE_EMULATION_FAULTS,
 		.sample_type =
 			first->sample_type & (SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_CPU),
-		.read_format = READ_TIME_ENABLED | READ_ID,
+		.read_format = READ_TIME_RUNNING | READ_ID,
 		.flags = (first->flags & kept) | ATTR_EXCLUDE_KERNEL |
 			 (events->scope->whole_cpus ? 0 : ATTR_INHERIT) |
 			 (events->scope->from_exec ? ATTR_DISABLED | ATTR_ENABLE_ON_EXEC : 0),
@@ -47,7 +42,7 @@ static struct event_attr tracker_attr(const struct cpu_events *events)
 
 static bool note_id(struct cpu_events *events, int fd, uint32_t event)
 {
-	uint64_t values[3]; /* the count, for a tracker its time, and the ID */
+	uint64_t values[3]; /* the count, its time, and the ID */
 	ssize_t size;
 
 	if (events->recording->events.count == 1)
@@ -56,54 +51,66 @@ static bool note_id(struct cpu_events *events, int fd, uint32_t event)
 	return size >= 16 && recording_add_id(events->recording, values[size / 8 - 1], event);
 }
 
-/* Sends the records of FD to the CPU's ring, which the first event on that CPU makes. */
-static int attach(struct cpu_events *events, struct cpu_slot *cpu, struct event_fd entry,
-		  uint32_t event, struct tally *tally)
+static int fd_at(const struct channel *channel, uint32_t index)
 {
-	const struct event_fd *owner;
+	return ((const int *)channel->fds.items)[index];
+}
 
-	if (!array_append(&cpu->fds, &entry, 1, sizeof(entry))) {
-		close(entry.fd);
+static uint32_t ring_size_of(const struct cpu_events *events, const struct channel *channel)
+{
+	return channel->tracks ? events->tracking_size : events->ring_size;
+}
+
+static bool is_for_whole_cpu(const struct cpu_events *events, const struct channel *channel)
+{
+	return events->scope->whole_cpus || (events->wide && !channel->tracks);
+}
+
+/* Sends the records of FD to the channel's ring, which its first event makes. */
+static int attach(struct cpu_events *events, struct channel *channel, int fd, uint32_t event,
+		  struct tally *tally)
+{
+	if (!array_append(&channel->fds, &fd, 1, sizeof(fd))) {
+		close(fd);
 		return ENOMEM;
 	}
-	owner = cpu->fds.items;
-	if (owner->fd != entry.fd) {
-		if (ioctl(entry.fd, IOCTL_SET_OUTPUT, owner->fd))
+	if (channel->fds.count > 1) {
+		if (ioctl(fd, IOCTL_SET_OUTPUT, fd_at(channel, 0)))
 			return errno;
-	} else if (!ring_map(&cpu->ring, entry.fd, events->ring_size)) {
+	} else if (!ring_map(&channel->ring, fd, ring_size_of(events, channel))) {
 		tally->ring_refused = true;
 		return errno;
 	}
 	tally->opened++;
-	return note_id(events, entry.fd, event) ? 0 : ENOMEM;
+	return note_id(events, fd, event) ? 0 : ENOMEM;
 }
 
 static int open_fitted(const struct cpu_events *events, struct event_attr attr, int32_t pid,
-		       uint32_t cpu)
+		       const struct channel *channel)
 {
 	attr.flags |= ATTR_WATERMARK;
-	attr.wakeup = events->ring_size / 4;
-	return abilities_open(events->abilities, attr, pid, (int32_t)cpu);
+	attr.wakeup = ring_size_of(events, channel) / 4;
+	/* The kernel takes its own limit by default, and an old one refuses to be told. */
+	attr.max_stack = 0;
+	return abilities_open(events->abilities, attr, pid, (int32_t)channel->cpu);
 }
 
 /* Opens ATTR on one CPU, for each thread in scope. False if that failed for good. */
-static bool open_on_cpu(struct cpu_events *events, struct cpu_slot *cpu,
+static bool open_on_cpu(struct cpu_events *events, struct channel *channel,
 			const struct event_attr *attr, uint32_t event, struct tally *tally)
 {
 	const struct scope *scope = events->scope;
 	const struct scope_thread *threads = scope->threads.items;
-	bool samples = attr->period != 0;
+	bool whole = is_for_whole_cpu(events, channel);
 
-	for (uint32_t i = 0; i < (scope->whole_cpus ? 1 : scope->threads.count); i++) {
+	for (uint32_t i = 0; i < (whole ? 1 : scope->threads.count); i++) {
 		int fd;
 
-		if (samples && !scope->whole_cpus && !threads[i].measured)
+		if (!channel->tracks && !whole && !threads[i].measured)
 			continue;
-		fd = open_fitted(events, *attr, scope->whole_cpus ? -1 : (int32_t)threads[i].tid,
-				 cpu->number);
+		fd = open_fitted(events, *attr, whole ? -1 : (int32_t)threads[i].tid, channel);
 		if (fd >= 0) {
-			int cause =
-				attach(events, cpu, (struct event_fd){ fd, samples }, event, tally);
+			int cause = attach(events, channel, fd, event, tally);
 
 			if (!cause)
 				continue;
@@ -133,50 +140,65 @@ static bool explain(const struct cpu_events *events, const char *name, const str
 	return abilities_explain_scope(events->abilities, events->scope, name, tally->cause, error);
 }
 
+static struct event_attr sampling_attr(const struct cpu_events *events, struct event_attr attr)
+{
+	attr.flags &= ~TRACKING_FLAGS;
+	attr.read_format |= READ_TIME_RUNNING;
+	if (events->wide)
+		attr.flags = (attr.flags & ~ATTR_INHERIT) | ATTR_EXCLUDE_IDLE;
+	if (events->enabled && !(attr.flags & ATTR_ENABLE_ON_EXEC))
+		attr.flags &= ~ATTR_DISABLED;
+	return attr;
+}
+
 /* Opens event number INDEX, or the tracker if that is the number of events, on some CPUs. */
 static bool open_event(struct cpu_events *events, uint32_t index, uint32_t first_cpu,
 		       uint32_t cpu_count, struct tally *tally, struct error *error)
 {
 	bool tracker = index == events->recording->events.count;
 	const struct event *event = recording_event(events->recording, tracker ? 0 : index);
-	struct event_attr attr = tracker ? tracker_attr(events) : event->attr;
+	struct event_attr attr =
+		tracker ? tracker_attr(events) : sampling_attr(events, event->attr);
 
 	*tally = (struct tally){ 0 };
-	if (!tracker && events->separate_tracking)
-		attr.flags &= ~TRACKING_FLAGS;
-	if (!tracker && events->enabled)
-		attr.flags &= ~ATTR_DISABLED;
 	for (uint32_t i = first_cpu; i < first_cpu + cpu_count; i++) {
-		struct cpu_slot *cpu = cpu_at(events, i);
+		struct channel *channel = channel_at(events, 2 * i + !tracker);
 
-		if ((tracker || scope_measures_cpu(events->scope, cpu->number)) &&
-		    !open_on_cpu(events, cpu, &attr, tracker ? 0 : index, tally))
+		if ((tracker ? !channel->fds.count
+			     : scope_measures_cpu(events->scope, channel->cpu)) &&
+		    !open_on_cpu(events, channel, &attr, tracker ? 0 : index, tally))
 			return explain(events, event->name, tally, error);
 	}
 	if (tally->opened && tally->refused_cpus)
 		warn("%s is missing on %u of the CPUs, whose time is left out; -e cpu-clock covers all",
 		     event->name, tally->refused_cpus);
-	return tally->opened || cpu_count < events->cpus.count ||
+	return tally->opened || cpu_count < cpu_events_cpu_count(events) ||
 	       explain(events, event->name, tally, error);
 }
 
 static bool open_events(struct cpu_events *events, uint32_t first_cpu, uint32_t cpu_count,
 			struct tally *tally, struct error *error)
 {
-	for (uint32_t i = 0; i < events->recording->events.count + events->separate_tracking; i++)
+	for (uint32_t i = 0; i <= events->recording->events.count; i++)
 		if (!open_event(events, i, first_cpu, cpu_count, tally, error))
 			return false;
 	return true;
 }
 
-static void close_cpu(struct cpu_slot *cpu)
+static void close_channel(struct channel *channel)
 {
-	ring_unmap(&cpu->ring);
-	for (uint32_t i = 0; i < cpu->fds.count; i++)
-		close(((struct event_fd *)cpu->fds.items)[i].fd);
-	array_free(&cpu->fds);
-	cpu->watched = 0;
-	cpu->tracked_for = 0;
+	ring_unmap(&channel->ring);
+	for (uint32_t i = 0; i < channel->fds.count; i++)
+		close(fd_at(channel, i));
+	array_free(&channel->fds);
+	channel->watched = 0;
+	channel->filled_at = channel->checked_time = 0;
+}
+
+static void close_channels(struct cpu_events *events)
+{
+	for (uint32_t i = 0; i < events->channels.count; i++)
+		close_channel(channel_at(events, i));
 }
 
 /* Offline CPUs too: a thread's events must be there before it moves to one that came online. */
@@ -188,10 +210,11 @@ bool cpu_events_list_cpus(struct cpu_events *events)
 
 	cpus_read("present", present);
 	while (ranges_next(&rest, &first, &last))
-		for (uint64_t number = first; number <= last && number < CPU_LIMIT; number++) {
-			struct cpu_slot cpu = { .number = (uint32_t)number };
+		for (uint64_t cpu = first; cpu <= last && cpu < CPU_LIMIT; cpu++) {
+			struct channel pair[2] = { { .tracks = true } };
 
-			if (!array_append(&events->cpus, &cpu, 1, sizeof(cpu)))
+			pair[0].cpu = pair[1].cpu = (uint32_t)cpu;
+			if (!array_append(&events->channels, pair, 2, sizeof(*pair)))
 				return false;
 		}
 	return true;
@@ -199,46 +222,57 @@ bool cpu_events_list_cpus(struct cpu_events *events)
 
 bool cpu_events_open(struct cpu_events *events, bool delayed, struct error *error)
 {
+	const struct recording *recording = events->recording;
 	const struct scope *scope = events->scope;
-	uint32_t wanted_size = events->ring_size;
+	uint32_t wanted_size = events->ring_size, page_size = (uint32_t)getpagesize();
 	struct tally tally = { 0 };
 
 	abilities_allow_descriptors();
-	events->separate_tracking = delayed || scope->whole_cpus || scope->cpus ||
-				    !scope->inherit ||
-				    (!scope->from_exec &&
-				     (recording_event(events->recording, 0)->attr.user_stack_size ||
-				      events->recording->off_cpu));
-	for (uint32_t i = 0; scope->from_exec && !delayed && i < events->recording->events.count;
-	     i++)
-		recording_event(events->recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;
-	while (!open_events(events, 0, events->cpus.count, &tally, error)) {
-		if (!tally.ring_refused || events->ring_size <= (uint32_t)getpagesize())
+	events->tracking_size = attrs_tracking_ring_size(wanted_size);
+	events->wide = events->abilities->other_tasks && !scope->whole_cpus && scope->inherit &&
+		       recording->events.count == 1 &&
+		       attr_is_clock(&recording_event(recording, 0)->attr);
+	events->enabled = scope->from_exec && !delayed && !events->wide;
+	for (uint32_t i = 0; events->enabled && i < recording->events.count; i++)
+		recording_event(recording, i)->attr.flags |= ATTR_ENABLE_ON_EXEC;
+	while (!open_events(events, 0, cpu_events_cpu_count(events), &tally, error)) {
+		if (!tally.ring_refused ||
+		    MAX(events->ring_size, events->tracking_size) <= page_size)
 			return false;
-		for (uint32_t i = 0; i < events->cpus.count; i++)
-			close_cpu(cpu_at(events, i));
+		close_channels(events);
 		table_clear(&events->recording->ids);
-		events->ring_size /= 2;
+		events->ring_size = MAX(events->ring_size / 2, page_size);
+		events->tracking_size =
+			MAX(MIN(events->tracking_size, events->ring_size / 2), page_size);
 	}
-	if (events->ring_size < wanted_size)
+	/* The usual allowance is 512 KiB a CPU, so the tracking ring alone can cost one halving. */
+	if (events->ring_size < wanted_size / 2)
 		warn("cannot lock rings of %u KiB; raise kernel.perf_event_mlock_kb or `ulimit -l` "
 		     "(using %u KiB)",
 		     wanted_size >> 10, events->ring_size >> 10);
 	return true;
 }
 
+uint64_t channel_time(const struct channel *channel)
+{
+	uint64_t values[3], time = 0;
+
+	for (uint32_t i = 0; i < channel->fds.count; i++)
+		if (read(fd_at(channel, i), values, sizeof(values)) == sizeof(values))
+			time += values[1];
+	return time;
+}
+
 static void switch_sampling(struct cpu_events *events, bool on)
 {
 	events->enabled = on;
-	for (uint32_t i = 0; i < events->cpus.count; i++) {
-		const struct array *fds = &cpu_at(events, i)->fds;
+	for (uint32_t i = 1; i < events->channels.count; i += 2) {
+		struct channel *channel = channel_at(events, i);
 
-		for (uint32_t j = 0; j < fds->count; j++) {
-			const struct event_fd *entry = (const struct event_fd *)fds->items + j;
-
-			if (entry->samples)
-				ioctl(entry->fd, on ? IOCTL_ENABLE : IOCTL_DISABLE, 0);
-		}
+		if (on)
+			channel->accounted = channel_time(channel - 1);
+		for (uint32_t j = 0; j < channel->fds.count; j++)
+			ioctl(fd_at(channel, j), on ? IOCTL_ENABLE : IOCTL_DISABLE, 0);
 	}
 }
 
@@ -253,7 +287,7 @@ void cpu_events_disable(struct cpu_events *events)
 }
 
 /* Goes to the CPU and sets our own name again there, under an event that reports it. */
-static void write_to_ring(struct cpu_events *events, struct cpu_slot *cpu)
+static void write_to_ring(struct cpu_events *events, struct channel *channel)
 {
 	struct event_attr attr = tracker_attr(events);
 	struct tally tally = { 0 };
@@ -263,9 +297,9 @@ static void write_to_ring(struct cpu_events *events, struct cpu_slot *cpu)
 
 	attr.flags &= ~(ATTR_INHERIT | ATTR_DISABLED | ATTR_ENABLE_ON_EXEC);
 	CPU_ZERO(&only);
-	CPU_SET(cpu->number, &only);
-	fd = open_fitted(events, attr, 0, cpu->number);
-	if (fd >= 0 && !attach(events, cpu, (struct event_fd){ fd, false }, 0, &tally) &&
+	CPU_SET(channel->cpu, &only);
+	fd = open_fitted(events, attr, 0, channel);
+	if (fd >= 0 && !attach(events, channel, fd, 0, &tally) &&
 	    !sched_setaffinity(0, sizeof(only), &only) && !prctl(PR_GET_NAME, name))
 		prctl(PR_SET_NAME, name);
 }
@@ -276,25 +310,31 @@ void cpu_events_elicit_losses(struct cpu_events *events)
 
 	if (sched_getaffinity(0, sizeof(usual), &usual))
 		return;
-	for (uint32_t i = 0; i < events->cpus.count; i++)
-		if (cpu_at(events, i)->crowded && cpu_at(events, i)->fds.count)
-			write_to_ring(events, cpu_at(events, i));
+	for (uint32_t i = 1; i < events->channels.count; i += 2)
+		if (channel_at(events, i)->crowded && channel_at(events, i)->fds.count)
+			write_to_ring(events, channel_at(events, i));
 	sched_setaffinity(0, sizeof(usual), &usual);
 }
 
 /* A CPU's events stay dead when it comes back, and their clocks stand still. */
-static bool has_been_offline(struct cpu_slot *cpu)
+static bool has_been_offline(const struct cpu_events *events, struct channel *samples)
 {
-	const struct event_fd *tracker = (struct event_fd *)cpu->fds.items + cpu->fds.count - 1;
-	uint64_t values[3], before = cpu->tracked_for;
-	bool quiet = cpu->ring.head == cpu->checked_head;
+	uint64_t before = samples->checked_time;
+	bool quiet = samples->ring.head == samples->checked_head;
 
 	/* Asking interrupts the CPU, and one that writes records needs no asking. */
-	cpu->checked_head = cpu->ring.head;
-	if (!quiet || read(tracker->fd, values, sizeof(values)) != sizeof(values))
+	samples->checked_head = samples->ring.head;
+	if (!quiet || (events->wide && !events->enabled))
 		return false;
-	cpu->tracked_for = values[1];
-	return before && cpu->tracked_for == before;
+	samples->checked_time = channel_time(events->wide ? samples : samples - 1) + 1;
+	return samples->checked_time == before;
+}
+
+static void close_whole_cpu(const struct cpu_events *events, struct channel *samples)
+{
+	close_channel(samples);
+	if (!events->wide)
+		close_channel(samples - 1);
 }
 
 bool cpu_events_follow_hotplug(struct cpu_events *events)
@@ -302,49 +342,48 @@ bool cpu_events_follow_hotplug(struct cpu_events *events)
 	char online[CPU_LIST_SIZE];
 	bool gained = false;
 
-	if (!events->scope->whole_cpus || events->cpus.count < 2)
+	if (!(events->scope->whole_cpus || events->wide) || cpu_events_cpu_count(events) < 2)
 		return false;
 	cpus_read("online", online);
-	for (uint32_t i = 0; i < events->cpus.count; i++) {
-		struct cpu_slot *cpu = cpu_at(events, i);
-		bool was_open = cpu->fds.count && !has_been_offline(cpu);
+	for (uint32_t i = 0; i < cpu_events_cpu_count(events); i++) {
+		struct channel *tracking = channel_at(events, 2 * i), *samples = tracking + 1;
 		struct error ignored;
 		struct tally tally;
 
-		if (!was_open)
-			close_cpu(cpu);
-		if (!ranges_have(online, cpu->number) ||
-		    (!was_open && !open_events(events, i, 1, &tally, &ignored)))
-			close_cpu(cpu);
-		cpu->follows_gap |= !was_open;
-		gained |= !was_open && cpu->fds.count;
+		if ((events->wide ? samples : tracking)->fds.count &&
+		    !has_been_offline(events, samples) && ranges_have(online, samples->cpu))
+			continue;
+		close_whole_cpu(events, samples);
+		if (ranges_have(online, samples->cpu) &&
+		    !open_events(events, i, 1, &tally, &ignored))
+			close_whole_cpu(events, samples);
+		samples->follows_gap = !events->wide;
+		gained |= !events->wide && tracking->fds.count;
 	}
 	return gained;
 }
 
 void cpu_events_wait(struct cpu_events *events, uint64_t timeout)
 {
-	uint32_t count = MIN(events->cpus.count, POLL_LIMIT);
+	uint32_t count = MIN(events->channels.count, POLL_LIMIT);
 	struct pollfd fds[POLL_LIMIT];
 
 	for (uint32_t i = 0; i < count; i++) {
-		const struct cpu_slot *cpu = cpu_at(events, i);
-		const struct event_fd *entries = cpu->fds.items;
+		const struct channel *channel = channel_at(events, i);
+		bool is_open = channel->watched < channel->fds.count;
 
-		fds[i] = (struct pollfd){ cpu->watched < cpu->fds.count ? entries[cpu->watched].fd
-									: -1,
-					  POLLIN, 0 };
+		fds[i] = (struct pollfd){ is_open ? fd_at(channel, channel->watched) : -1, POLLIN,
+					  0 };
 	}
 	signals_wait(fds, count, timeout);
 	/* The event of a thread that has exited is always ready. */
 	for (uint32_t i = 0; i < count; i++)
 		if (fds[i].revents & (POLLHUP | POLLERR))
-			cpu_at(events, i)->watched++;
+			channel_at(events, i)->watched++;
 }
 
 void cpu_events_close(struct cpu_events *events)
 {
-	for (uint32_t i = 0; i < events->cpus.count; i++)
-		close_cpu(cpu_at(events, i));
-	array_free(&events->cpus);
+	close_channels(events);
+	array_free(&events->channels);
 }

@@ -6,22 +6,16 @@
 #include "event/perf/merge.h"
 
 enum {
-	FULL_RING_ROOM = 512 /* with less left, the record of a mapping may not have fitted */
-};
-
-struct renaming {
-	uint32_t tid, by_exec;
-	uint64_t time; /* of the latest */
+	LARGE_RECORD = 512 /* a mapping, or a sample without its copy of the stack */
 };
 
 static uint64_t latest_time(const struct merge *merge)
 {
 	const struct cpu_events *events = merge->events;
-	struct cpu_slot *cpus = events->cpus.items;
 	uint64_t latest = 0;
 
-	for (uint32_t i = 0; i < events->cpus.count; i++) {
-		struct ring *ring = &cpus[i].ring;
+	for (uint32_t i = 0; i < events->channels.count; i++) {
+		struct ring *ring = &channel_at(events, i)->ring;
 		uint64_t position = ring->tail, last = position, time;
 
 		ring_refresh(ring);
@@ -35,95 +29,82 @@ static uint64_t latest_time(const struct merge *merge)
 	return MIN(latest, UINT64_MAX - 1);
 }
 
-static void peek_time(const struct merge *merge, struct cpu_slot *cpu)
+static void peek_time(const struct merge *merge, struct channel *channel)
 {
-	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, merge->scratch);
+	struct span bytes = ring_record(&channel->ring, channel->ring.tail, merge->scratch);
 
 	if (!bytes.size)
-		cpu->ring.tail = cpu->ring.head;
-	cpu->next_time = bytes.size ? record_time(merge->events->recording, bytes) : UINT64_MAX;
+		channel->ring.tail = channel->ring.head;
+	channel->next_time = bytes.size ? record_time(merge->events->recording, bytes) : UINT64_MAX;
 }
 
-static void deliver_next(const struct merge *merge, struct cpu_slot *cpu)
+static void deliver_next(struct merge *merge, struct channel *channel)
 {
-	struct span bytes = ring_record(&cpu->ring, cpu->ring.tail, merge->scratch);
+	struct span bytes = ring_record(&channel->ring, channel->ring.tail, merge->scratch);
 	struct record record;
 
 	/* Older records from other rings may have vouched for a process that then came here. */
-	if (cpu->follows_gap)
+	if (channel->follows_gap)
 		recheck_doubt_all(merge->recheck);
-	cpu->follows_gap = false;
+	channel->follows_gap = false;
+	merge->from = channel;
 	if (record_decode(merge->events->recording, bytes, &record))
 		merge->sink.take(merge->sink.context, &record);
-	cpu->ring.tail += bytes.size;
-	/* A loss is reported only when it is over, and meanwhile a task can run on another CPU. */
-	if (cpu->ring.tail == cpu->filled_at)
+	channel->ring.tail += bytes.size;
+	/* A loss is reported only when it is over, and meanwhile samples go on. */
+	if (channel->tracks && channel->ring.tail == channel->filled_at)
 		recheck_doubt_all(merge->recheck);
-	ring_release(&cpu->ring);
-	peek_time(merge, cpu);
+	ring_release(&channel->ring);
+	peek_time(merge, channel);
 }
 
-static void look_ahead(struct merge *merge, struct ring *ring)
+void merge_begin(struct merge *merge, bool everything)
 {
-	struct ring now = *ring; /* so that the round keeps its end */
-	uint8_t *scratch = merge->scratch + RECORD_SIZE_LIMIT;
+	const struct cpu_events *events = merge->events;
+	uint32_t copy = recording_event(events->recording, 0)->attr.user_stack_size;
 
-	ring_refresh(&now);
-	ring->ahead = MAX(ring->ahead, ring->tail);
-	for (struct span bytes; (bytes = ring_record(&now, ring->ahead, scratch)).size;) {
-		struct renaming *renaming;
-		struct record record;
-
-		ring->ahead += bytes.size;
-		if (!record_decode(merge->events->recording, bytes, &record) ||
-		    record.type != RECORD_COMM)
-			continue;
-		renaming = table_get(&merge->renamings,
-				     (uint32_t[]){ record.tid, !!(record.misc & MISC_COMM_EXEC) });
-		if (renaming)
-			renaming->time = MAX(renaming->time, record.time);
-	}
-}
-
-bool merge_renames_later(struct merge *merge, const struct record *record, bool by_exec)
-{
-	struct cpu_slot *cpus = merge->events->cpus.items;
-	const struct renaming *renaming;
-
-	for (uint32_t i = 0; i < merge->events->cpus.count; i++)
-		look_ahead(merge, &cpus[i].ring);
-	renaming = table_get(&merge->renamings, (uint32_t[]){ record->tid, by_exec });
-	return !renaming || renaming->time > record->time;
-}
-
-void merge_rings(struct merge *merge, bool everything)
-{
-	uint64_t until = everything ? UINT64_MAX - 1 : latest_time(merge);
-	struct cpu_slot *cpus = merge->events->cpus.items;
-	uint32_t count = merge->events->cpus.count;
-
-	merge->renamings = TABLE_OF(struct renaming, time);
-	for (uint32_t i = 0; i < count; i++) {
-		struct ring *ring = &cpus[i].ring;
+	merge->until = everything ? UINT64_MAX - 1 : latest_time(merge);
+	merge->samples_full = merge->tracking_full = false;
+	for (uint32_t i = 0; i < events->channels.count; i++) {
+		struct channel *channel = channel_at(events, i);
+		struct ring *ring = &channel->ring;
 		uint32_t unread;
 
 		ring_refresh(ring);
-		ring->ahead = 0;
 		unread = (uint32_t)(ring->head - ring->tail);
-		cpus[i].crowded |= unread > ring->size / 2;
-		if (unread + FULL_RING_ROOM > ring->size)
-			cpus[i].filled_at = ring->head;
-		peek_time(merge, &cpus[i]);
+		channel->crowded |= unread > ring->size / 2;
+		if (unread && unread + LARGE_RECORD + (channel->tracks ? 0 : copy) > ring->size) {
+			channel->filled_at = ring->head;
+			*(channel->tracks ? &merge->tracking_full : &merge->samples_full) = true;
+		}
+		peek_time(merge, channel);
 	}
-	for (;;) {
-		struct cpu_slot *first = cpus;
+}
 
-		for (uint32_t i = 1; i < count; i++)
-			if (cpus[i].next_time < first->next_time)
-				first = &cpus[i];
-		if (first->next_time > until)
+void merge_drain(struct merge *merge)
+{
+	struct channel *channels = merge->events->channels.items;
+
+	for (;;) {
+		struct channel *first = channels;
+
+		for (uint32_t i = 1; i < merge->events->channels.count; i++)
+			if (channels[i].next_time < first->next_time)
+				first = &channels[i];
+		if (first->next_time > merge->until)
 			break;
 		deliver_next(merge, first);
 	}
-	table_free(&merge->renamings);
+}
+
+bool merge_is_up_to_date(const struct merge *merge)
+{
+	for (uint32_t i = 0; i < merge->events->channels.count; i += 2) {
+		struct ring now = channel_at(merge->events, i)->ring; /* the round keeps its end */
+
+		ring_refresh(&now);
+		if (now.head != now.tail)
+			return false;
+	}
+	return !merge->tracking_full;
 }

@@ -7,16 +7,21 @@
 
 struct merge {
 	struct cpu_events *events;
-	struct recheck *recheck; /* is told when the last record of a full ring has gone by */
+	struct recheck *recheck; /* is told from where on tracking may have gaps */
 	struct record_sink sink; /* cannot stop a round */
-	uint8_t *scratch; /* for two records of RECORD_SIZE_LIMIT bytes */
-	struct table renamings; /* those that were seen ahead in this round */
+	uint8_t *scratch; /* for a record of RECORD_SIZE_LIMIT bytes */
+	struct channel *from; /* for the sink: where its record comes from */
+	uint64_t until; /* the time of the round's last record */
+	bool samples_full, tracking_full; /* the round began with such a ring too full for more */
 };
 
-/* One round. The latest records wait for the next, unless EVERYTHING is asked for. */
-void merge_rings(struct merge *merge, bool everything);
+/* Begins a round. The latest records are left for the next, unless EVERYTHING is asked for. */
+void merge_begin(struct merge *merge, bool everything);
 
-/* For the sink: whether the rings hold a new name for RECORD's thread that is later than RECORD. */
-bool merge_renames_later(struct merge *merge, const struct record *record, bool by_exec);
+/* Gives the sink the round's records. */
+void merge_drain(struct merge *merge);
+
+/* True if every fork, exec and mapping up to this moment has been given to the sink. */
+bool merge_is_up_to_date(const struct merge *merge);
 
 #endif

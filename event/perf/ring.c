@@ -20,7 +20,7 @@ bool ring_map(struct ring *ring, int fd, uint32_t size)
 	if (pages == MAP_FAILED)
 		return false;
 	*ring = (struct ring){
-		(struct ring_control *)pages, pages + page_size, size, page_size, 0, 0, 0
+		(struct ring_control *)pages, pages + page_size, size, page_size, 0, 0
 	};
 	return true;
 }

@@ -11,7 +11,6 @@ struct ring {
 	uint32_t page_size;
 	uint64_t head; /* how far the kernel had written when we last looked */
 	uint64_t tail; /* how far we have read */
-	uint64_t ahead; /* how far we have looked without reading */
 };
 
 /* Maps the ring of the event FD, with SIZE bytes of data. False and errno on failure. */

@@ -5,13 +5,18 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "event/perf/family.h"
 #include "event/perf/merge.h"
+#include "event/perf/shortfall.h"
 #include "event/process/procfs.h"
 #include "event/process/sleepers.h"
 #include "event/process/snapshot.h"
+#include "event/remarks.h"
 
 /* Between two looks for new modules and CPUs. */
 #define CHECK_PERIOD (100 * NS_PER_MS)
+/* For the next record after an overflow, which brings the count of those that were lost. */
+#define LOSS_WAIT (15 * NS_PER_MS)
 
 struct perf_source {
 	struct sample_source base;
@@ -20,10 +25,14 @@ struct perf_source {
 	struct merge merge;
 	struct module_list modules;
 	struct recheck recheck;
+	struct family family;
+	struct shortfall shortfall;
 	uint32_t own_pid;
+	uint32_t own_child; /* the command, while it still runs our code; else our own number */
 	uint64_t delivered_until; /* the time of the latest record handed over */
 	uint64_t checked_at;
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
+	bool lost_track; /* forks, execs or maps were lost in this round */
 	bool refused; /* the sink has had enough */
 };
 
@@ -38,33 +47,60 @@ static bool pass_on(struct perf_source *perf, const struct record *record)
 	return !perf->refused;
 }
 
-/*
- * /proc tells of the present, which the rings may be far behind. Nothing in it holds for the time
- * before an exec, nor a thread's name for the time before it was given.
- */
-static bool deliver_rechecked(void *context, const struct record *record)
+/* Our stacks and our file's names would only distract, and cost as much as any others. */
+static bool pass_on_own(struct perf_source *perf, struct record record)
 {
-	struct perf_source *perf = context;
+	record.bytes = (struct span){ 0 };
+	record.sample = (struct sample){ remark_address(REMARK_PROF), record.sample.period,
+					 .raw = record.sample.raw };
+	return pass_on(perf, &record);
+}
 
-	if (record->type != RECORD_COMM)
-		return pass_on(perf, record);
-	if (merge_renames_later(&perf->merge, record, true))
+/* False if the record is not to be passed on. */
+static bool note_tracking(struct perf_source *perf, const struct record *record)
+{
+	if (record->type == RECORD_LOST) {
+		recheck_doubt_all(&perf->recheck);
+		perf->lost_track = true;
 		return false;
-	return merge_renames_later(&perf->merge, record, false) || pass_on(perf, record);
+	}
+	if (record->type == RECORD_COMM && record->pid == perf->own_child)
+		perf->own_child = perf->own_pid;
+	if (perf->events.wide)
+		family_follow(&perf->family, record);
+	return true;
+}
+
+/* The same. Our own waiting is of no interest. */
+static bool note_sampling(struct perf_source *perf, const struct record *record)
+{
+	if (record->pid == perf->own_pid && record->type != RECORD_LOST &&
+	    recording_is_switch(perf->base.recording, record->event))
+		return false;
+	if (record->type != RECORD_SAMPLE)
+		return true;
+	perf->merge.from->last_tid = record->tid;
+	perf->fired |= BIT(record->event % 64);
+	return !perf->events.wide || family_has(&perf->family, record->tid);
 }
 
 static bool take_from_ring(void *context, const struct record *record)
 {
 	struct perf_source *perf = context;
+	struct channel *from = perf->merge.from;
+	uint32_t doubted;
 
-	/* Our own waiting is of no interest. */
-	if (record->pid == perf->own_pid &&
-	    recording_is_switch(perf->base.recording, record->event))
-		return true;
 	perf->delivered_until = MAX(perf->delivered_until, record->time);
-	recheck_before(&perf->recheck, record, (struct record_sink){ deliver_rechecked, perf });
-	if (record->type == RECORD_SAMPLE)
-		perf->fired |= BIT(record->event % 64);
+	if (!(from->tracks ? note_tracking(perf, record) : note_sampling(perf, record)) ||
+	    !shortfall_note(&perf->shortfall, from, record))
+		return true;
+	if (record->type == RECORD_SAMPLE &&
+	    (record->pid == perf->own_pid || record->pid == perf->own_child))
+		return pass_on_own(perf, *record);
+	doubted = recheck_note(&perf->recheck, record);
+	if (doubted)
+		recheck_describe(&perf->recheck, doubted, record->time,
+				 merge_is_up_to_date(&perf->merge));
 	return pass_on(perf, record);
 }
 
@@ -93,15 +129,17 @@ static bool perf_open(struct sample_source *source, struct error *error)
 
 	perf->own_pid = (uint32_t)getpid();
 	*events = (struct cpu_events){ &perf->abilities, source->scope, .recording = recording };
+	perf->own_child = source->scope->command_pid ? source->scope->command_pid : perf->own_pid;
+	perf->recheck.sink = source->sink;
 	perf->merge =
 		(struct merge){ events,
 				&perf->recheck,
 				{ take_from_ring, perf },
-				.scratch = arena_alloc(&recording->arena, 2 * RECORD_SIZE_LIMIT) };
+				.scratch = arena_alloc(&recording->arena, RECORD_SIZE_LIMIT) };
 	if (!perf->merge.scratch || !cpu_events_list_cpus(events))
 		return fail_memory(error);
-	events->ring_size =
-		attrs_ring_size(request->sampling, events->cpus.count, request->buffer_budget);
+	events->ring_size = attrs_ring_size(request->sampling, cpu_events_cpu_count(events),
+					    request->buffer_budget);
 	if (!abilities_probe(&perf->abilities, request->open ? request->open : event_open, error) ||
 	    !abilities_fit_scope(&perf->abilities, source->scope, error) ||
 	    !attrs_add_events(request->sampling, &perf->abilities, source->scope, recording,
@@ -110,7 +148,11 @@ static bool perf_open(struct sample_source *source, struct error *error)
 			       error) ||
 	    !cpu_events_open(events, request->target->delay != 0, error))
 		return false;
-	source->buffer_bytes = (uint64_t)events->ring_size * events->cpus.count;
+	if (events->wide)
+		family_found(&perf->family, source->scope);
+	shortfall_init(&perf->shortfall, events, source->sink);
+	source->buffer_bytes = (uint64_t)(events->ring_size + events->tracking_size) *
+			       cpu_events_cpu_count(events);
 	return true;
 }
 
@@ -131,10 +173,8 @@ static void perf_describe(struct sample_source *source)
 {
 	struct perf_source *perf = perf_of(source);
 
-	perf->events.enabled = source->scope->from_exec && !source->request->target->delay;
-	/* Tracking must begin before the snapshot, or a change in between would be missed. */
-	if (!perf->events.separate_tracking && !perf->events.enabled)
-		cpu_events_enable(&perf->events);
+	if (source->scope->whole_cpus)
+		remark_announce(REMARK_PROF, source->sink);
 	describe_modules(perf);
 	if (!source->scope->from_exec)
 		scope_each_process(source->scope, describe_process, source);
@@ -169,7 +209,8 @@ static void perf_enable(struct sample_source *source, bool on)
 
 static void perf_wait(struct sample_source *source, uint64_t timeout)
 {
-	cpu_events_wait(&perf_of(source)->events, timeout);
+	cpu_events_wait(&perf_of(source)->events,
+			source->is_losing ? MIN(timeout, LOSS_WAIT) : timeout);
 }
 
 /* A PMU whose interrupt is not wired up opens and counts as usual. Only its silence shows it. */
@@ -186,22 +227,52 @@ static void warn_of_silence(const struct perf_source *perf)
 	}
 }
 
+static void run_round(struct perf_source *perf, bool everything)
+{
+	struct merge *merge = &perf->merge;
+
+	merge_begin(merge, everything);
+	perf->base.is_losing |= merge->samples_full;
+	perf->lost_track |= merge->tracking_full;
+	merge_drain(merge);
+	if (merge->samples_full)
+		shortfall_find_cause(&perf->shortfall);
+}
+
+/* A second round is short, and so leaves us as near to the present of /proc as we can get. */
+static void regain_track(struct perf_source *perf)
+{
+	run_round(perf, false);
+	recheck_catch_up(&perf->recheck, perf->delivered_until);
+	if (perf->lost_track && perf->events.wide)
+		family_recount(&perf->family);
+	perf->lost_track = false;
+}
+
 static void perf_deliver(struct sample_source *source, bool last)
 {
 	struct perf_source *perf = perf_of(source);
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	bool was_losing = source->is_losing;
 	bool check = last || now - perf->checked_at >= CHECK_PERIOD;
 
 	if (check) {
 		perf->checked_at = now;
 		describe_modules(perf);
 	}
-	merge_rings(&perf->merge, last);
+	run_round(perf, last);
 	if (last) {
 		cpu_events_elicit_losses(&perf->events);
-		merge_rings(&perf->merge, true);
+		run_round(perf, true);
 		warn_of_silence(perf);
-	} else if (check && cpu_events_follow_hotplug(&perf->events)) {
+	} else if (perf->lost_track || perf->recheck.has_due) {
+		regain_track(perf);
+	}
+	shortfall_settle(&perf->shortfall, perf->delivered_until);
+	/* Even if rings are full again, or windows would never end under a lasting overload. */
+	source->is_losing &= !was_losing;
+	perf->own_child = perf->own_pid;
+	if (!last && check && cpu_events_follow_hotplug(&perf->events)) {
 		/* No ring saw what was started or mapped on a CPU before we noticed it. */
 		recheck_doubt_all(&perf->recheck);
 	}
@@ -212,6 +283,7 @@ static void perf_close(struct sample_source *source)
 	struct perf_source *perf = perf_of(source);
 
 	cpu_events_close(&perf->events);
+	family_free(&perf->family);
 	recheck_free(&perf->recheck);
 	module_list_free(&perf->modules);
 }

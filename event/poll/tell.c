@@ -79,8 +79,5 @@ void tell_glimpse(struct poller *poller, struct owner owner, const struct glimps
 void tell_remark_names(struct poller *poller)
 {
 	for (enum remark remark = 0; remark < REMARK_COUNT; remark++)
-		tell(poller, (struct owner){ NO_PID, NO_PID, 0 },
-		     (struct record){ RECORD_KSYMBOL, MODE_KERNEL,
-				      .code = { remark_address(remark), REMARK_SIZE,
-						remark_name(remark) } });
+		remark_announce(remark, poller->base.sink);
 }

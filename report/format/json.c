@@ -86,6 +86,7 @@ static void write_event(struct out *out, const struct rows *rows)
 	write_number(out, "kernel", totals->kernel);
 	write_number(out, "idle", totals->idle);
 	write_number(out, "off_cpu", totals->off_cpu);
+	write_number(out, "unsampled", totals->unsampled);
 	write_number(out, "cut", totals->cut);
 	write_number(out, "pruned", profile_pruned(rows->profile, rows->event));
 	write_number(out, "left_out", totals->unplaced);

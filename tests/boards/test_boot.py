@@ -102,8 +102,7 @@ class SwitchRoot(unittest.TestCase):
             "/init": FIRST_INIT,
             "/second": SECOND_INIT.replace("$console", host_board().console),
         }
-        # A large ring: after a loss, a program that has exited by then has no names.
-        arguments = "rdinit=/prof splash -- run -a -g -m 32M --duration 10 /init own"
+        arguments = "rdinit=/prof splash -- run -a -g --duration 10 /init own"
         cls.console = boot_with(files, {}, arguments).console
         rows = re.findall(r"^# +([\d.]+) +([\d.]+|-) +(\d+) +(\d+)  (.*)$", cls.console, re.M)
         cls.lives = [(comm, int(pid), start, end) for start, end, pid, _, comm in rows]

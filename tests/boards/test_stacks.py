@@ -23,9 +23,8 @@ MODES = {
     "armv7": {"arm": ["-marm"], "thumb": ["-mthumb"]},
     "mipsel": {"mips32": [], "mips16": ["-Os", "-mips16", "-minterlink-mips16"]},
 }
-# The ring holds 2 s of samples: an emulated CPU can be held up, and a lost renaming would mislead.
 PROFILE = with_enough_samples(
-    "prof run -g -m 32M --format folded",
+    "prof run -g --format folded",
     "./chain",
     seconds=1,
     least=500,

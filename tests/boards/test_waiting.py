@@ -15,8 +15,7 @@ class Waiting(SharedBoot):
         tools = cls.board.tools
         files = {"waiter": tools.compile("waiter.c", "-O2", "-g", "-pthread"), **tools.runtime()}
         # Few, long rounds: an emulator held up at the end of a phase misses its last ticks.
-        # The ring holds the whole run, as the time for which it is full counts for nothing.
-        run = "prof run --off-cpu -F 250 -m 32M --format folded -- ./waiter 2 4000"
+        run = "prof run --off-cpu -F 250 --format folded -- ./waiter 2 4000"
         return Job({"run": run}, files)
 
     def test_computing_sleeping_and_waiting_for_a_lock_are_within_3_points(self):

@@ -57,7 +57,7 @@ class Shortages(Case):
                 self.assertLessEqual(listing.count("first.c:0>"), 1, f"{at}: {listing}")
 
         def test_no_probe_is_defined_and_no_gate_passes_on_partial_knowledge(self):
-            data = recording("-e", "cpu-clock:u", "-m", "1M", spinner("spin"), 0.2)
+            data = recording("-e", "cpu-clock:u", spinner("spin"), 0.2)
             gate = shortage.Trial(("diff", "--fail-above", 5, data, data))
             for trial in (shortage.trials()["probe-definition"], gate):
                 whole = shortage.with_failures(trial, 0, 0)
@@ -142,10 +142,10 @@ class NoFiles(Case):
 
 class ChangingFiles(Case):
     def stacks_after(self, change):
-        """prof holds a library, and has stacks through it still to unwind when CHANGE comes."""
+        """prof holds a library, and has stacks through it still in its ring when CHANGE comes."""
         shutil.copy(plugin("first"), "plugin.so")
         profiler = self.start(
-            PROF, "run", "-g", "-e", "cpu-clock:u", "-F", 500, "-m", "8M", "--format", "folded",
+            PROF, "run", "-g", "-e", "cpu-clock:u", "-F", 500, "-m", "32M", "--format", "folded",
             "sh", "-c", f"echo $$; exec {build('loader.c')} 0.7 ./plugin.so",
         )  # fmt: skip
         pid = int(profiler.stderr.readline())
@@ -226,20 +226,20 @@ class Unharmed(Case):
 
 class Loads(Case):
     def test_a_fork_storm_is_named_within_a_small_budget(self):
-        words = ("-e", "cpu-clock:u", "-g", "-m", "1M", "--max-memory", "8M", build("crowd.c"))
+        words = ("-e", "cpu-clock:u", "-g", "--max-memory", "8M", build("crowd.c"))
         text = prof("run", *FLAT, *words, "processes", 1000, 0.001).stdout
         self.assertEqual(set(commands(text)), {"crowd"})
         self.assert_hot(text, "in_member")
 
     def test_2000_threads_are_followed_from_the_start(self):
-        words = ("-e", "cpu-clock:u", "-F", 4000, "-m", "1M", "-s", "tid,sym", build("crowd.c"))
+        words = ("-e", "cpu-clock:u", "-F", 4000, "-s", "tid,sym", build("crowd.c"))
         text = prof("run", *FLAT, *words, "threads", 2000, 0.0005).stdout
         self.assertGreater(len(counts(text, 0)), 1000)
         self.assert_hot(text, "in_member")
 
     def test_2000_threads_are_attached_to_or_the_descriptor_limit_is_named(self):
         crowd = self.start(build("crowd.c"), "threads", 2000, 0.0005, stdin=subprocess.PIPE)
-        words = ("record", "-e", "cpu-clock:u", "-F", 4000, "-m", "1M", "-p", crowd.pid)
+        words = ("record", "-e", "cpu-clock:u", "-F", 4000, "-p", crowd.pid)
         crowd.stdout.readline()
         self.assert_error(run("prlimit", "--nofile=1024", PROF, *words, status=1), "`ulimit -n`")
         # The command starts once all threads are attached to, and lasts as long as they do.

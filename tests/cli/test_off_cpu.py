@@ -171,7 +171,8 @@ class Gaps(Case):
         self.data.pass_time(500)
         self.data.lost(40)
         self.data.tick(7)
-        self.assertEqual(counts(report(self.data.save(), "-s", "comm"), 0), {"app": 23})
+        found = counts(report(self.data.save(), "-s", "comm"), 0)
+        self.assertEqual(found, {"app": 23, "[unknown]": 500})
 
     def run_in_slices(self, count, before_tick, after_tick):
         for _ in range(count):

@@ -113,7 +113,7 @@ class Tasks(Case):
         self.data.sample(10, 0x10001)
         self.data.lost(5)
         result = prof("report", self.data.save(), *FLAT, "-q", "-s", "overhead,comm")
-        self.assertEqual(result.stdout, "100.00%\t1\tparent\n")
+        self.assertEqual(result.stdout, "83.33%\t5\t[unknown]\n16.67%\t1\tparent\n")
         self.assertIn("5 samples were lost", result.stderr)
 
     def test_a_fractal_tree_has_shares_of_the_parent(self):

@@ -28,8 +28,7 @@ from support import (
 
 OPTIMIZED = ("-O2", "-fomit-frame-pointer")
 NO_TABLES = ("-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-fno-exceptions")
-# The ring holds out while a loaded machine keeps prof waiting.
-SAMPLING = ("-e", "cpu-clock:u", "-F", 4000, "-m", "8M")
+SAMPLING = ("-e", "cpu-clock:u", "-F", 4000)
 SECONDS = 0.24
 on_x86 = unittest.skipUnless(platform.machine() == "x86_64", "needs x86_64")
 
@@ -133,7 +132,7 @@ class Methods(Stacks):
 
     @needs_root
     def test_kernel_frames_are_joined_to_the_user_frames_below(self):
-        words = ("-g", "-e", "page-faults:k", "-c", 1, "--format", "folded", "-m", "8M")
+        words = ("-g", "-e", "page-faults:k", "-c", 1, "--format", "folded")
         stacks = folded(prof("run", *words, build("reader.c", *OPTIMIZED)).stdout)
         reads = [";".join(stack) for stack in stacks if "fill" in stack]
         self.assertTrue(reads, stacks)

@@ -223,50 +223,6 @@ class Events(Case):
             self.assertGreater(counts(text)["after", "after", "[.] after"], 400, text)
             self.assertLess(symbols(text)["before"], 500 * len(CPUS), text)
 
-    @unittest.skipIf(len(CPUS) < 2, "needs two CPUs")
-    def test_a_process_that_left_a_full_ring_and_then_exited_gets_no_stale_names(self):
-        old, new = (spinner(name, "-no-pie") for name in ("before", "after"))
-        profiler = self.start(
-            "taskset", "-c", CPUS[0], PROF, "run", *FLAT, "-m", 4, "-F", 4000, "-o", "report",
-            "sh", "-c", f"kill -STOP $PPID; exec {old} 0.5 {new} 1000",
-        )  # fmt: skip
-        pid = int(profiler.stdout.readline())
-        profiler.stdout.readline()
-        os.sched_setaffinity(pid, CPUS[1:2])
-        let_run(pid, 0.2)
-        os.kill(pid, signal.SIGKILL)
-        wait_until(lambda: not Path(f"/proc/{pid}/maps").read_text())
-        profiler.send_signal(signal.SIGCONT)
-        profiler.wait()
-        objects = counts(Path("report").read_text(), 1)
-        self.assertGreater(objects["[lost]"], objects["before"] / 2, objects)
-
-    def read_after(self, change):
-        """A shell leaves a full ring, works and makes CHANGE. Only then does prof read."""
-        profiler = self.start(
-            "taskset", "-c", CPUS[0], PROF, "run", *FLAT, "-m", 8, "-F", 4000, "-s", "comm,dso",
-            "-e", "cpu-clock:u", "-o", "report", "sh", "-c",
-            f"kill -STOP $PPID; {spinner('before')} 1 >log; taskset -pc {CPUS[1]} $$ >log; "
-            f"i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done; {change}",
-        )  # fmt: skip
-        profiler.stdout.readline()
-        profiler.terminate()
-        profiler.send_signal(signal.SIGCONT)
-        self.assertEqual(profiler.wait(), 0)
-        return Path("report").read_text()
-
-    @unittest.skipIf(len(CPUS) < 2, "needs two CPUs")
-    def test_after_a_loss_a_later_program_does_not_name_the_work_before_its_exec(self):
-        text = self.read_after(f"exec {spinner('after')} 1000")
-        self.assertGreater(counts(text)["sh", "[lost]"], 10, text)
-        self.assertNotIn(("after", Path("/bin/sh").resolve().name), counts(text), text)
-
-    @unittest.skipIf(len(CPUS) < 2, "needs two CPUs")
-    def test_after_a_loss_a_later_name_is_not_given_to_the_work_before_it(self):
-        text = self.read_after("printf after >/proc/$$/comm; echo; while :; do sleep 1; done")
-        self.assertGreater(counts(text, 0)["sh"], 10 + counts(text, 0)["after"], text)
-        self.assertEqual(counts(text)["sh", "[lost]"], 0, text)
-
     def test_samples_lost_at_the_very_end_are_not_passed_over_in_silence(self):
         profiler = self.start(
             PROF, "run", "-m", 1, "-F", 10000, "-o", "report",

@@ -128,8 +128,6 @@ class Churn(Case):
 
     def watch(self, words, beside, turns):
         """What prof printed, and its anonymous memory in KiB after each thousand files."""
-        # The rings hold the records of all turns, however far prof falls behind.
-        words = (*words, "-m", "32M")
         with open("output", "w") as output:
             command = f'{beside} >/dev/null & "$0" "$1" {turns} >&2; kill $!'
             process = self.start(PROF, *words, "--", "sh", "-c", command, *self.churn,
@@ -161,7 +159,7 @@ class Churn(Case):
     def test_a_process_that_has_ended_keeps_its_names_while_prof_catches_up(self):
         steady = f"{spinner('steady')} 1000 >/dev/null"
         command = f'kill -STOP $PPID; {steady} & "$0" "$1" 4 >&2; kill $!; wait; kill -CONT $PPID'
-        words = ("run", "--interval", 0.1, "-e", "cpu-clock:u", "-m", "32M", "-s", "comm,dso")
+        words = ("run", "--interval", 0.1, "-e", "cpu-clock:u", "-s", "comm,dso")
         output = prof(*words, "sh", "-c", command, *self.churn).stdout
         self.assertRegex(output, "%  steady +steady")
         self.assertNotRegex(output, r"%  :\d|\[unknown\]")

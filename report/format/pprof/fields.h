@@ -73,6 +73,7 @@ enum pprof_field {
 	EVENT_CUT_BY_COPY,
 	EVENT_OFF_CPU,
 	EVENT_THINNED,
+	EVENT_UNSAMPLED,
 };
 
 enum {

@@ -46,12 +46,13 @@ static bool read_event(struct reading *reading, const struct proto_field *field)
 				 .idle = event.low[EVENT_IDLE],
 				 .cut_by_copy = event.low[EVENT_CUT_BY_COPY],
 				 .off_cpu = event.low[EVENT_OFF_CPU],
+				 .unsampled = event.low[EVENT_UNSAMPLED],
 				 .cut = event.low[EVENT_CUT],
 				 .thinned = event.low[EVENT_THINNED],
 				 .unplaced = event.low[EVENT_UNPLACED] };
 
 	if (!view_needs_stacks(reading->view))
-		totals.cut = totals.cut_by_copy = totals.thinned = 0;
+		totals.thinned = 0;
 	return reading->version && reading->profile->events.count < PPROF_EVENT_LIMIT &&
 	       have_memory(reading,
 			   array_append(&reading->profile->events, &totals, 1, sizeof(totals)));

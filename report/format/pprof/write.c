@@ -16,7 +16,7 @@ static void write_event(struct writer *writer, const struct totals *event, bool 
 	const uint64_t totals[] = { event->is_clock, event->samples,	 event->weight,
 				    event->kernel,   event->idle,	 event->cut,
 				    event->unplaced, event->cut_by_copy, event->off_cpu,
-				    event->thinned };
+				    event->thinned,  event->unsampled };
 	const char *name = event->off_cpu		? "wall"
 			   : is_main && event->is_clock ? "cpu"
 							: event->name;

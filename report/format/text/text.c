@@ -146,10 +146,14 @@ void text_write_split(struct out *out, const struct totals *totals)
 	uint64_t whole = totals->weight;
 
 	out_printf(out, "%.1f%% user, %.1f%% kernel, %.1f%% idle",
-		   percent_of(whole - totals->kernel - totals->idle - totals->off_cpu, whole),
+		   percent_of(whole - totals->kernel - totals->idle - totals->off_cpu -
+				      totals->unsampled,
+			      whole),
 		   percent_of(totals->kernel, whole), percent_of(totals->idle, whole));
 	if (totals->off_cpu)
 		out_printf(out, ", %.1f%% off-cpu", percent_of(totals->off_cpu, whole));
+	if (totals->unsampled)
+		out_printf(out, ", %.1f%% unsampled", percent_of(totals->unsampled, whole));
 }
 
 static void write_header(struct out *out, const struct profile *profile, uint32_t event)

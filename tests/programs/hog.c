@@ -1,0 +1,20 @@
+/*
+ * Spins at SCHED_FIFO 50. Run it only in a guest.
+ * usage: hog SECONDS
+ */
+#include <sched.h>
+
+#include "burn.h"
+
+KEEP static void hog_the_cpu(double seconds)
+{
+	burn(seconds);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2 || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 }))
+		return 1;
+	hog_the_cpu(strtod(argv[1], NULL));
+	return 0;
+}
