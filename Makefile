@@ -14,9 +14,10 @@ FOLDERS := $(TOP_FOLDERS) $(TOP_FOLDERS:=/*) report/format/*
 SOURCES := prof.c $(filter-out %_stand_in.c,$(sort $(wildcard $(FOLDERS:=/*.c))))
 
 # Sources that are compiled for speed. All others are compiled for size.
-HOT_SOURCES := base/out.c base/reader.c base/sort.c base/table.c base/text.c dwarf/abbrev.c \
-	dwarf/line.c dwarf/walk.c elf/kernel/kallsyms.c elf/nearest.c event/file/order.c event/record_decode.c \
-	report/aggregator.c report/view/rows.c report/profile.c report/stack.c unwind/cursor.c
+HOT_SOURCES := base/out.c base/reader.c base/sort.c base/table.c base/text.c \
+	dwarf/abbrev.c dwarf/form.c dwarf/line.c dwarf/ranges.c dwarf/visit.c dwarf/walk.c \
+	elf/kernel/kallsyms.c elf/nearest.c event/file/order.c event/record_decode.c \
+	report/aggregator.c report/profile.c report/stack.c report/view/rows.c unwind/cursor.c
 
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$(VERSION)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \

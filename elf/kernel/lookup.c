@@ -105,7 +105,7 @@ static enum dso_problem search_list(const void *context, struct batch *batch)
 			batch->owners[i] = tag;
 		else if (*tag)
 			dso->problem = PROBLEM_NONE;
-		if (batch->owners[i] && search->is_for_generated)
+		if (batch->owners[i] && search->copy && search->is_for_generated)
 			search->copy->was_futile = false;
 	}
 	return PROBLEM_NONE;
