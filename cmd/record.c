@@ -21,14 +21,14 @@ static const char *const help[] = {
 	NULL,
 };
 
-struct destination {
+struct record_output {
 	const char *path;
 	bool quiet;
 };
 
 static const struct flag output_flags[] = {
-	FLAG('o', "output", VALUE, flag_text, struct destination, path),
-	FLAG('q', "quiet", NO_VALUE, flag_true, struct destination, quiet),
+	FLAG('o', "output", VALUE, flag_text, struct record_output, path),
+	FLAG('q', "quiet", NO_VALUE, flag_true, struct record_output, quiet),
 	{ 0 },
 };
 
@@ -49,7 +49,7 @@ static void sum_up(const struct recorder *recorder, bool quiet)
 		     (unsigned long long)throttles);
 }
 
-static bool record_to(struct live *live, const struct destination *to, struct error *error)
+static bool record_to(struct live *live, const struct record_output *to, struct error *error)
 {
 	struct recorder recorder;
 	struct error closing;
@@ -72,7 +72,7 @@ static bool record_to(struct live *live, const struct destination *to, struct er
 
 static int record_main(int argc, char **argv)
 {
-	struct destination to = { .path = "perf.data" };
+	struct record_output to = { .path = "perf.data" };
 	struct sample_options sampling = { 0 };
 	struct target target = { 0 };
 	uint64_t budget = 0;

@@ -1,7 +1,6 @@
 #include "cmd/common/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,7 +11,7 @@
 static bool cannot_write(const struct output *output, int cause, struct error *error)
 {
 	return fail(error, "cannot write %s: %s; choose another place",
-		    output->path ? output->path : "the result", strerror(cause));
+		    output->path ? output->path : "the result", destination_explain(cause));
 }
 
 static bool is_input(const char *path, const struct input *input)
@@ -27,16 +26,19 @@ bool output_open(struct output *output, const char *path, const struct input *in
 		 struct error *error)
 {
 	output->path = path && strcmp(path, "-") != 0 ? path : NULL;
-	output->created = output->begun = output->advised = false;
+	output->begun = output->advised = false;
 	out_init(&output->out, STDOUT_FILENO);
 	path = output->path;
 	if (!path)
 		return true;
 	if (is_input(path, input))
 		return fail(error, "%s is the input; write the result to another file", path);
-	output->created = access(path, F_OK) != 0;
-	output->out.fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-	return output->out.fd >= 0 || cannot_write(output, errno, error);
+	if (destination_find(&output->destination, path) &&
+	    (output->out.fd = destination_open(&output->destination, 0666)) >= 0)
+		return true;
+	cannot_write(output, errno, error);
+	destination_close(&output->destination);
+	return false;
 }
 
 struct out *output_begin(struct output *output)
@@ -63,10 +65,15 @@ bool output_close(struct output *output, bool ok, struct error *error)
 	struct out *out = &output->out;
 
 	out_flush(out);
-	if (output->path && close(out->fd) && !out->error)
-		out->error = errno;
-	if (output->path && output->created && !output->begun)
-		unlink(output->path);
+	if (output->path) {
+		struct destination *to = &output->destination;
+
+		if (close(out->fd) && !out->error)
+			out->error = errno;
+		if (!to->exists && !output->begun)
+			unlinkat(to->folder, to->name, 0);
+		destination_close(to);
+	}
 	return ok &&
 	       (!out->error || out->error == EPIPE || cannot_write(output, out->error, error));
 }

@@ -2,13 +2,15 @@
 #ifndef CMD_COMMON_OUTPUT_H
 #define CMD_COMMON_OUTPUT_H
 
+#include "base/destination.h"
 #include "base/error.h"
 #include "base/input.h"
 #include "base/out.h"
 
 struct output {
 	const char *path; /* NULL for stdout */
-	bool created, begun;
+	struct destination destination; /* of `path` */
+	bool begun;
 	bool advised; /* the user has been told what would improve it */
 	struct out out;
 };

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "event/file/features.h"
 
@@ -138,39 +138,51 @@ static void write_file_start(struct data_writer *writer)
 	emit_scratch(writer);
 }
 
-static int open_output(struct data_writer *writer, const char *path)
+static int open_output(struct data_writer *writer)
 {
-	struct stat status;
+	struct destination *to = &writer->destination;
+	int fd;
 
-	if (!strcmp(path, "-")) {
-		text_format(writer->path, sizeof(writer->path), "stdout");
+	if (!strcmp(writer->path, "-")) {
+		writer->path = "stdout";
 		writer->is_pipe = true;
 		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
 	}
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-	    !realpath(path, writer->path)) {
-		text_format(writer->path, sizeof(writer->path), "%s", path);
-		writer->provisional = lstat(path, &status) != 0;
-		return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0600);
+	if (!destination_find(to, writer->path))
+		return -1;
+	if (to->exists && S_ISREG(to->status.st_mode) && to->status.st_size) {
+		text_format(writer->new_name, sizeof(writer->new_name), ".prof.%x.%x",
+			    (uint32_t)getpid(), (uint32_t)clock_ns(CLOCK_MONOTONIC));
+		return openat(to->folder, writer->new_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			      0600);
 	}
-	text_format(writer->new_path, sizeof(writer->new_path), "%s.XXXXXX", writer->path);
-	return mkostemp(writer->new_path, O_CLOEXEC);
+	writer->provisional = !to->exists;
+	fd = destination_open(to, 0600);
+	if (fd >= 0 && to->is_proc_link)
+		(void)!ftruncate(fd, 0);
+	return fd;
 }
 
-static bool cannot_write(const char *path, int cause, struct error *error)
+static bool cannot_write(const struct data_writer *writer, const char *suffix, int cause,
+			 struct error *error)
 {
-	return fail(error, "cannot write %s: %s; choose another place with -o FILE", path,
-		    strerror(cause));
+	return fail(error, "cannot write %s%s: %s; choose another place with -o FILE", writer->path,
+		    suffix, destination_explain(cause));
 }
 
 bool data_writer_open(struct data_writer *writer, const char *path,
 		      const struct recording *recording, struct error *error)
 {
 	*writer = (struct data_writer){ .recording = recording,
+					.path = path,
+					.destination.folder = -1,
 					.announced_ids = recording->ids.count };
-	out_init(&writer->out, open_output(writer, path));
-	if (writer->out.fd < 0)
-		return cannot_write(writer->path, errno, error);
+	out_init(&writer->out, open_output(writer));
+	if (writer->out.fd < 0) {
+		cannot_write(writer, "", errno, error);
+		destination_close(&writer->destination);
+		return false;
+	}
 	writer->is_pipe |= lseek(writer->out.fd, 0, SEEK_CUR) < 0;
 	if (writer->is_pipe)
 		write_pipe_start(writer);
@@ -181,15 +193,17 @@ bool data_writer_open(struct data_writer *writer, const char *path,
 
 bool data_writer_commit(struct data_writer *writer, struct error *error)
 {
-	char old_path[sizeof(writer->new_path)];
+	const struct destination *to = &writer->destination;
+	char old_name[sizeof(to->name) + 4];
 
 	writer->provisional = false;
-	if (!writer->new_path[0])
+	if (!writer->new_name[0])
 		return true;
-	text_format(old_path, sizeof(old_path), "%s.old", writer->path);
-	if (rename(writer->path, old_path) || rename(writer->new_path, writer->path))
-		return cannot_write(errno == EISDIR ? old_path : writer->path, errno, error);
-	writer->new_path[0] = '\0';
+	text_format(old_name, sizeof(old_name), "%s.old", to->name);
+	if (renameat(to->folder, to->name, to->folder, old_name) ||
+	    renameat(to->folder, writer->new_name, to->folder, to->name))
+		return cannot_write(writer, errno == EISDIR ? ".old" : "", errno, error);
+	writer->new_name[0] = '\0';
 	return true;
 }
 
@@ -262,8 +276,10 @@ bool data_writer_close(struct data_writer *writer, struct error *error)
 		write_file_end(writer);
 	if (close(writer->out.fd) && !writer->out.error)
 		writer->out.error = errno;
-	if (writer->new_path[0] || writer->provisional)
-		unlink(writer->provisional ? writer->path : writer->new_path);
+	if (writer->new_name[0] || writer->provisional)
+		unlinkat(writer->destination.folder,
+			 writer->provisional ? writer->destination.name : writer->new_name, 0);
+	destination_close(&writer->destination);
 	bytes_free(&writer->scratch);
-	return !writer->out.error || cannot_write(writer->path, writer->out.error, error);
+	return !writer->out.error || cannot_write(writer, "", writer->out.error, error);
 }

@@ -2,16 +2,16 @@
 #ifndef EVENT_FILE_DATA_WRITER_H
 #define EVENT_FILE_DATA_WRITER_H
 
-#include <limits.h>
-
+#include "base/destination.h"
 #include "base/error.h"
 #include "base/out.h"
 #include "event/record.h"
 
 struct data_writer {
 	const struct recording *recording;
-	char path[PATH_MAX];
-	char new_path[PATH_MAX + 8]; /* where we write until an existing file is set aside, or "" */
+	const char *path; /* as the user gave it, or "stdout" */
+	struct destination destination;
+	char new_name[32]; /* where we write until an existing file is set aside, or "" */
 	bool is_pipe;
 	bool provisional; /* we made `path`, and remove it unless the capture begins */
 	uint32_t announced_ids; /* how many of the recording's IDs the header lists */
