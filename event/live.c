@@ -102,8 +102,9 @@ bool live_open(struct live *live, const struct capture_request *request, struct 
 	if (!workload_prepare(&live->workload, target, request->divert_output, error))
 		return false;
 	signals_catch();
-	/* Where we may, so that a busy system lets us keep up with the source. */
-	setpriority(PRIO_PROCESS, 0, OUR_NICENESS);
+	/* So that a busy system lets us keep up: where we may, and the user has not chosen. */
+	if (!getpriority(PRIO_PROCESS, 0))
+		setpriority(PRIO_PROCESS, 0, OUR_NICENESS);
 	/* Init may ask every process to leave, on its way from one root to the next. */
 	if (target->boot && target->duration)
 		(void)signal(SIGTERM, SIG_IGN);
