@@ -15,7 +15,7 @@ enum kernel_folder {
 /* From now on, paths below /proc or /sys lead into the open folder FD; as usual if it is -1. */
 void file_redirect(enum kernel_folder folder, int fd);
 
-/* Opens PATH for reading, closed on exec, with any further FLAGS. -1 and errno on failure. */
+/* Opens PATH, closed on exec, for reading unless FLAGS say otherwise. -1 and errno on failure. */
 int file_open(const char *path, int flags);
 
 bool file_status(const char *path, struct stat *status);

@@ -7,6 +7,7 @@
 #include "cmd/common/present.h"
 #include "cmd/common/resources.h"
 #include "event/file/data_reader.h"
+#include "event/process/headroom.h"
 #include "report/advice.h"
 
 static const struct word field_words[] = {
@@ -109,6 +110,7 @@ static bool print_samples(const struct script_command *options, struct input *in
 		return false;
 	if (data_recognize(input))
 		output_begin(&output);
+	headroom_volunteer();
 	recording_init(&recording);
 	recording.shows_progress = !isatty(output.out.fd);
 	ok = (script_init(&script, &recording, &options->script, &options->view, &options->paths,

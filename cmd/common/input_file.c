@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/common/resources.h"
+#include "event/process/headroom.h"
 #include "report/load.h"
 
 const struct flag input_flags[] = {
@@ -40,6 +41,7 @@ static bool load_and_show(const struct input_file_job *job, struct input *input,
 	struct recording recording;
 	bool ok;
 
+	headroom_volunteer();
 	recording_init(&recording);
 	recording.shows_progress = true;
 	ok = (collector_init(&collector, &recording, job->view, job->paths,

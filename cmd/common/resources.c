@@ -7,12 +7,14 @@
 
 #include "base/file.h"
 #include "elf/kernel/kernel.h"
+#include "event/process/headroom.h"
 
 enum {
 	SMALLEST_BUDGET = 1 << 20,
 	LEAST_DEFAULT = 4 << 20,
 	MOST_DEFAULT = 1 << 30,
-	RAM_PART = 8
+	RAM_PART = 8,
+	HEADROOM_PART = 3 /* the rest is for the board's own work, and the pages of files */
 };
 
 static const char *flag_debug_dir(const char *text, void *field)
@@ -70,7 +72,9 @@ uint64_t memory_budget(uint64_t asked)
 	sysinfo(&system);
 	getrlimit(RLIMIT_DATA, &data);
 	share = (uint64_t)system.totalram * system.mem_unit / RAM_PART;
-	if (!asked)
-		asked = MIN(MAX(share, LEAST_DEFAULT), MOST_DEFAULT);
+	if (!asked) {
+		asked = headroom_bytes() / HEADROOM_PART;
+		asked = MIN(asked, MIN(MAX(share, LEAST_DEFAULT), MOST_DEFAULT));
+	}
 	return MAX(MIN(asked, data.rlim_cur), SMALLEST_BUDGET);
 }

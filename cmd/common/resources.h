@@ -16,7 +16,7 @@ bool folder_check(const char *path, const char *option, struct error *error);
 /* Fails if a file or folder that the user named is of no use. */
 bool paths_check(const struct search_paths *paths, struct error *error);
 
-/* The budget in bytes: what the user ASKED for, or else what suits this machine and its limits. */
+/* The budget in bytes: what the user ASKED for, or else what this machine can spare just now. */
 uint64_t memory_budget(uint64_t asked);
 
 #endif

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "event/process/boot.h"
+#include "event/process/headroom.h"
 
 enum {
 	CANNOT_RUN = 126,
@@ -49,6 +50,7 @@ bool workload_prepare(struct workload *workload, const struct target *target, bo
 
 	if (!argv || target->boot) {
 		*workload = (struct workload){ argv, target->boot, .pid = argv ? 1 : 0 };
+		headroom_volunteer();
 		return true;
 	}
 	*workload = (struct workload){ .argv = argv, .go = { -1, -1 }, .held = true };
@@ -59,6 +61,7 @@ bool workload_prepare(struct workload *workload, const struct target *target, bo
 		close(workload->go[1]);
 		run_child(argv, workload->go[0], verdict[1], divert_output);
 	}
+	headroom_volunteer();
 	close(verdict[1]);
 	workload->verdict = verdict[0];
 	workload->pid = MAX(pid, 0);
