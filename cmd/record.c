@@ -49,7 +49,8 @@ static void sum_up(const struct recorder *recorder, bool quiet)
 		     (unsigned long long)throttles);
 }
 
-static bool record_to(struct live *live, const struct record_output *to, struct error *error)
+static bool record_to(struct live *live, const struct record_output *to, uint64_t budget,
+		      struct error *error)
 {
 	struct recorder recorder;
 	struct error closing;
@@ -57,7 +58,8 @@ static bool record_to(struct live *live, const struct record_output *to, struct 
 
 	live->recording.stores_chains = live->request.sampling->call_graph != CALL_GRAPH_DWARF &&
 					recording_event(&live->recording, 0)->attr.user_stack_size;
-	if (!recorder_open(&recorder, to->path, &live->recording, error))
+	if (!recorder_open(&recorder, to->path, &live->recording, capture_budget_left(live, budget),
+			   error))
 		return recorder.writer.out.error == EPIPE;
 	ok = live_start(live, recorder_sink(&recorder), error) &&
 	     data_writer_commit(&recorder.writer, error);
@@ -91,12 +93,13 @@ static int record_main(int argc, char **argv)
 	target_settle(&command_record, &target,
 		      options_parse(&command_record, argc, argv, groups, OPTIONS_FIRST));
 	sampling.data_maps = sampling.call_graph == CALL_GRAPH_DWARF;
-	request = capture_describe(&command_record, &target, &sampling, memory_budget(budget));
+	budget = memory_budget(budget);
+	request = capture_describe(&command_record, &target, &sampling, budget);
 	request.divert_output = !strcmp(to.path, "-");
 	if (request.divert_output && isatty(STDOUT_FILENO))
 		usage_error(&command_record,
 			    "-o - would write binary data to the terminal; pipe it");
-	ok = live_open(&live, &request, &error) && record_to(&live, &to, &error);
+	ok = live_open(&live, &request, &error) && record_to(&live, &to, budget, &error);
 	live_close(&live);
 	recording_free(&live.recording);
 	return capture_status(live.request.target, &live.workload, ok ? NULL : &error);

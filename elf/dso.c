@@ -41,16 +41,25 @@ void dsos_init(struct dsos *dsos, const struct search_paths *paths)
 	*dsos = (struct dsos){ .paths = *paths };
 }
 
+void dsos_release(struct dsos *dsos, struct dso *dso)
+{
+	if (dso->identity.kind == DSO_FILE && dso->held.data) {
+		file_unmap(dso->held);
+		dsos->held_count--;
+		dsos->held_bytes -= dso->held.size;
+		dso->held = (struct span){ 0 };
+	}
+	if (dso->map_fd >= 0) {
+		close(dso->map_fd);
+		dsos->fd_count--;
+		dso->map_fd = -1;
+	}
+}
+
 void dsos_free(struct dsos *dsos)
 {
-	for (uint32_t i = 0; i < dsos->all.count; i++) {
-		struct dso *dso = dsos_at(dsos, i);
-
-		if (dso->identity.kind == DSO_FILE)
-			file_unmap(dso->held);
-		if (dso->map_fd >= 0)
-			close(dso->map_fd);
-	}
+	for (uint32_t i = 0; i < dsos->all.count; i++)
+		dsos_release(dsos, dsos_at(dsos, i));
 	array_free(&dsos->all);
 	arena_free(&dsos->arena);
 }
@@ -86,11 +95,20 @@ static const char *short_name(struct arena *arena, const char *path,
 	return arena_string(arena, text);
 }
 
+bool dsos_are_full(const struct dsos *dsos)
+{
+	return dsos->limit && dsos->arena.size > dsos->limit;
+}
+
 struct dso *dsos_add(struct dsos *dsos, const char *path, const struct dso_identity *identity)
 {
-	struct dso *dso = arena_alloc(&dsos->arena, sizeof(*dso));
-	struct path_key key = { arena_string(&dsos->arena, path), identity };
+	struct path_key key = { NULL, identity };
+	struct dso *dso;
 
+	if ((identity->kind == DSO_FILE || identity->kind == DSO_JIT) && dsos_are_full(dsos))
+		return NULL;
+	dso = arena_alloc(&dsos->arena, sizeof(*dso));
+	key.path = arena_string(&dsos->arena, path);
 	if (!dso || !key.path)
 		return NULL;
 	*dso = (struct dso){ .older = dsos_find(dsos, path, identity),

@@ -21,6 +21,16 @@ enum dso_problem {
 	PROBLEM_HIDDEN, /* the kernel hides its addresses */
 	PROBLEM_NO_ANCHOR, /* where the kernel lay is unknown */
 	PROBLEM_NO_MEMORY,
+	PROBLEM_OVER_BUDGET, /* it stands for the files that there was no room to tell apart */
+};
+
+/* How a live capture stands to a DSO's file. */
+enum dso_use {
+	USE_NONE,
+	USE_FRESH, /* an address has fallen in it since the last round */
+	USE_QUIET, /* none has, but we may have it open */
+	USE_LEAVING, /* nothing maps it; its names are being looked up */
+	USE_OVER, /* it has been let go, and all its addresses have what names they can get */
 };
 
 struct dso {
@@ -45,6 +55,11 @@ struct dso {
 	struct span held; /* its contents, kept because the file may go away */
 	int map_fd; /* a JIT's perf map, kept for the same reason, or -1 */
 	uint64_t process_started; /* of a JIT, by the wall clock; 0 if unknown */
+	enum dso_use use;
+	uint32_t mapper; /* a task that was last seen to map it, */
+	uint64_t mapper_address; /* and where */
+	uint64_t check_due; /* when to see whether anything still does */
+	bool is_recent; /* it was used since the last such check */
 };
 
 /* Where to look for files, as the user said. NULL where nothing was said. */
@@ -74,6 +89,7 @@ struct dsos {
 	bool shows_progress;
 	uint32_t held_count, fd_count;
 	uint64_t held_bytes;
+	size_t limit; /* on the arena, past which no file or JIT is added; 0 for none */
 };
 
 void dsos_init(struct dsos *dsos, const struct search_paths *paths);
@@ -81,11 +97,17 @@ void dsos_free(struct dsos *dsos);
 
 struct dso *dsos_at(const struct dsos *dsos, uint32_t number);
 
+/* Unmaps and closes what is held of it. */
+void dsos_release(struct dsos *dsos, struct dso *dso);
+
 /* The latest DSO that differs at most in device and generation; `older` leads to the others. */
 struct dso *dsos_find(const struct dsos *dsos, const char *path,
 		      const struct dso_identity *identity);
 
-/* Adds a DSO even if one like it is there. NULL without memory. */
+/* True if the limit has been reached. */
+bool dsos_are_full(const struct dsos *dsos);
+
+/* Adds a DSO even if one like it is there. NULL without memory, or past the limit. */
 struct dso *dsos_add(struct dsos *dsos, const char *path, const struct dso_identity *identity);
 
 /* The DSO that IDENTITY describes, added if it is new. NULL without memory. */

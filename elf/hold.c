@@ -95,26 +95,33 @@ static bool written_since(uint64_t modified, uint64_t time)
 	return time && modified > time && modified <= clock_ns(CLOCK_REALTIME);
 }
 
-static void read_file(struct dsos *dsos, struct dso *dso, int fd, uint64_t size, bool keep)
+/* False, with nothing done, if DSO has been read before and this is another build. */
+static bool read_file(struct dsos *dsos, struct dso *dso, int fd, uint64_t size, bool keep)
 {
 	struct span mapping = file_map(fd, size);
 	struct image image;
+	bool same;
 
 	if (!image_open(&image, mapping)) {
 		dso->problem = mapping.data || !size ? problem_of_errno() : PROBLEM_NONE;
 		file_unmap(mapping);
-		return;
+		return true;
 	}
-	dso->build_id = image.build_id;
+	same = !dso->use || (build_id_equal(&dso->build_id, &image.build_id) &&
+			     (!dso->code_hash || dso->code_hash == image_code_hash(&image)));
+	if (same)
+		dso->build_id = image.build_id;
 	image_close(&image);
-	if (!keep || dsos->held_count == HELD_LIMIT || dsos->held_bytes + size > HELD_BYTES_LIMIT) {
+	if (!same || !keep || dsos->held_count == HELD_LIMIT ||
+	    dsos->held_bytes + size > HELD_BYTES_LIMIT) {
 		file_unmap(mapping);
-		return;
+		return same;
 	}
 	file_release_pages(mapping);
 	dso->held = mapping;
 	dsos->held_count++;
 	dsos->held_bytes += size;
+	return true;
 }
 
 static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *identity,
@@ -128,12 +135,16 @@ static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *
 		if (!dso->modified || dso->real_device != status->st_dev)
 			continue;
 		if (dso->modified == modified && dso_generations_fit(&dso->identity, identity)) {
+			if (dso->use == USE_OVER &&
+			    !read_file(dsos, dso, fd, (uint64_t)status->st_size, sighting->keep))
+				break;
 			/* /proc does not give it, and is_held() needs it. */
 			dso->identity.generation |= identity->generation;
 			return dso;
 		}
 		/* A file that we hold keeps its inode, so this one was overwritten in place. */
-		dso->problem = PROBLEM_CHANGED;
+		if (dso->use != USE_OVER)
+			dso->problem = PROBLEM_CHANGED;
 		break;
 	}
 	dso = dsos_add(dsos, sighting->path, identity);
@@ -145,6 +156,13 @@ static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *
 	return dso;
 }
 
+/* Once a file has been let go, only the generation shows that its inode is still its own. */
+static bool owns_inode(const struct dso *dso, const struct dso_identity *identity)
+{
+	return dso->held.data || (dso->use && dso->build_id.size && identity->generation &&
+				  identity->generation == dso->identity.generation);
+}
+
 /* The file is out of reach now, but an earlier process may have led us to it. */
 static struct dso *recall_file(struct dsos *dsos, const struct dso_identity *identity,
 			       const struct sighting *sighting, enum dso_problem problem)
@@ -154,7 +172,7 @@ static struct dso *recall_file(struct dsos *dsos, const struct dso_identity *ide
 	for (dso = dsos_find(dsos, sighting->path, identity); dso; dso = dso->older)
 		if (dso->identity.device == identity->device &&
 		    dso_generations_fit(&dso->identity, identity) &&
-		    (!dso->modified || (dso->held.data && problem != PROBLEM_CHANGED &&
+		    (!dso->modified || (owns_inode(dso, identity) && problem != PROBLEM_CHANGED &&
 					!written_since(dso->modified, sighting->mapped_at))))
 			return dso;
 	dso = dsos_add(dsos, sighting->path, identity);

@@ -24,12 +24,18 @@ static bool insert_copy(struct maps *maps, struct map_pool *pool, const struct m
 	else if (pool->arena.size > POOL_LIMIT || !(map = arena_alloc(&pool->arena, sizeof(*map))))
 		return false;
 	*map = *model;
+	map->misses = 0;
+	if (map->file)
+		map->file->users++;
+	pool->used++;
 	tree_insert(&maps->root, &map->node, &map->start, compare_address);
 	return true;
 }
 
 static void release(struct map_pool *pool, struct tree_node *node)
 {
+	mapped_files_drop(&pool->files, CONTAINER_OF(node, struct map, node)->file);
+	pool->used--;
 	node->child[0] = pool->unused;
 	pool->unused = node;
 }
@@ -43,27 +49,37 @@ struct map *maps_find(struct maps *maps, uint64_t address)
 	return maps->last_found;
 }
 
+struct map *maps_next(const struct maps *maps, uint64_t address)
+{
+	return (struct map *)tree_first_from(maps->root, &address, compare_address);
+}
+
+size_t map_pool_size(const struct map_pool *pool)
+{
+	return pool->used * sizeof(struct map) + pool->files.size;
+}
+
 void maps_erase(struct maps *maps, struct map_pool *pool, uint64_t start, uint64_t end)
 {
 	struct map *map;
 
 	maps->last_found = NULL;
-	while (start < end &&
-	       (map = (struct map *)tree_first_from(maps->root, &start, compare_address)) &&
-	       map->start < end) {
+	while (start < end && (map = maps_next(maps, start)) && map->start < end) {
 		struct map tail = *map;
+		bool keeps_head = map->start < start;
 
-		if (map->start < start) {
+		if (keeps_head)
 			map->end = start;
-		} else {
+		else
 			tree_remove(&maps->root, &tail.start, compare_address);
-			release(pool, &map->node);
-		}
 		if (tail.end > end) {
 			tail.offset += end - tail.start;
 			tail.start = end;
 			insert_copy(maps, pool, &tail);
 		}
+		/* Only now, as it may be the last user of the tail's file. */
+		if (!keeps_head)
+			release(pool, &map->node);
 	}
 }
 
@@ -71,8 +87,7 @@ void maps_erase_older(struct maps *maps, struct map_pool *pool, uint64_t time)
 {
 	uint64_t from = 0;
 
-	for (struct map *map;
-	     (map = (struct map *)tree_first_from(maps->root, &from, compare_address));) {
+	for (struct map *map; (map = maps_next(maps, from));) {
 		from = map->end;
 		if (map->time < time)
 			maps_erase(maps, pool, map->start, map->end);

@@ -12,21 +12,6 @@ static int compare_tid(const void *key, const struct tree_node *node)
 	return COMPARE(*(const uint32_t *)key, CONST_CONTAINER_OF(node, struct task, node)->tid);
 }
 
-static int compare_file(const void *key, const struct tree_node *node)
-{
-	const struct mapped_file *a = key, *b = CONST_CONTAINER_OF(node, struct mapped_file, node);
-	int order = dso_identity_compare(&a->identity, &b->identity);
-
-	/* Whether files that differ only in these are one is for the consumer to judge. */
-	if (!order)
-		order = COMPARE(a->identity.device, b->identity.device);
-	if (!order)
-		order = COMPARE(a->identity.generation, b->identity.generation);
-	if (!order)
-		order = COMPARE(a->identity.build_id.size, b->identity.build_id.size);
-	return order ? order : strcmp(a->path, b->path);
-}
-
 void tasks_init(struct tasks *tasks, struct strings *names)
 {
 	*tasks = (struct tasks){ .names = names };
@@ -34,6 +19,7 @@ void tasks_init(struct tasks *tasks, struct strings *names)
 
 void tasks_free(struct tasks *tasks)
 {
+	mapped_files_free(&tasks->pool.files);
 	arena_free(&tasks->pool.arena);
 	arena_free(&tasks->arena);
 }
@@ -45,6 +31,13 @@ static struct task *find_task(struct tasks *tasks, uint32_t tid)
 	if (!*last || (*last)->tid != tid)
 		*last = (struct task *)tree_find(tasks->by_tid, &tid, compare_tid);
 	return *last;
+}
+
+struct task *tasks_next(const struct tasks *tasks, uint32_t after)
+{
+	uint32_t tid = after + 1;
+
+	return tid ? (struct task *)tree_first_from(tasks->by_tid, &tid, compare_tid) : NULL;
 }
 
 static void unmark_exit(struct tasks *tasks, struct task *task)
@@ -191,20 +184,12 @@ static enum dso_kind kind_of(const char *path)
 static void add_map(struct tasks *tasks, struct maps *maps, struct map *map,
 		    const struct mapped_file *model)
 {
-	map->file = (struct mapped_file *)tree_find(tasks->files, model, compare_file);
-	if (!map->file) {
-		const char *path = arena_string(&tasks->arena, model->path);
-
-		map->file = path ? arena_alloc(&tasks->arena, sizeof(*map->file)) : NULL;
-		if (!map->file) {
-			maps_erase(maps, &tasks->pool, map->start, map->end);
-			return;
-		}
-		*map->file = *model;
-		map->file->path = path;
-		tree_insert(&tasks->files, &map->file->node, model, compare_file);
-	}
-	maps_add(maps, &tasks->pool, map);
+	map->file = mapped_files_take(&tasks->pool.files, model);
+	if (map->file)
+		maps_add(maps, &tasks->pool, map);
+	else
+		maps_erase(maps, &tasks->pool, map->start, map->end);
+	mapped_files_drop(&tasks->pool.files, map->file);
 }
 
 static void inherit_maps(struct tasks *tasks, struct maps *maps, const struct tree_node *node)
@@ -220,12 +205,9 @@ static void inherit_maps(struct tasks *tasks, struct maps *maps, const struct tr
 
 void tasks_inherit(struct tasks *tasks, struct tasks *old, uint64_t read_until)
 {
-	const struct task *from;
-
 	inherit_maps(tasks, &tasks->kernel, old->kernel.root);
-	for (uint32_t tid = 1;
-	     tid && (from = (struct task *)tree_first_from(old->by_tid, &tid, compare_tid));
-	     tid = from->tid + 1) {
+	for (const struct task *from = tasks_next(old, 0); from;
+	     from = tasks_next(old, from->tid)) {
 		const struct process *process = from->process;
 		struct task *task, *leader = find_task(old, process->pid);
 

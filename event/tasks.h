@@ -13,19 +13,12 @@ enum {
 	EXITS_KEPT = 256
 };
 
-/* A file that some task mapped. Two files with one path differ by their identity. */
-struct mapped_file {
-	struct tree_node node;
-	const char *path;
-	struct dso_identity identity;
-	uint32_t object; /* for the consumer, as in a map */
-};
-
 struct process {
 	struct process *next_unused;
 	struct maps maps;
 	uint64_t started; /* its fork or last exec; 0 if before the capture */
 	uint64_t renamed; /* when it got a name, if that may have been an unmarked exec */
+	uint64_t audited; /* when its maps were last compared with /proc */
 	uint32_t pid;
 	uint32_t threads; /* tasks that point here */
 };
@@ -41,7 +34,7 @@ struct task {
 
 struct tasks {
 	struct strings *names;
-	struct tree_node *by_tid, *files;
+	struct tree_node *by_tid;
 	struct maps kernel; /* modules and generated code; the kernel's own image is not here */
 	struct map_pool pool;
 	struct arena arena;
@@ -63,6 +56,9 @@ void tasks_update(struct tasks *tasks, const struct record *record);
  * the files that they map. Those that have exited keep just their names.
  */
 void tasks_inherit(struct tasks *tasks, struct tasks *old, uint64_t read_until);
+
+/* The task with the lowest number above AFTER, or NULL. */
+struct task *tasks_next(const struct tasks *tasks, uint32_t after);
 
 /* The task that a record is about, added if it is new. NULL without memory. */
 struct task *tasks_get(struct tasks *tasks, uint32_t pid, uint32_t tid);

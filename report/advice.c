@@ -41,6 +41,8 @@ static const char *remedy(const struct dso *dso)
 {
 	if (dso->problem == PROBLEM_NO_MEMORY)
 		return shortage_tell(SHORTAGE_MEMORY);
+	if (dso->problem == PROBLEM_OVER_BUDGET)
+		return "more files ran than the budget has room for; raise --max-memory";
 	if (dso->file_problem)
 		return module_remedy(dso);
 	if (dso_is_kernel(dso))

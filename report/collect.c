@@ -9,6 +9,7 @@
 #include "report/off_cpu.h"
 #include "report/prune.h"
 #include "report/unsampled.h"
+#include "report/upkeep.h"
 
 /* The rest of the budget is for tasks, maps and names, and for making the result. */
 enum {
@@ -24,8 +25,11 @@ static bool begin_counts(struct collector *collector, struct recording *recordin
 				     .session = &collector->session,
 				     .needs_addresses = view_needs_addresses(collector->view) };
 	collector->session = (struct session){ 0 };
-	return profile_init(&collector->profile, collector->budget / 100 * COUNTS_PERCENT) &&
-	       session_init(&collector->session, recording, &collector->profile.strings, paths);
+	if (!profile_init(&collector->profile, collector->budget / 100 * COUNTS_PERCENT) ||
+	    !session_init(&collector->session, recording, &collector->profile.strings, paths))
+		return false;
+	session_limit(&collector->session, collector->budget);
+	return true;
 }
 
 static void free_counts(struct collector *collector)
@@ -186,6 +190,26 @@ static void take_loss(struct collector *collector, const struct record *record)
 				   session_lost(session) - before);
 }
 
+/* A file that is let go may never be seen again, so its addresses are named first. */
+static void end_round(struct collector *collector)
+{
+	struct session *session = &collector->session;
+	bool has_stacks = false;
+
+	aggregator_step(&collector->aggregator);
+	if (!upkeep_round(session))
+		return;
+	while (aggregator_step(&collector->aggregator))
+		;
+	for (uint32_t i = 0; i < session->recording->events.count; i++)
+		has_stacks |= (recording_event(session->recording, i)->attr.sample_type &
+			       SAMPLE_CALLCHAIN) != 0;
+	session_complete(session);
+	names_attach_leaving(&collector->profile, &session->dsos,
+			     view_detail(collector->view, has_stacks));
+	upkeep_let_go(session);
+}
+
 static bool take_record(void *context, const struct record *record)
 {
 	struct collector *collector = context;
@@ -203,7 +227,7 @@ static bool take_record(void *context, const struct record *record)
 	else if (record->type == RECORD_LOST || record->type == RECORD_LOST_SAMPLES)
 		take_loss(collector, record);
 	else if (record->type == RECORD_ROUND)
-		aggregator_step(&collector->aggregator);
+		end_round(collector);
 	else
 		session_update(&collector->session, record);
 	return true;

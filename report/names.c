@@ -19,6 +19,7 @@ struct naming {
 	struct dsos *dsos;
 	struct progress progress;
 	uint32_t answered;
+	bool only_leaving; /* of the DSOs */
 };
 
 static void identify(struct profile *profile, struct dsos *dsos, struct dso *dso,
@@ -153,14 +154,33 @@ static void attach_lines(void *context, const struct query *query,
 	profile_location(profile, query->tag)->frame = located.frame;
 }
 
+static bool is_due(const struct naming *naming, const struct location *location)
+{
+	enum dso_use use = dsos_at(naming->dsos, location->object)->use;
+
+	return naming->only_leaving ? use == USE_LEAVING : use != USE_OVER;
+}
+
+/* It got them when its file was let go for the first time. */
+static bool has_lines(const struct profile *profile, const struct location *location)
+{
+	const struct frame *frame =
+		location->frame ? profile_frame(profile, location->frame) : NULL;
+
+	return frame && (frame->source || frame->outer);
+}
+
 static void look_up_symbols(struct naming *naming, struct array *queries, uint32_t first)
 {
 	struct lookup_sink sink = { attach_symbol, naming };
 
 	queries->count = 0;
-	for (uint32_t i = first; i < naming->profile->locations.count; i++)
-		if (!profile_location(naming->profile, i)->frame)
+	for (uint32_t i = first; i < naming->profile->locations.count; i++) {
+		const struct location *location = profile_location(naming->profile, i);
+
+		if (!location->frame && is_due(naming, location))
 			ask(queries, naming->profile, i);
+	}
 	lookup(naming->dsos, queries->items, queries->count, &sink);
 }
 
@@ -170,23 +190,31 @@ static void look_up_lines(struct naming *naming, struct array *queries, uint32_t
 	struct line_sink sink = { profile->detail & DETAIL_INLINES, attach_lines, naming };
 
 	queries->count = 0;
-	for (uint32_t i = first; i < profile->locations.count; i++)
-		if (profile_location(profile, i)->grain == GRAIN_ADDRESS)
+	for (uint32_t i = first; i < profile->locations.count; i++) {
+		const struct location *location = profile_location(profile, i);
+
+		if (location->grain == GRAIN_ADDRESS && is_due(naming, location) &&
+		    !has_lines(profile, location))
 			ask(queries, profile, i);
+	}
 	lookup_lines(naming->dsos, queries->items, queries->count, &sink);
 	progress_end(&naming->progress);
 	for (uint32_t i = 0; i < profile->objects.count; i++)
 		profile_object(profile, i)->has_dwarf |= dsos_at(naming->dsos, i)->has_dwarf;
 }
 
-bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, uint32_t detail)
+static bool attach(struct profile *profile, struct dsos *dsos, uint32_t first, uint32_t detail,
+		   bool only_leaving)
 {
-	struct naming naming = {
-		profile, dsos, { .step = dsos->shows_progress ? "finding lines" : NULL }, 0
-	};
+	struct naming naming = { profile,
+				 dsos,
+				 { .step = dsos->shows_progress ? "finding lines" : NULL },
+				 0,
+				 only_leaving };
 	struct array queries = { 0 };
 	bool ok = describe_objects(profile, dsos, detail) &&
-		  array_reserve(&queries, profile->locations.count - first, sizeof(struct query));
+		  (only_leaving ||
+		   array_reserve(&queries, profile->locations.count - first, sizeof(struct query)));
 
 	profile->detail = detail;
 	if (ok && (detail & DETAIL_SYMBOLS))
@@ -197,6 +225,31 @@ bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, ui
 		look_up_symbols(&naming, &queries, first);
 	array_free(&queries);
 	return ok;
+}
+
+bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, uint32_t detail)
+{
+	return attach(profile, dsos, first, detail, false);
+}
+
+void names_attach_leaving(struct profile *profile, struct dsos *dsos, uint32_t detail)
+{
+	attach(profile, dsos, MARKER_COUNT, detail, true);
+}
+
+/* For a location that has its name already. Its line and inlined calls go. */
+static void widen_named(struct profile *profile, struct location *location)
+{
+	const struct frame *frame = profile_frame(profile, location->frame);
+	struct location wide = { 0, location->object, GRAIN_FUNCTION, 0 };
+	struct function function;
+
+	while (frame->outer)
+		frame = profile_frame(profile, frame->outer);
+	function = *profile_function(profile, frame->function);
+	wide.offset = function.start;
+	if (function.start && profile_add_frame(profile, &wide, &function, NULL))
+		*location = wide;
 }
 
 static void move_to_start(void *profile, const struct query *query,
@@ -215,12 +268,15 @@ bool names_merge_functions(struct profile *profile, struct dsos *dsos, bool in_k
 	struct array queries = { 0 };
 
 	for (uint32_t i = MARKER_COUNT; i < profile->locations.count; i++) {
-		const struct location *location = profile_location(profile, i);
+		struct location *location = profile_location(profile, i);
 		const struct dso *dso = dsos_at(dsos, location->object);
 
-		if (location->grain == GRAIN_ADDRESS &&
-		    (in_kernel ? dso_is_kernel(dso) : dso->identity.kind == DSO_FILE) &&
-		    !ask(&queries, profile, i))
+		if (location->grain != GRAIN_ADDRESS ||
+		    !(in_kernel ? dso_is_kernel(dso) : dso->identity.kind == DSO_FILE))
+			continue;
+		if (location->frame)
+			widen_named(profile, location);
+		else if (dso->use != USE_OVER && !ask(&queries, profile, i))
 			break;
 	}
 	lookup(dsos, queries.items, queries.count, &sink);

@@ -11,6 +11,9 @@
  */
 bool names_attach(struct profile *profile, struct dsos *dsos, uint32_t first, uint32_t detail);
 
+/* The same in the middle of a capture, for the DSOs that are about to be let go. */
+void names_attach_leaving(struct profile *profile, struct dsos *dsos, uint32_t detail);
+
 /* Merges the locations of each user function, or each kernel one. False without memory. */
 bool names_merge_functions(struct profile *profile, struct dsos *dsos, bool in_kernel);
 

@@ -1,9 +1,11 @@
 #include "report/recorder.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 #include "base/text.h"
 #include "elf/locate.h"
+#include "report/upkeep.h"
 
 /* Tells a reader where the kernel lies, by the address of one of its symbols. */
 static void add_kernel(struct recorder *recorder)
@@ -34,7 +36,7 @@ static void free_session(struct recorder *recorder)
 }
 
 bool recorder_open(struct recorder *recorder, const char *path, struct recording *recording,
-		   struct error *error)
+		   uint64_t budget, struct error *error)
 {
 	*recorder = (struct recorder){ 0 };
 	if (!(session_init(&recorder->session, recording, &recorder->names,
@@ -45,6 +47,10 @@ bool recorder_open(struct recorder *recorder, const char *path, struct recording
 		return false;
 	}
 	recorder->session.keep_files = recording->stores_chains;
+	session_limit(&recorder->session, budget);
+	/* Nothing that is written refers to a DSO, so we can forget them rather than refuse one. */
+	recorder->files_limit = recorder->session.dsos.limit;
+	recorder->session.dsos.limit = 0;
 	session_complete(&recorder->session);
 	add_kernel(recorder);
 	return true;
@@ -71,13 +77,15 @@ static void identify(struct session *session, struct record *record)
 
 static bool add_mapping(struct recorder *recorder, struct record record)
 {
+	struct recording *recording = recorder->session.recording;
 	struct build_id *id = &record.mapping.identity.build_id;
 	enum cpu_mode mode = record.misc & MODE_MASK;
 
 	if (mode == MODE_USER && !id->size && !(record.misc & MISC_MMAP_DATA))
 		identify(&recorder->session, &record);
-	if (id->size)
-		recording_add_file(recorder->session.recording, record.mapping.path, mode, id);
+	/* The table only repeats the records' IDs, for older readers. */
+	if (id->size && recording->paths.arena.size < recorder->files_limit)
+		recording_add_file(recording, record.mapping.path, mode, id);
 	return data_writer_add(&recorder->writer, &record);
 }
 
@@ -100,6 +108,13 @@ static bool take_record(void *context, const struct record *record)
 
 	recorder->samples += record->type == RECORD_SAMPLE;
 	session_update(&recorder->session, record);
+	if (record->type == RECORD_ROUND && upkeep_round(&recorder->session))
+		upkeep_let_go(&recorder->session);
+	if (recorder->session.dsos.arena.size > recorder->files_limit &&
+	    !session_forget_files(&recorder->session)) {
+		recorder->writer.out.error = ENOMEM;
+		return false;
+	}
 	if (record->type == RECORD_MMAP || record->type == RECORD_MMAP2)
 		return add_mapping(recorder, *record);
 	if (record->type == RECORD_SAMPLE && recorder->session.recording->stores_chains)

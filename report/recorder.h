@@ -11,12 +11,13 @@ struct recorder {
 	struct data_writer writer;
 	struct stack stack;
 	struct bytes chain;
+	size_t files_limit; /* in bytes, on what is remembered of them */
 	uint64_t samples;
 };
 
 /* Copies of the stack are unwound if the recording `stores_chains`. On success, closing is due. */
 bool recorder_open(struct recorder *recorder, const char *path, struct recording *recording,
-		   struct error *error);
+		   uint64_t budget, struct error *error);
 
 struct record_sink recorder_sink(struct recorder *recorder);
 

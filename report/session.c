@@ -12,6 +12,19 @@
 
 #define DELETED " (deleted)"
 
+/* Of the budget. A DSO has an object in the profile too, which is about half its size. */
+enum {
+	MAPS_PART = 10,
+	DSOS_PART = 8,
+	UNWINDER_PART = 8
+};
+
+static bool add_first_objects(struct dsos *dsos)
+{
+	return dsos_add(dsos, "[unknown]", &(struct dso_identity){ .kind = DSO_UNKNOWN }) &&
+	       dsos_add(dsos, KERNEL_MAP_NAME, &(struct dso_identity){ .kind = DSO_KERNEL });
+}
+
 bool session_init(struct session *session, struct recording *recording, struct strings *names,
 		  const struct search_paths *paths)
 {
@@ -19,10 +32,40 @@ bool session_init(struct session *session, struct recording *recording, struct s
 	tasks_init(&session->tasks, names);
 	dsos_init(&session->dsos, paths);
 	text_format(session->dsos.origin.anchor, sizeof(session->dsos.origin.anchor), "_text");
-	return dsos_add(&session->dsos, "[unknown]",
-			&(struct dso_identity){ .kind = DSO_UNKNOWN }) &&
-	       dsos_add(&session->dsos, KERNEL_MAP_NAME,
-			&(struct dso_identity){ .kind = DSO_KERNEL });
+	return add_first_objects(&session->dsos);
+}
+
+void session_limit(struct session *session, uint64_t budget)
+{
+	size_t bytes = (size_t)MIN(budget, SIZE_MAX);
+
+	unwinder_limit(&session->unwinder, bytes / UNWINDER_PART);
+	session->maps_limit = bytes / MAPS_PART;
+	/* A recording on disk has an end, which bounds its files. */
+	if (session->recording->live)
+		session->dsos.limit = bytes / DSOS_PART;
+}
+
+static void forget_objects(const struct maps *maps)
+{
+	for (struct map *map = maps_next(maps, 0); map; map = maps_next(maps, map->end))
+		map->object = 0;
+}
+
+bool session_forget_files(struct session *session)
+{
+	struct dsos old = session->dsos;
+
+	unwinder_free(&session->unwinder);
+	dsos_init(&session->dsos, &old.paths);
+	session->dsos.origin = old.origin;
+	session->dsos.limit = old.limit;
+	dsos_free(&old);
+	forget_objects(&session->tasks.kernel);
+	for (const struct task *task = tasks_next(&session->tasks, 0); task;
+	     task = tasks_next(&session->tasks, task->tid))
+		forget_objects(&task->process->maps);
+	return add_first_objects(&session->dsos);
 }
 
 void session_free(struct session *session)
@@ -165,21 +208,45 @@ static struct dso *resolve(struct session *session, const struct process *proces
 	return dso;
 }
 
-struct dso *session_dso(struct session *session, const struct process *process, struct map *map)
+static struct dso *other_files(struct dsos *dsos)
 {
-	struct dso *dso;
+	struct dso *dso =
+		dsos_get(dsos, "[other files]", &(struct dso_identity){ .kind = DSO_UNKNOWN });
 
-	if (map->object || (map->object = map->file->object))
-		return dsos_at(&session->dsos, map->object);
-	dso = resolve(session, process, map);
+	if (dso)
+		dso->problem = PROBLEM_OVER_BUDGET;
+	return dso;
+}
+
+static struct dso *attach_dso(struct session *session, const struct process *process,
+			      struct map *map)
+{
+	struct dso *dso = resolve(session, process, map);
+
+	if (!dso && dsos_are_full(&session->dsos))
+		dso = other_files(&session->dsos);
 	if (!dso)
 		return dsos_at(&session->dsos, OBJECT_UNKNOWN);
-	if (process)
-		dso->pid = process->pid;
+	if (process) {
+		dso->pid = dso->mapper = process->pid;
+		dso->mapper_address = map->start;
+	}
 	map->object = dso->number;
 	/* Live, each mapping is looked at anew, as the file may have been overwritten since. */
 	if (!session->recording->live && dso->identity.kind != DSO_JIT)
 		map->file->object = dso->number;
+	return dso;
+}
+
+struct dso *session_dso(struct session *session, const struct process *process, struct map *map)
+{
+	struct dso *dso = NULL;
+
+	if (map->object || (map->object = map->file->object))
+		dso = dsos_at(&session->dsos, map->object);
+	if (!dso || dso->use == USE_OVER)
+		dso = attach_dso(session, process, map);
+	dso->use = USE_FRESH;
 	return dso;
 }
 

@@ -17,12 +17,20 @@ struct session {
 	bool began; /* the origin has been taken from the recording */
 	uint64_t lost_in_ring, lost_as_summed, lost_by_pmu;
 	uint64_t throttles;
+	size_t maps_limit, maps_left; /* bytes: their part of the budget, and what an audit left */
+	uint64_t audit_began; /* 0 unless one is under way */
 };
 
 /* Command names go into NAMES. session_free() is due even on failure. */
 bool session_init(struct session *session, struct recording *recording, struct strings *names,
 		  const struct search_paths *paths);
 void session_free(struct session *session);
+
+/* Gives maps, DSOs and the unwinder their parts of BUDGET. */
+void session_limit(struct session *session, uint64_t budget);
+
+/* Starts again with no DSOs but the first two, for a caller that keeps none of their numbers. */
+bool session_forget_files(struct session *session);
 
 /* Takes note of any record. */
 void session_update(struct session *session, const struct record *record);

@@ -8,6 +8,7 @@
 
 enum {
 	CACHE_BITS = 15,
+	LEAST_CACHE_BITS = 12,
 	FINDING_LIMIT = 1024, /* different ones; most functions share theirs with many others */
 	OPEN_LIMIT = 96 /* files; at this many, all are closed and opened again as needed */
 };
@@ -23,6 +24,18 @@ struct cached_rule {
 	uint32_t finding; /* its number */
 };
 
+static size_t cache_slots(const struct unwinder *unwinder)
+{
+	return (size_t)1 << (CACHE_BITS - unwinder->cache_shift);
+}
+
+void unwinder_limit(struct unwinder *unwinder, size_t bytes)
+{
+	while (unwinder->cache_shift < CACHE_BITS - LEAST_CACHE_BITS &&
+	       cache_slots(unwinder) * sizeof(struct cached_rule) > bytes)
+		unwinder->cache_shift++;
+}
+
 void unwinder_free(struct unwinder *unwinder)
 {
 	struct tables **all = unwinder->tables.items;
@@ -35,7 +48,22 @@ void unwinder_free(struct unwinder *unwinder)
 	array_free(&unwinder->tables);
 	table_free(&unwinder->findings);
 	free(unwinder->cache);
-	*unwinder = (struct unwinder){ 0 };
+	*unwinder = (struct unwinder){ .cache_shift = unwinder->cache_shift };
+}
+
+void unwinder_forget(struct unwinder *unwinder, uint32_t object)
+{
+	struct tables **all = unwinder->tables.items;
+
+	if (object >= unwinder->tables.count || !all[object])
+		return;
+	tables_close(all[object]);
+	free(all[object]);
+	all[object] = NULL;
+	unwinder->open_count--;
+	for (uint32_t i = 0; i < cache_slots(unwinder); i++)
+		if (unwinder->cache[i].key >> 2 == object)
+			unwinder->cache[i].key = 0;
 }
 
 /* NULL without memory. */
@@ -50,7 +78,7 @@ static struct tables *tables_of(struct unwinder *unwinder, const struct dsos *ds
 	if (!unwinder->cache) {
 		unwinder->findings = TABLE_OF_KEYS(struct prepared_finding);
 		unwinder->cache =
-			shortage_if_null(calloc(BIT(CACHE_BITS), sizeof(struct cached_rule)));
+			shortage_if_null(calloc(cache_slots(unwinder), sizeof(struct cached_rule)));
 	}
 	if (!unwinder->cache)
 		return NULL;
@@ -70,9 +98,12 @@ HOT_INLINE uint32_t key_of(uint32_t object, bool is_guess, bool is_return)
 	return object << 2 | is_guess << 1 | is_return;
 }
 
-HOT_INLINE struct cached_rule *slot_of(struct cached_rule *cache, uint32_t key, uint64_t offset)
+HOT_INLINE struct cached_rule *slot_of(const struct unwinder *unwinder, uint32_t key,
+				       uint64_t offset)
 {
-	return &cache[((uint32_t)offset + (key << 18)) * 0x9e3779b1 >> (32 - CACHE_BITS)];
+	uint32_t hash = ((uint32_t)offset + (key << 18)) * 0x9e3779b1;
+
+	return &unwinder->cache[hash >> (32 - CACHE_BITS + unwinder->cache_shift)];
 }
 
 static uint32_t look_up(struct unwinder *unwinder, struct tables *tables,
@@ -83,7 +114,7 @@ static uint32_t look_up(struct unwinder *unwinder, struct tables *tables,
 
 	if (unwinder->findings.count == FINDING_LIMIT) {
 		table_clear(&unwinder->findings);
-		memset(unwinder->cache, 0, sizeof(struct cached_rule) << CACHE_BITS);
+		memset(unwinder->cache, 0, cache_slots(unwinder) * sizeof(struct cached_rule));
 	}
 	memset(&prepared, 0, sizeof(prepared));
 	tables_find(tables, cursor->arch, (struct code_point){ offset, cursor->point.is_return },
@@ -99,7 +130,7 @@ static const struct finding *find(struct unwinder *unwinder, struct tables *tabl
 {
 	uint64_t offset = even_offset + cursor->point.address - unwind_address(cursor);
 	uint32_t key = key_of(tables->dso->number, cursor->is_guess, cursor->point.is_return);
-	struct cached_rule *cached = slot_of(unwinder->cache, key, offset);
+	struct cached_rule *cached = slot_of(unwinder, key, offset);
 
 	if (cached->key != key || cached->offset != offset) {
 		uint32_t number = look_up(unwinder, tables, cursor, offset);
@@ -152,7 +183,7 @@ uint32_t unwind_run(const struct unwinder *unwinder, struct cursor *cursor,
 		uintptr_t address = (uintptr_t)unwind_address(cursor);
 		uint64_t offset = cursor->point.address + region->shift;
 		uint32_t key = key_of(region->object, cursor->is_guess, true);
-		const struct cached_rule *cached = slot_of(unwinder->cache, key, offset);
+		const struct cached_rule *cached = slot_of(unwinder, key, offset);
 
 		if (address - first >= size || cached->key != key || cached->offset != offset ||
 		    !plain_apply(cursor, frames, stack, &findings[cached->finding].finding.rule,

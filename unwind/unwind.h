@@ -48,6 +48,7 @@ struct unwinder {
 	struct table findings; /* that the cache refers to */
 	struct array tables; /* of struct tables *, by DSO */
 	uint32_t open_count;
+	uint32_t cache_shift; /* the cache is this many times halved */
 	const char *machine; /* a kernel's name for it, */
 	const struct arch *kernel_arch; /* and what that stands for */
 };
@@ -72,6 +73,12 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
  */
 uint32_t unwind_run(const struct unwinder *unwinder, struct cursor *cursor,
 		    const struct region *region, uintptr_t *addresses, uint32_t room);
+
+/* Keeps the cache of an empty unwinder to about BYTES. */
+void unwinder_limit(struct unwinder *unwinder, size_t bytes);
+
+/* Closes the file of the DSO with this number, and forgets its rules. */
+void unwinder_forget(struct unwinder *unwinder, uint32_t object);
 
 /* The unwinder can be used again. */
 void unwinder_free(struct unwinder *unwinder);

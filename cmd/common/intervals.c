@@ -28,12 +28,14 @@ static bool show_window(struct intervals *intervals, uint64_t end)
 static bool open_window(struct intervals *intervals)
 {
 	struct collector *collector = intervals->collector;
+	const struct dsos *dsos = &collector->session.dsos;
 	uint64_t size = remembered_size(collector);
 	bool ok = collector_restart(collector);
 
-	if (!intervals->settled_size) {
+	if (!intervals->settled_size)
 		intervals->settled_size = size;
-	} else if (size > 2 * intervals->settled_size + LEAST_GROWTH) {
+	if (size > 2 * intervals->settled_size + LEAST_GROWTH ||
+	    dsos->arena.size > dsos->limit / 2) {
 		intervals->settled_size = 0;
 		ok = collector_renew(collector);
 	}

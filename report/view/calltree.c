@@ -24,14 +24,24 @@ HOT_INLINE uint16_t *cell_of(const struct calltree *tree, uint32_t hash)
 	return &tree->sketch[hash >> 8 & tree->sketch_mask];
 }
 
+static uint32_t hash_chain(uint32_t hash, const struct label *labels, uint32_t count,
+			   int32_t direction)
+{
+	for (uint32_t i = 0; i < count; i++)
+		hash = hash_on(hash, labels[(int32_t)i * direction]);
+	return hash;
+}
+
 static void sketch_chain(struct calltree *tree, uint32_t hash, const struct label *labels,
 			 uint32_t count, int32_t direction, uint64_t weight)
 {
 	uint32_t amount =
 		(uint32_t)((double)MIN(weight, tree->least) / (double)tree->least * SKETCH_FULL) +
 		1;
+	uint32_t first = tree->whole_chains ? count - 1 : 0;
 
-	for (uint32_t i = 0; i < count; i++) {
+	hash = hash_chain(hash, labels, first, direction);
+	for (uint32_t i = first; i < count; i++) {
 		uint16_t *cell;
 
 		hash = hash_on(hash, labels[(int32_t)i * direction]);
@@ -44,8 +54,10 @@ uint32_t calltree_extend(struct calltree *tree, uint32_t parent, struct label la
 			 uint64_t weight)
 {
 	struct branch key = { .parent = parent, .label = label };
-	uint32_t index = table_intern(&tree->branches, &key);
+	uint32_t index;
 
+	tree->is_full = tree->limit && tree->branches.count >= tree->limit;
+	index = tree->is_full ? TABLE_NONE : table_intern(&tree->branches, &key);
 	if (index == TABLE_NONE)
 		tree->failed = true;
 	else
@@ -64,11 +76,14 @@ uint32_t calltree_add(struct calltree *tree, uint32_t root, const struct label *
 		return TABLE_NONE;
 	}
 	branch = calltree_extend(tree, TABLE_NONE, top, weight);
+	if (tree->sketch && tree->whole_chains &&
+	    *cell_of(tree, hash_chain(hash, labels, count, direction)) < SKETCH_FULL)
+		return TABLE_NONE;
 	for (uint32_t i = 0; i < count && branch != TABLE_NONE; i++) {
 		struct label label = labels[(int32_t)i * direction];
 
 		hash = hash_on(hash, label);
-		if (tree->sketch && *cell_of(tree, hash) < SKETCH_FULL)
+		if (tree->sketch && !tree->whole_chains && *cell_of(tree, hash) < SKETCH_FULL)
 			return TABLE_NONE;
 		branch = calltree_extend(tree, branch, label, weight);
 	}

@@ -17,9 +17,12 @@ struct calltree {
 	uint32_t *order; /* the branches that were kept, by parent; roots come last */
 	uint32_t kept, roots; /* how many, and where the roots start */
 	uint64_t least;
+	uint32_t limit; /* on the branches; 0 for none */
 	uint16_t *sketch; /* for each hash of a chain, more than its weight */
 	uint32_t sketch_mask;
+	bool whole_chains; /* a chain counts only for chains that are the same to their end */
 	bool sketching, failed;
+	bool is_full; /* it has failed at its limit */
 };
 
 /* Makes the same calls to calltree_add() each time that it is called. */
@@ -28,6 +31,7 @@ typedef void calltree_feed(const void *context, struct calltree *tree);
 /*
  * Builds the trees and orders siblings with COMPARE, which is given two branches. SIZE is about
  * the number of chains. calltree_free() is due even on failure, which is for lack of memory.
+ * FEED may set `limit` and `whole_chains` before it adds anything.
  */
 bool calltree_build(struct calltree *tree, uint64_t least, uint32_t size, calltree_feed *feed,
 		    sort_compare *compare, const void *context);

@@ -1,6 +1,9 @@
 #include "report/format/text/row_trees.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "base/error.h"
 
 enum {
 	FIRST_MARGIN = 12,
@@ -8,12 +11,16 @@ enum {
 	/* Past this margin a level takes less room, so that deep trees still fit 80 columns. */
 	WIDE_MARGIN = 40,
 	NARROW_STEP = 2,
-	MARGIN_LIMIT = 256
+	MARGIN_LIMIT = 256,
+	/* Of the counts' budget, for each branch: with index and order, they take half as much. */
+	BUDGET_PER_BRANCH = 96,
+	LEAST_BRANCHES = 2 * STEP_LIMIT
 };
 
 struct feeding {
 	struct rows *rows;
 	bool caller_first;
+	bool *is_wanted; /* by row */
 };
 
 static struct label tree_label(const struct rows *rows, struct step step)
@@ -28,12 +35,12 @@ static struct label tree_label(const struct rows *rows, struct step step)
 	return label;
 }
 
-/* A flat chain is stored backwards and listed at its root, to be read by way of its parents. */
+/* A flat chain is stored from its outer end, which others share, and listed at its root. */
 static void add_chain(struct calltree *tree, const struct feeding *feeding, uint32_t row,
 		      const struct label *labels, uint32_t count, uint64_t weight)
 {
 	bool flat = feeding->rows->view->tree.shape == TREE_FLAT;
-	bool backwards = feeding->caller_first != flat;
+	bool backwards = feeding->caller_first || flat;
 	uint32_t last = calltree_add(tree, row, backwards ? labels + count - 1 : labels, count,
 				     backwards ? -1 : 1, weight);
 
@@ -56,7 +63,8 @@ static void feed_stack(struct calltree *tree, const struct feeding *feeding,
 	for (uint32_t i = 0; i < stack->visit_count; i++) {
 		struct row_visit visit = stack->visits[i];
 
-		if (rows_at(feeding->rows, visit.row)->total < tree->least)
+		if (!feeding->is_wanted[visit.row] ||
+		    rows_at(feeding->rows, visit.row)->total < tree->least)
 			continue;
 		if (visit.step && feeding->caller_first)
 			add_chain(tree, feeding, visit.row, labels, visit.step + 1, weight);
@@ -72,7 +80,10 @@ static void feed_profile(const void *context, struct calltree *tree)
 	const struct profile *profile = feeding->rows->profile;
 	struct visited_stack stack;
 
-	for (uint32_t i = 0; i < profile->counts.count; i++) {
+	tree->limit =
+		(uint32_t)MIN(MAX(profile->budget / BUDGET_PER_BRANCH, LEAST_BRANCHES), UINT32_MAX);
+	tree->whole_chains = feeding->rows->view->tree.shape == TREE_FLAT;
+	for (uint32_t i = 0; i < profile->counts.count && !tree->failed; i++) {
 		const struct count *count = profile_count_at(profile, i);
 
 		if (!count->is_correction &&
@@ -92,16 +103,64 @@ static int heaviest_first(const void *left, const void *right, const void *conte
 	return label_compare(feeding->rows->profile, a->label, b->label);
 }
 
-bool row_trees_build(struct calltree *tree, struct rows *rows)
+static bool is_caller_first(const struct rows *rows)
 {
 	const struct view *view = rows->view;
-	struct feeding feeding = { rows, view->tree.caller_first == YES };
-	uint64_t total = profile_event(rows->profile, rows->event)->weight;
 
-	if (view->tree.caller_first == UNSAID)
-		feeding.caller_first = view_has_children(view, rows->profile);
-	return calltree_build(tree, least_weight(total, view->tree.threshold),
-			      rows->profile->counts.count, feed_profile, heaviest_first, &feeding);
+	return view->tree.caller_first == UNSAID ? view_has_children(view, rows->profile)
+						 : view->tree.caller_first == YES;
+}
+
+/* Builds the trees of the rows from rank FIRST up to `end`. */
+static bool build_span(struct row_trees *trees, uint32_t first, uint64_t least)
+{
+	struct rows *rows = trees->rows;
+	struct feeding feeding = { rows, is_caller_first(rows),
+				   calloc(rows->table.count, sizeof(bool)) };
+	bool ok;
+
+	row_trees_free(trees);
+	if (!feeding.is_wanted)
+		return false;
+	for (uint32_t i = first; i < trees->end; i++)
+		feeding.is_wanted[rows->order[i]] = true;
+	ok = calltree_build(&trees->tree, least, rows->profile->counts.count, feed_profile,
+			    heaviest_first, &feeding);
+	free(feeding.is_wanted);
+	return ok;
+}
+
+/* Tries fewer rows until their trees fit. If not even one does, it loses its lightest branches. */
+static bool build_from(struct row_trees *trees, uint32_t first)
+{
+	const struct rows *rows = trees->rows;
+	uint64_t total = profile_event(rows->profile, rows->event)->weight;
+	uint64_t least = least_weight(total, rows->view->tree.threshold);
+	uint32_t left = rows->shown - first, span = trees->span ? MIN(trees->span, left) : left;
+
+	for (;;) {
+		trees->end = first + span;
+		if (build_span(trees, first, least))
+			break;
+		if (!trees->tree.is_full || least > total)
+			return false;
+		if (span > 1) {
+			span = (span + 3) / 4;
+			continue;
+		}
+		least = MAX(2 * least, total >> 12) + 1;
+		if (!trees->has_warned)
+			warn("some call trees lack their lightest branches; raise --max-memory");
+		trees->has_warned = true;
+	}
+	trees->span = trees->tree.branches.count < trees->tree.limit / 3 ? 2 * span : span;
+	return true;
+}
+
+void row_trees_free(struct row_trees *trees)
+{
+	calltree_free(&trees->tree);
+	trees->tree = (struct calltree){ 0 };
 }
 
 struct drawing {
@@ -202,6 +261,19 @@ static void draw_graph(struct drawing *drawing, uint32_t root)
 		start_line(drawing, 0, "\n");
 }
 
+static void draw_chain(struct drawing *drawing, uint32_t root, uint32_t innermost)
+{
+	bool caller_first = is_caller_first(drawing->rows);
+	uint32_t branches[STEP_LIMIT], count = 0;
+
+	for (uint32_t at = innermost; at != root; at = calltree_at(drawing->tree, at)->parent)
+		branches[count++] = at;
+	for (uint32_t i = 0; i < count; i++) {
+		start_line(drawing, FIRST_MARGIN + 4, "");
+		write_name(drawing, branches[caller_first ? count - 1 - i : i]);
+	}
+}
+
 static void draw_flat(struct drawing *drawing, uint32_t root)
 {
 	const struct calltree *tree = drawing->tree;
@@ -215,20 +287,20 @@ static void draw_flat(struct drawing *drawing, uint32_t root)
 		start_line(drawing, FIRST_MARGIN, "");
 		write_share(drawing, chain);
 		out_char(drawing->out, '\n');
-		for (uint32_t at = label.where; at != root; at = calltree_at(tree, at)->parent) {
-			start_line(drawing, FIRST_MARGIN + 4, "");
-			write_name(drawing, at);
-		}
+		draw_chain(drawing, root, label.where);
 		start_line(drawing, 0, "\n");
 	}
 }
 
-uint32_t row_trees_write(struct out *out, const struct calltree *tree, const struct rows *rows,
-			 uint32_t row)
+uint32_t row_trees_write(struct out *out, struct row_trees *trees, uint32_t rank)
 {
-	struct drawing drawing = { .out = out, .tree = tree, .rows = rows };
-	uint32_t root = calltree_root(tree, row);
+	const struct rows *rows = trees->rows;
+	struct drawing drawing = { .out = out, .tree = &trees->tree, .rows = rows };
+	uint32_t root;
 
+	if (!trees->failed && rank >= trees->end && (trees->failed = !build_from(trees, rank)))
+		warn("the call trees are left out: %s", shortage_tell(SHORTAGE_MEMORY));
+	root = trees->failed ? TABLE_NONE : calltree_root(&trees->tree, rows->order[rank]);
 	if (root == TABLE_NONE)
 		return 0;
 	memset(drawing.margin, ' ', sizeof(drawing.margin));

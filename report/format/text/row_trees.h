@@ -5,11 +5,21 @@
 #include "report/view/calltree.h"
 #include "report/view/rows.h"
 
-/* calltree_free() is due even on failure, which is for lack of memory. */
-bool row_trees_build(struct calltree *tree, struct rows *rows);
+/*
+ * All the trees together can be many times the profile, so they are built for as many rows at a
+ * time as the budget allows. Only `rows` is the caller's to set; the rest starts as zero.
+ */
+struct row_trees {
+	struct rows *rows;
+	struct calltree tree;
+	uint32_t end; /* in the rows' order: where those of `tree` end */
+	uint32_t span; /* how many rows to try next; 0 for all */
+	bool failed, has_warned;
+};
 
-/* Writes the tree of one row, if it has one, and gives the number of lines. */
-uint32_t row_trees_write(struct out *out, const struct calltree *tree, const struct rows *rows,
-			 uint32_t row);
+/* Writes the tree of the row at RANK, if it has one, and gives its lines. RANK only goes up. */
+uint32_t row_trees_write(struct out *out, struct row_trees *trees, uint32_t rank);
+
+void row_trees_free(struct row_trees *trees);
 
 #endif

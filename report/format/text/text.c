@@ -177,7 +177,7 @@ static void write_header(struct out *out, const struct profile *profile, uint32_
 	out_string(out, "#\n");
 }
 
-static void write_rows(struct text_table *table, const struct calltree *trees)
+static void write_rows(struct text_table *table, struct row_trees *trees)
 {
 	const struct rows *rows = table->rows;
 	uint32_t count = rows->view->brief ? MIN(rows->shown, BRIEF_ROWS) : rows->shown;
@@ -196,7 +196,7 @@ static void write_rows(struct text_table *table, const struct calltree *trees)
 			trees = NULL;
 		write_row(table, rows_at(rows, rows->order[done]));
 		if (trees)
-			lines += row_trees_write(table->out, trees, rows, rows->order[done]);
+			lines += row_trees_write(table->out, trees, done);
 	}
 	if (done < rows->shown)
 		out_printf(table->out,
@@ -212,18 +212,16 @@ static bool write_event(struct out *out, const struct view *view, const struct p
 				    .rows = &rows,
 				    .separator = view->separator,
 				    .children = view_has_children(view, profile) };
-	struct calltree trees = { 0 };
+	struct row_trees trees = { .rows = &rows };
 	bool ok = rows_build(&rows, view, profile, event);
 	bool has_trees = ok && view_has_trees(view, profile);
 
-	if (has_trees && !(has_trees = row_trees_build(&trees, &rows)))
-		warn("the call trees are left out: %s", shortage_tell(SHORTAGE_MEMORY));
 	if (view->separator)
 		text_format(table.escaping.special, sizeof(table.escaping.special), "\"%s",
 			    view->separator);
 	if (ok)
 		write_rows(&table, has_trees ? &trees : NULL);
-	calltree_free(&trees);
+	row_trees_free(&trees);
 	rows_free(&rows);
 	return ok;
 }
