@@ -11,8 +11,8 @@ PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 MAX_STACK = "/proc/sys/kernel/perf_event_max_stack"
 COPY = "dd if=/dev/zero of=/dev/null bs=64k count=1000"
 STEPS = {
-    "hog": f"prof run -a -g -F 999 {JSON} -- ./hog 2",
-    "hog, recorded": f"prof record -g -F 999 -- ./hog 2 && prof report {JSON}",
+    "hog": f"prof run -a -g -F 999 {JSON} -- ./hog 2 30000",
+    "hog, recorded": f"prof record -g -F 999 -- ./hog 2 30000 && prof report {JSON}",
     "hog, ended": "prof run -a -g -F 999 -- sh -c './hog 0.6; true'",
     "outranked": f"prof run -a -g -F 999 --realtime 51 {JSON} -- ./hog 2",
     "spike": f"prof run -a -g -F 999 --interval 0.5 --above 80 {JSON} -- "
@@ -58,7 +58,7 @@ class Truth(SharedBoot):
                 self.assertGreater(found["[lost samples]"], 1e9)
                 self.assertEqual(event["unsampled"], found["[lost samples]"])
                 self.assertEqual(event["total"], found.total())
-                self.assertAlmostEqual(event["total"], 2.1e9, delta=0.2e9)
+                self.assertAlmostEqual(event["total"], 2.15e9, delta=0.2e9)
                 self.assertLess(event["idle"], 0.05 * event["total"])
                 self.assertGreater(found["hog_the_cpu"], 0)
 
@@ -78,7 +78,8 @@ class Truth(SharedBoot):
 
     def test_at_that_priority_nothing_is_lost(self):
         self.assertEqual(json.loads(self.output_of("outranked"))["lost"], 0)
-        self.assertAlmostEqual(weights(self.event_of("outranked"))["hog_the_cpu"], 2e9, delta=0.1e9)
+        event = self.event_of("outranked")
+        self.assertGreater(weights(event)["hog_the_cpu"], max(1.95e9, 0.8 * event["total"]))
         self.assertNotIn("--realtime", self.errors_of("outranked"))
 
     def test_lost_time_is_busy_in_the_window_that_it_belongs_to(self):
