@@ -47,6 +47,11 @@ static bool pass_on(struct perf_source *perf, const struct record *record)
 	return !perf->refused;
 }
 
+static bool is_own(const struct perf_source *perf, uint32_t pid)
+{
+	return pid == perf->own_pid || pid == perf->own_child;
+}
+
 /* Our stacks and our file's names would only distract, and cost as much as any others. */
 static bool pass_on_own(struct perf_source *perf, struct record record)
 {
@@ -74,7 +79,7 @@ static bool note_tracking(struct perf_source *perf, const struct record *record)
 /* The same. Our own waiting is of no interest. */
 static bool note_sampling(struct perf_source *perf, const struct record *record)
 {
-	if (record->pid == perf->own_pid && record->type != RECORD_LOST &&
+	if (is_own(perf, record->pid) && record->type != RECORD_LOST &&
 	    recording_is_switch(perf->base.recording, record->event))
 		return false;
 	if (record->type != RECORD_SAMPLE)
@@ -94,8 +99,7 @@ static bool take_from_ring(void *context, const struct record *record)
 	if (!(from->tracks ? note_tracking(perf, record) : note_sampling(perf, record)) ||
 	    !shortfall_note(&perf->shortfall, from, record))
 		return true;
-	if (record->type == RECORD_SAMPLE &&
-	    (record->pid == perf->own_pid || record->pid == perf->own_child))
+	if (record->type == RECORD_SAMPLE && is_own(perf, record->pid))
 		return pass_on_own(perf, *record);
 	doubted = recheck_note(&perf->recheck, record);
 	if (doubted)
@@ -186,7 +190,7 @@ static void describe_sleepers_of(void *context, uint32_t pid)
 	const char *only = perf->base.request->target->tids;
 	struct array tids = { 0 };
 
-	if (pid != perf->own_pid)
+	if (!is_own(perf, pid))
 		procfs_list(pid, &tids);
 	for (const uint32_t *tid = tids.items; tids.count--; tid++)
 		if (!only || ranges_have(only, *tid))
@@ -235,6 +239,8 @@ static void run_round(struct perf_source *perf, bool everything)
 	perf->base.is_losing |= merge->samples_full;
 	perf->lost_track |= merge->tracking_full;
 	merge_drain(merge);
+	if (perf->lost_track)
+		perf->own_child = perf->own_pid;
 	if (merge->samples_full)
 		shortfall_find_cause(&perf->shortfall);
 }
@@ -271,10 +277,10 @@ static void perf_deliver(struct sample_source *source, bool last)
 	shortfall_settle(&perf->shortfall, perf->delivered_until);
 	/* Even if rings are full again, or windows would never end under a lasting overload. */
 	source->is_losing &= !was_losing;
-	perf->own_child = perf->own_pid;
 	if (!last && check && cpu_events_follow_hotplug(&perf->events)) {
 		/* No ring saw what was started or mapped on a CPU before we noticed it. */
 		recheck_doubt_all(&perf->recheck);
+		perf->own_child = perf->own_pid;
 	}
 }
 

@@ -217,7 +217,7 @@ class Mishaps(unittest.TestCase):
     def test_rings_shrink_to_a_small_mlock_allowance(self):
         step = self.step("mlock")
         self.assertIn("early_work", step.stdout)
-        self.assertRegex(step.stderr, r"perf_event_mlock_kb.*using 16 KiB")
+        self.assertRegex(step.stderr, r"perf_event_mlock_kb.*using 8 KiB")
 
     def test_no_allowance_at_all_names_the_sysctl(self):
         step = self.step("no mlock", 125)
