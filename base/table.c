@@ -124,8 +124,10 @@ uint32_t table_intern(struct table *table, const void *key)
 		slot = find_slot(table, key, &mark);
 	}
 	item = table_at(table, table->count);
-	memset(item, 0, table->item_size);
-	memcpy(item, key, table->key_size);
+	/* For so few bytes, a call of memcpy() or memset() costs more than the search. */
+	for (uint32_t i = 0; i < table->item_size; i += 4)
+		__builtin_memcpy(item + i,
+				 &(uint32_t){ i < table->key_size ? key_word(key, i) : 0 }, 4);
 	*slot = mark | ++table->count;
 	return table->count - 1;
 }

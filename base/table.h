@@ -1,6 +1,6 @@
 /*
  * A hash table that numbers its items in order of arrival. An item is a struct whose first
- * bytes are its key, a multiple of four in size and without padding. Growth moves the items.
+ * bytes are its key, without padding. Both are a multiple of four in size. Growth moves the items.
  */
 #ifndef BASE_TABLE_H
 #define BASE_TABLE_H

@@ -5,6 +5,11 @@ enum {
 	SMALL_TABLE_PART = 16
 };
 
+/* So many stay in a CPU's cache, and fetching them ahead would only cost instructions. */
+enum {
+	CACHED_LOCATIONS = 1024
+};
+
 static bool add_marker(struct profile *profile, enum marker marker, const char *name)
 {
 	struct location key = { .offset = marker, .grain = GRAIN_MARKER };
@@ -138,7 +143,7 @@ struct count *profile_count_keys(struct profile *profile, const struct context *
 
 	while (--depth && (known = find_path(profile, path, &keys[depth])) != TABLE_NONE)
 		path = known;
-	for (uint32_t i = 0; i <= depth; i++)
+	for (uint32_t i = 0; i <= depth && profile->locations.count > CACHED_LOCATIONS; i++)
 		table_prefetch(&profile->locations, &keys[i]);
 	for (uint32_t i = 0; i <= depth; i++)
 		locations[i] = table_intern(&profile->locations, &keys[i]);

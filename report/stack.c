@@ -8,14 +8,17 @@ static void find_region(struct region *region, struct session *session, struct t
 	const struct dso *dso;
 	struct map *map;
 
-	*region = (struct region){ .object = mode == MODE_KERNEL ? OBJECT_KERNEL : OBJECT_UNKNOWN };
+	region->start = region->end = region->shift = 0;
+	region->object = mode == MODE_KERNEL ? OBJECT_KERNEL : OBJECT_UNKNOWN;
 	if (mode != MODE_KERNEL && !process)
 		return;
 	map = maps_find(process ? &process->maps : &session->tasks.kernel, address);
 	if (!map)
 		return;
 	dso = session_dso(session, process, map);
-	*region = (struct region){ map->start, map->end, 0, dso->number };
+	region->start = map->start;
+	region->end = map->end;
+	region->object = dso->number;
 	if (dso->number != OBJECT_UNKNOWN && dso->identity.kind != DSO_JIT)
 		region->shift = map->offset - map->start;
 }

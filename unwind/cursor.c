@@ -32,14 +32,16 @@ static void take_registers(struct cursor *cursor, const struct user_state *state
 	uint64_t mask = state->register_mask, known = 0;
 
 	for (uint32_t i = 0; mask && reader_left(&in); mask >>= 1, i++) {
-		uint32_t number;
+		uint32_t halves[2], number;
 		uint64_t value;
 
 		if (!(mask & 1))
 			continue;
-		value = read_u64(&in);
-		if (is_narrow)
-			value = (uint32_t)value;
+		halves[0] = read_u32_fast(&in);
+		halves[1] = read_u32_fast(&in);
+		value = state->big_endian ? halves[1] : halves[0];
+		if (!is_narrow)
+			value |= (uint64_t)(state->big_endian ? halves[0] : halves[1]) << 32;
 		if (i == pc || i == wide_pc)
 			cursor->point.address = value;
 		if (i >= frames->kernel_count)

@@ -16,7 +16,7 @@ enum {
 	SHARE_PERMILLE = 40, /* of the CPU, for samples; the rest of the 5% is for waking up */
 	RATE_STEP = 50, /* so that a board gets the same rate each time */
 	FEWEST_TRIALS = 10,
-	TRIAL_TURNS = 10000,
+	TRIAL_TURNS = 25000,
 	INSTRUCTIONS_PER_TURN = 6
 };
 

@@ -55,8 +55,8 @@ def bench_frames(bench: Bench) -> Iterator[Row]:
         "one stack": ("work 10", "work 10 shallow"),
         "ever new stacks": (f"maze 0.8 {EXTRA_FRAMES + 1}", "maze 0.8 1"),
     }
-    # Sorting by command alone leaves naming out, and still has every stack unwound and counted.
-    reports = {"prof": "prof report -s comm", "perf": "perf report --stdio --no-inline -s comm"}
+    # With -g none, perf would not unwind.
+    reports = {"prof": "prof report -g none", "perf": "perf report --stdio --no-inline"}
     steps = {}
     for command in sum(loads.values(), ()):
         steps[command] = (
@@ -64,7 +64,7 @@ def bench_frames(bench: Bench) -> Iterator[Row]:
             " && prof script -i data | grep -c cpu-clock"
         )
         for tool, report in reports.items():
-            steps[f"{tool} {command}"] = f"timed {report} --children -g none -i data"
+            steps[f"{tool} {command}"] = f"timed {report} -s comm --children -i data"
         steps[f"after {command}"] = "rm data"
     found = {name: int(text or 0) for name, text in outputs(steps).items()}
     for label, (deep, shallow) in loads.items():
