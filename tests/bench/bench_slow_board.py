@@ -29,7 +29,7 @@ echo $(($(now) - began))
 
 def outputs(steps: Mapping[str, str]) -> dict[str, str]:
     tools = SLOW_BOARD.tools
-    flags = "-O2", "-funwind-tables", "-static-libgcc", "-fno-optimize-sibling-calls"
+    flags = "-O2", "-g", "-funwind-tables", "-static-libgcc", "-fno-optimize-sibling-calls"
     files: dict[str, Path | str] = {
         "/bin/prof": tools.prof(),
         "/bin/work": tools.compile("deep_work.c", *flags),
@@ -50,7 +50,10 @@ def outputs(steps: Mapping[str, str]) -> dict[str, str]:
 
 
 def bench_frames(bench: Bench) -> Iterator[Row]:
-    """Both tools report from prof's raw copies of deep stacks, and from those of shallow ones."""
+    """Both tools report from prof's raw copies of deep stacks, and from those of shallow ones.
+
+    perf has a figure only if its stacks reach main.
+    """
     loads = {
         "one stack": ("work 10", "work 10 shallow"),
         "ever new stacks": (f"maze 0.8 {EXTRA_FRAMES + 1}", "maze 0.8 1"),
@@ -65,7 +68,7 @@ def bench_frames(bench: Bench) -> Iterator[Row]:
         )
         for tool, report in reports.items():
             steps[f"{tool} {command}"] = f"timed {report} -s comm --children -i data"
-        steps[f"after {command}"] = "rm data"
+        steps[f"perf's roots {command}"] = "rm data; grep -c '[- ]main$' output || true"
     found = {name: int(text or 0) for name, text in outputs(steps).items()}
     for label, (deep, shallow) in loads.items():
         frames = found[deep] * EXTRA_FRAMES
@@ -73,7 +76,9 @@ def bench_frames(bench: Bench) -> Iterator[Row]:
             (found[f"{tool} {deep}"] - found[f"{tool} {shallow}"]) / NS_PER_INSTRUCTION / frames
             for tool in reports
         )
-        yield Row(f"instructions a frame, {label}", "", ours, peer, 300 if "work" in deep else None)
+        unwound = found[f"perf's roots {deep}"]
+        target = 300 if deep.startswith("work") else None
+        yield Row(f"instructions a frame, {label}", "", ours, peer if unwound else None, target)
 
 
 def bench_slowdown(bench: Bench) -> Iterator[Row]:
