@@ -14,6 +14,7 @@ class DefaultRate(SharedBoot):
         tools = cls.board.tools
         work = tools.compile("deep_work.c", "-O2", "-funwind-tables", "-static-libgcc")
         steps = {
+            "alone": "./work 10 >&2",
             "run": f"{RUN} -g -- ./work 10",
             "off-cpu": f"{RUN} --off-cpu -- ./work 10",
             "record": "prof record -g -- ./work 10 >&2 && prof report --format folded",
@@ -35,8 +36,7 @@ class DefaultRate(SharedBoot):
         return sum(map(int, re.findall(r"level_0.* (\d+)$", self.output_of(step), re.M)))
 
     def assert_near(self, found, expected):
-        # The workload's time includes that in which prof had the CPU.
-        self.assertAlmostEqual(found, expected, delta=0.08 * expected)
+        self.assertAlmostEqual(found, expected, delta=0.05 * expected)
 
     def test_the_rate_is_lowered_and_said_once(self):
         self.assertIn(self.rate_of("run"), range(99, 300))
@@ -48,12 +48,14 @@ class DefaultRate(SharedBoot):
         for step in ("run", "off-cpu", "record"):
             with self.subTest(step):
                 self.assertLess(self.rate_of(step), 999)
-                self.assert_near(self.count_of(step), 999 * self.seconds_of(step))
+                # Only --off-cpu counts the time in which prof had the CPU.
+                seconds = self.seconds_of(step if step == "off-cpu" else "alone")
+                self.assert_near(self.count_of(step), 999 * seconds)
 
     def test_the_number_of_samples_is_the_real_one(self):
         samples = int(re.findall(r"# Samples: (\d+)", self.output_of("samples"))[0])
-        self.assert_near(samples, self.rate_of("record") * self.seconds_of("record"))
+        self.assert_near(samples, self.rate_of("record") * self.seconds_of("alone"))
 
     def test_a_chosen_rate_is_kept_and_counts_its_samples(self):
         self.assertNotIn("is slow", self.errors_of("chosen"))
-        self.assert_near(self.count_of("chosen"), 200 * self.seconds_of("chosen"))
+        self.assert_near(self.count_of("chosen"), 200 * self.seconds_of("alone"))
