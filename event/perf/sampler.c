@@ -84,7 +84,8 @@ static bool note_sampling(struct perf_source *perf, const struct record *record)
 		return false;
 	if (record->type != RECORD_SAMPLE)
 		return true;
-	perf->merge.from->last_tid = record->tid;
+	if (record->pid != perf->own_pid)
+		perf->merge.from->last_tid = record->tid;
 	perf->fired |= BIT(record->event % 64);
 	return !perf->events.wide || family_has(&perf->family, record->tid);
 }

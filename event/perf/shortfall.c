@@ -135,7 +135,6 @@ void shortfall_find_cause(struct shortfall *shortfall)
 		const struct channel *samples = channel_at(events, i);
 
 		if (samples->filled_at && samples->filled_at == samples->ring.head &&
-		    samples->last_tid != (uint32_t)getpid() &&
 		    task_stat_get(samples->last_tid, samples->last_tid, &stat))
 			rank = MAX(rank, stat.rank);
 	}

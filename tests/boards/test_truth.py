@@ -11,8 +11,8 @@ PARANOID = "/proc/sys/kernel/perf_event_paranoid"
 MAX_STACK = "/proc/sys/kernel/perf_event_max_stack"
 COPY = "dd if=/dev/zero of=/dev/null bs=64k count=1000"
 STEPS = {
-    "hog": f"prof run -a -g -F 999 {JSON} -- ./hog 2 30000",
-    "hog, recorded": f"prof record -g -F 999 -- ./hog 2 30000 && prof report {JSON}",
+    "hog": f"prof run -a -g -F 999 {JSON} -- ./hog 2 80000",
+    "hog, recorded": f"prof record -g -F 999 -- ./hog 2 80000 && prof report {JSON}",
     "hog, ended": "prof run -a -g -F 999 -- sh -c './hog 0.6; true'",
     "outranked": f"prof run -a -g -F 999 --realtime 51 {JSON} -- ./hog 2",
     "spike": f"prof run -a -g -F 999 --interval 0.5 --above 80 {JSON} -- "
