@@ -77,8 +77,11 @@ static uint64_t find_end(struct intervals *intervals, uint64_t time, bool is_rou
 	if (!live->started || !(is_round || recording_is_monotonic(&live->recording)))
 		return 0;
 	if (live->source->is_losing) {
-		intervals->is_overdue |= time >= live->started + end;
-		return 0;
+		if (intervals->is_overdue || MAX(time, live->round_began) < live->started + end)
+			return 0;
+		/* Quiet time from before a long loss would make it look less busy. */
+		intervals->is_overdue = true;
+		return time >= least ? time - live->started : 0;
 	}
 	if (!intervals->is_overdue)
 		return time >= live->started + end ? edge_before(intervals, time) : 0;

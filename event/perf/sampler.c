@@ -97,6 +97,8 @@ static bool take_from_ring(void *context, const struct record *record)
 	uint32_t doubted;
 
 	perf->delivered_until = MAX(perf->delivered_until, record->time);
+	perf->base.is_losing |=
+		!from->tracks && from->ring.tail + record->bytes.size == from->filled_at;
 	if (!(from->tracks ? note_tracking(perf, record) : note_sampling(perf, record)) ||
 	    !shortfall_note(&perf->shortfall, from, record))
 		return true;
@@ -237,7 +239,6 @@ static void run_round(struct perf_source *perf, bool everything)
 	struct merge *merge = &perf->merge;
 
 	merge_begin(merge, everything);
-	perf->base.is_losing |= merge->samples_full;
 	perf->lost_track |= merge->tracking_full;
 	merge_drain(merge);
 	if (perf->lost_track)

@@ -59,7 +59,8 @@ class Truth(SharedBoot):
                 self.assertEqual(event["unsampled"], found["[lost samples]"])
                 self.assertEqual(event["total"], found.total())
                 self.assertAlmostEqual(event["total"], 2.15e9, delta=0.2e9)
-                self.assertLess(event["idle"], 0.05 * event["total"])
+                # The hog's sleep, and up to 0.1 s until prof sees that it has ended.
+                self.assertLess(event["idle"], 0.08e9 + 0.1e9)
                 self.assertGreater(found["hog_the_cpu"], 0)
 
     def test_the_warning_names_a_priority_above_the_hogs_and_no_other_way_out(self):
