@@ -77,6 +77,7 @@ static bool analyse_32(const struct code *code, struct code_point point, struct 
 
 static const struct landmark landmarks_64[] = {
 	{ { 0x0fc0c748, 0x0f000000 }, 8, 7, 40 }, /* mov $15, %rax; syscall */
+	{ { 0x00000fb8, 0x050f00 }, 7, 5, 40 }, /* the same with %eax, as newer Go has it */
 	{ { 0xc031c789, 0x050f3cb0 }, 8, 0, 0 }, /* musl's exit with what a thread returns */
 	{ .size = 0 },
 };

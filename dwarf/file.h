@@ -40,6 +40,7 @@ enum dwarf_trouble {
 	TROUBLE_NO_SPLIT, /* a .dwo file is missing or of another build */
 	TROUBLE_NO_SUPPLEMENT, /* the same for the file that dwz moved shared parts to */
 	TROUBLE_COMPRESSION, /* by a method that we cannot undo */
+	TROUBLE_GO_TABLE, /* it is damaged, of an unknown layout, or takes too long to read */
 	TROUBLE_NO_MEMORY,
 };
 

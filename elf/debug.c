@@ -296,6 +296,9 @@ const char *debug_explain(enum dwarf_trouble trouble)
 	case TROUBLE_COMPRESSION:
 		return "its debug sections are not compressed with zlib; convert them with "
 		       "`objcopy --compress-debug-sections=zlib FILE`";
+	case TROUBLE_GO_TABLE:
+		return "its .gopclntab is damaged, or of a Go that prof does not know; give an "
+		       "unstripped copy with --symfs DIR or --debug-dir DIR";
 	case TROUBLE_NO_MEMORY:
 		return "its debug information does not fit in memory; raise `ulimit -d`, or "
 		       "record here and report on a host";

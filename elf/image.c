@@ -66,6 +66,7 @@ bool image_open(struct image *image, struct span file)
 	image->type = header.e_type;
 	image->entry = header.e_entry;
 	image->flags = header.e_flags;
+	image->section_table = header.e_shoff;
 	image->arch = arch_of_machine(header.e_machine);
 	image->segment_count = MIN(header.e_phnum, SEGMENT_LIMIT);
 	if (!elf_getshdrnum(image->elf, &count))

@@ -27,6 +27,7 @@ struct image {
 	uint16_t type; /* e_type */
 	uint64_t entry; /* e_entry */
 	uint32_t flags; /* e_flags */
+	uint64_t section_table; /* e_shoff */
 	uint32_t section_count, segment_count;
 	struct span section_names;
 	const struct arch *arch;
@@ -98,5 +99,8 @@ uint64_t image_dynamic(const struct image *image, uint64_t tag);
 
 /* An identity for a file without a build ID, which stripping leaves alone. 0 if it has no code. */
 uint64_t image_code_hash(const struct image *image);
+
+/* True if HASH is that identity, or the one that prof 0.1.0 gave the file. */
+bool image_has_code_hash(const struct image *image, uint64_t hash);
 
 #endif

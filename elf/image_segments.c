@@ -98,17 +98,30 @@ uint64_t image_dynamic(const struct image *image, uint64_t tag)
 	return 0;
 }
 
-uint64_t image_code_hash(const struct image *image)
+static uint64_t headers_size(const struct image *image)
+{
+	return image->is_64 ? 64 + 56 * image->segment_count : 52 + 32 * image->segment_count;
+}
+
+static uint32_t add_zeros(uint32_t crc, size_t count)
+{
+	while (count--)
+		crc = (uint32_t)crc32(crc, (const uint8_t *)"", 1);
+	return crc;
+}
+
+/* The first BLANK bytes after the program headers count as zeros. */
+static uint64_t hash_code(const struct image *image, uint32_t blank)
 {
 	uint32_t crc = 0, size = 0, left = HASHED_LIMIT;
 	GElf_Phdr segment;
 
 	for (uint32_t i = 0; image_segment(image, i, &segment); i++) {
 		/* Stripping rewrites the headers, which often share a segment with the code. */
-		uint64_t headers = image->is_64 ? 64 + 56 * image->segment_count
-						: 52 + 32 * image->segment_count;
+		uint64_t headers = headers_size(image);
 		uint64_t skipped = segment.p_offset < headers ? headers - segment.p_offset : 0;
 		struct span code = image_bytes_at(image, segment.p_vaddr + skipped);
+		size_t zeros;
 
 		if (!is_code(&segment) || skipped >= segment.p_filesz)
 			continue;
@@ -116,9 +129,25 @@ uint64_t image_code_hash(const struct image *image)
 		left -= (uint32_t)code.size;
 		while (code.size && !code.data[code.size - 1])
 			code.size--;
-		if (code.size)
-			crc = (uint32_t)crc32(crc, code.data, (uInt)code.size);
+		zeros = skipped ? MIN(blank, code.size) : 0;
+		crc = add_zeros(crc, zeros);
+		if (code.size > zeros)
+			crc = (uint32_t)crc32(crc, code.data + zeros, (uInt)(code.size - zeros));
 		size += (uint32_t)code.size;
 	}
 	return (uint64_t)size << 32 | crc;
+}
+
+/* Go's linker puts the section headers next, where strip leaves zeros. */
+uint64_t image_code_hash(const struct image *image)
+{
+	bool is_next = image->section_table == headers_size(image);
+
+	return hash_code(image, is_next ? image->section_count * (image->is_64 ? 64 : 40) : 0);
+}
+
+bool image_has_code_hash(const struct image *image, uint64_t hash)
+{
+	return hash == image_code_hash(image) ||
+	       (image->section_table == headers_size(image) && hash == hash_code(image, 0));
 }

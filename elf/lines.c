@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "elf/batch.h"
 #include "elf/debug.h"
+#include "elf/go/go.h"
 #include "elf/kernel/kernel.h"
 #include "elf/kernel/module.h"
 
@@ -17,7 +18,7 @@ struct source_line {
 
 struct asking {
 	const struct line_sink *sink;
-	const struct debug_file *debug;
+	struct span file; /* that the answers are from */
 	const struct placed_query *placed;
 };
 
@@ -28,17 +29,21 @@ static void pass_on(void *context, uint32_t index, const struct dwarf_answer *fo
 	struct dwarf_answer answer = *found;
 
 	answer.start = placed->query->offset - (found->start ? placed->address - found->start : 0);
-	if (!file_shrank(asking->debug->image.file))
+	if (!file_shrank(asking->file))
 		asking->sink->take(asking->sink->context, placed->query, &answer);
 }
 
-static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries,
-			      const struct source_line *source, const struct line_sink *sink)
+/* DEBUG may be NULL, and GO empty. */
+static enum dwarf_trouble ask(struct debug_file *debug, const struct go_table *go,
+			      struct queries queries, const struct source_line *source,
+			      const struct line_sink *sink)
 {
 	struct arena arena = { 0 };
 	struct placed_query *placed = arena_array(&arena, queries.count, sizeof(*placed));
 	uint64_t *addresses = arena_array(&arena, queries.count, sizeof(*addresses));
-	struct asking asking = { sink, debug, placed };
+	struct asking asking = { sink, debug ? debug->image.file : source->file.image.file,
+				 placed };
+	enum dwarf_trouble trouble = TROUBLE_NO_MEMORY;
 	struct dwarf_request request = { addresses, 0, sink->functions, pass_on, &asking };
 
 	if (placed && addresses) {
@@ -46,12 +51,13 @@ static enum dwarf_trouble ask(struct debug_file *debug, struct queries queries,
 					      addresses);
 		/* The rows of MIPS16 code have odd addresses, and no instruction is a single byte.
 		 */
-		for (uint32_t i = 0; debug->image.arch == &arch_mips && i < request.count; i++)
+		for (uint32_t i = 0; source->file.image.arch == &arch_mips && i < request.count;
+		     i++)
 			addresses[i] |= 1;
-		dwarf_lookup(debug->reader, &request);
+		trouble = go_lookup_lines(go, debug ? debug->reader : NULL, &request);
 	}
 	arena_free(&arena);
-	return placed && addresses ? debug->dwarf.trouble : TROUBLE_NO_MEMORY;
+	return debug ? MAX(debug->dwarf.trouble, trouble) : trouble;
 }
 
 static bool open_source(const struct dsos *dsos, struct dso *dso, struct source_line *source)
@@ -81,14 +87,15 @@ static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queri
 	struct source_line source;
 	struct image *image = &source.file.image;
 	struct debug_file *debug;
+	struct go_table go;
 
 	if (!open_source(dsos, dso, &source))
 		return;
 	debug = debug_open(&dsos->paths,
 			   dso_is_kernel(dso) && image->path ? image->path : dso->path, image);
-	dso->has_dwarf = debug != NULL;
-	if (debug) {
-		enum dwarf_trouble trouble = ask(debug, queries, &source, sink);
+	dso->has_dwarf = go_open(&go, image) || debug;
+	if (dso->has_dwarf) {
+		enum dwarf_trouble trouble = ask(debug, &go, queries, &source, sink);
 
 		dso->trouble = MAX(dso->trouble, trouble);
 	}

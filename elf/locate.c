@@ -196,7 +196,7 @@ static enum dso_problem open_checked(const struct dsos *dsos, const struct dso *
 	if (dso->build_id.size)
 		same &= build_id_equal(&dso->build_id, &image->build_id);
 	else if (dso->identity.code_hash)
-		same = dso->identity.code_hash == image_code_hash(image);
+		same = image_has_code_hash(image, dso->identity.code_hash);
 	if (same && has_code(image))
 		return PROBLEM_NONE;
 	image_close(image);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "elf/go/go.h"
 #include "elf/plt.h"
 
 /* Any number of symbols can share one long name. This is how much of them is read, on average. */
@@ -83,4 +84,5 @@ void symbols_find(const struct image *file, const struct image *extra, struct ne
 	}
 	find_in_tables(&tables, nearest);
 	plt_name_stubs(file, nearest, find_in_tables, &tables, arena);
+	go_name_rest(file, nearest);
 }

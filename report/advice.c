@@ -149,6 +149,20 @@ static void warn_of_troubles(const struct dsos *dsos)
 		}
 }
 
+static const char *cut_remedy(const struct profile *profile, const struct dso *dso)
+{
+	if (dso->problem)
+		return remedy(dso);
+	if (profile->by_frame_pointers)
+		return "it has no frame pointers; use --call-graph dwarf";
+	if (dso->is_unread_go)
+		return "it is Go, which only the full edition unwinds, from Go 1.18 on";
+	if (dso->switched_stacks > dso->cut_stacks / 2)
+		return "Go's runtime had left the goroutine's stack; on x86_64, --call-graph fp "
+		       "goes on into that";
+	return "it has no unwind data there; build it with -fasynchronous-unwind-tables";
+}
+
 static void warn_of_cuts(const struct profile *profile, const struct dsos *dsos)
 {
 	uint64_t samples = 0;
@@ -163,11 +177,7 @@ static void warn_of_cuts(const struct profile *profile, const struct dsos *dsos)
 			continue;
 		text_format(text, sizeof(text), "%.0f%% of stacks are cut here",
 			    percent_of(dso->cut_stacks, samples));
-		warn_of(dso, text,
-			dso->problem ? remedy(dso)
-			: profile->by_frame_pointers
-				? "it has no frame pointers; use --call-graph dwarf"
-				: "it has no unwind data there; build it with -fasynchronous-unwind-tables");
+		warn_of(dso, text, cut_remedy(profile, dso));
 		shown++;
 	}
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "unwind/cursor.h"
+#include "unwind/goroutine.h"
 
 enum {
 	INNER_KEPT = STACK_LIMIT / 2,
@@ -64,6 +65,14 @@ static bool move_copy(struct walk *walk, struct cursor *cursor)
 	return true;
 }
 
+static struct span view_memory(void *context, uint64_t address)
+{
+	struct walk *walk = context;
+
+	return walk->copy_again(walk, address) && walk->stack_start == address ? walk->state.stack
+									       : (struct span){ 0 };
+}
+
 static bool follow(struct walk *walk, struct session *session, struct task *task,
 		   struct cursor *cursor)
 {
@@ -84,6 +93,11 @@ static bool follow(struct walk *walk, struct session *session, struct task *task
 		/* A handler returns to the trampoline's first instruction, not after a call. */
 		place.offset += outcome == UNWIND_SIGNAL && place.is_return;
 		add_key(walk, (struct location){ place.offset, place.object, GRAIN_ADDRESS, 0 });
+		if (outcome == UNWIND_SWITCHED && goroutine_resume(cursor, view_memory, walk) &&
+		    move_copy(walk, cursor)) {
+			changes++;
+			continue;
+		}
 		if (outcome >= UNWIND_ROOT)
 			return outcome == UNWIND_ROOT;
 		if (outcome == UNWIND_SIGNAL && cursor->ran_out) {

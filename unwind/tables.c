@@ -41,6 +41,7 @@ void tables_open(struct tables *tables, const struct dsos *dsos, struct dso *dso
 	    !locate_file(dsos, dso, &tables->image))
 		return;
 	find_eh_frame(tables);
+	dso->is_unread_go = !go_open(&tables->go, image) && go_made(image);
 	if (image->arch == &arch_arm && image_find_segment(image, PT_ARM_EXIDX, &segment)) {
 		tables->exidx_start = (uint32_t)segment.p_vaddr;
 		tables->exidx = span_part(image->file, segment.p_offset, segment.p_filesz);
@@ -108,8 +109,9 @@ static struct frame_rule *cleared(struct frame_rule *rule)
 
 /* ADDRESS lies inside the call, if the point is a return address. */
 static bool find_rule(struct tables *tables, const struct code *code, struct code_point point,
-		      uint64_t address, struct frame_rule *rule)
+		      uint64_t address, struct finding *finding)
 {
+	struct frame_rule *rule = &finding->rule;
 	const struct arch *arch = tables->image.arch;
 	rule_finder *analyse = arch->frames->analyse;
 	struct cfi_entry entry;
@@ -119,6 +121,12 @@ static bool find_rule(struct tables *tables, const struct code *code, struct cod
 	if ((!has_entry || entry.is_signal || point.address - entry.start >= entry.size) &&
 	    landmark_rule(arch, code, point, rule))
 		return true;
+	/* Go's DWARF is made from the same table, but hides where a function changes stacks. */
+	finding->go_caller = go_rule(&tables->go, arch, address, point.is_return, rule);
+	if (finding->go_caller == GO_ANALYSE)
+		return analyse(code, point, rule);
+	if (finding->go_caller)
+		return finding->go_caller < GO_ELSEWHERE;
 	if ((has_entry || in_debug_frame(tables, address, &entry)) &&
 	    cfi_rule(&entry, address, arch->frames->tracked, rule))
 		return true;
@@ -144,8 +152,8 @@ void tables_find(struct tables *tables, const struct arch *arch, struct code_poi
 	    !image_code_segment(image, address, &code))
 		return;
 	point.address = address + back;
-	finding->has_rule = find_rule(tables, &code, point, address, &finding->rule) &&
-			    !file_shrank(image->file);
+	finding->has_rule =
+		find_rule(tables, &code, point, address, finding) && !file_shrank(image->file);
 	finding->follows_call = is_guess && arch->frames->follows_call && point.is_return &&
 				arch->frames->follows_call(&code, point.address);
 }

@@ -5,12 +5,14 @@
 #include "arch/frames.h"
 #include "dwarf/cfi.h"
 #include "elf/debug.h"
+#include "elf/go/go.h"
 
 struct tables {
 	const struct dsos *dsos;
 	const struct dso *dso;
 	struct image image; /* closed if the file could not be found */
 	struct cfi eh_frame, debug_frame;
+	struct go_table go;
 	struct span exidx;
 	uint32_t exidx_start;
 	struct debug_file *debug; /* that .debug_frame is from */
@@ -22,6 +24,7 @@ struct tables {
 struct finding {
 	struct frame_rule rule;
 	bool has_rule;
+	uint8_t go_caller; /* an enum go_caller */
 	bool follows_call; /* only looked at for a guess */
 };
 

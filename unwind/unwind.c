@@ -158,13 +158,18 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 		return UNWIND_FALSE;
 	if (finding->has_rule && finding->rule.is_root)
 		return UNWIND_ROOT;
+	if (finding->go_caller >= GO_ELSEWHERE) {
+		cursor->go_caller = finding->go_caller;
+		dso->switched_stacks++;
+		return UNWIND_SWITCHED;
+	}
 	if (finding->has_rule ? !cursor_apply(cursor, &finding->rule, tables)
 			      : !cursor_follow_frame_pointer(cursor))
 		return cursor->ran_out && finding->has_rule ? UNWIND_COPY_ENDS : UNWIND_NO_DATA;
 	/* A null return address is how some libraries mark the root. */
 	if (!cursor->point.address)
 		return finding->has_rule && !is_signal && was_return ? UNWIND_ROOT : UNWIND_NO_DATA;
-	return is_signal ? UNWIND_SIGNAL : UNWIND_CALLER;
+	return is_signal && finding->go_caller != GO_RESUMED ? UNWIND_SIGNAL : UNWIND_CALLER;
 }
 
 uint32_t unwind_run(const struct unwinder *unwinder, struct cursor *cursor,

@@ -23,6 +23,7 @@ struct cursor {
 	uint64_t stack_start, floor; /* the next frame must lie above `floor` */
 	bool is_guess; /* nothing has confirmed `point` yet */
 	bool is_level; /* the latest frame took no room */
+	uint8_t go_caller; /* after UNWIND_SWITCHED, an enum go_caller */
 	bool ran_out; /* something lay outside the copy */
 };
 
@@ -39,6 +40,7 @@ enum unwind_outcome {
 	UNWIND_ROOT,
 	UNWIND_COPY_ENDS,
 	UNWIND_NO_DATA,
+	UNWIND_SWITCHED, /* Go's runtime has left the caller on another stack */
 	UNWIND_FALSE, /* it is no frame at all, so the guess that led to it was wrong */
 };
 

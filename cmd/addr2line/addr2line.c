@@ -161,16 +161,19 @@ static bool choose_section(struct addr2line *state, struct error *error)
 static bool answer_all(struct addr2line *state, char **words, struct error *error)
 {
 	const struct debug_file *debug = state->binary.debug;
+	enum dwarf_trouble trouble;
 	struct output output;
 	struct out *out = output_begin_stdout(&output);
 
+	go_open(&state->answers.go, &state->binary.image);
 	if (!*words)
 		answer_stdin(state, out);
 	while (*words)
 		ask(state, *words++);
 	answers_print(&state->answers, out);
-	if (debug && debug->dwarf.trouble && !state->answers.failed)
-		warn("%s: %s", state->file, debug_explain(debug->dwarf.trouble));
+	trouble = MAX(debug ? debug->dwarf.trouble : TROUBLE_NONE, state->answers.go_trouble);
+	if (trouble && !state->answers.failed)
+		warn("%s: %s", state->file, debug_explain(trouble));
 	return output_close(&output,
 			    !state->answers.failed ||
 				    (binary_is_intact(&state->binary, error) && fail_memory(error)),

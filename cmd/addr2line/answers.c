@@ -95,8 +95,13 @@ static void look_up(struct answers *answers)
 	answers->failed |= !addresses;
 	for (uint32_t i = 0; addresses && i < request.count; i++)
 		addresses[i] = questions[i].address;
-	if (addresses && answers->binary->debug)
-		dwarf_lookup(answers->binary->debug->reader, &request);
+	if (addresses) {
+		struct debug_file *debug = answers->binary->debug;
+		enum dwarf_trouble trouble =
+			go_lookup_lines(&answers->go, debug ? debug->reader : NULL, &request);
+
+		answers->go_trouble = MAX(answers->go_trouble, trouble);
+	}
 	if (addresses && answers->style.functions)
 		find_symbols(answers, addresses, &arena);
 	arena_free(&arena);

@@ -5,6 +5,7 @@
 #include "base/out.h"
 #include "base/strings.h"
 #include "elf/binary.h"
+#include "elf/go/go.h"
 
 struct answer_style {
 	bool addresses, functions, inlines, demangle, pretty, basenames;
@@ -16,6 +17,8 @@ struct answers {
 	struct answer_style style;
 	struct array questions, frames;
 	struct strings strings;
+	struct go_table go; /* the binary's, or empty */
+	enum dwarf_trouble go_trouble;
 	bool failed; /* memory ran out, or the file changed */
 };
 
