@@ -52,16 +52,16 @@ exec prof run -g -o /dev/null -- sh -c 'grep -A1 perf_event /proc/$PPID/smaps | 
 KILLER = """
 echo 100 >/proc/self/oom_score_adj
 for command in "run -o /dev/null" "record -o /dev/null" top stat; do
-	prof $command -- sh -c 'cat /proc/$PPID/oom_score_adj /proc/$$/oom_score_adj >>scores'
+    prof $command -- sh -c 'cat /proc/$PPID/oom_score_adj /proc/$$/oom_score_adj >>scores'
 done >/dev/null
 cat scores
 """
 
 NICENESS = """
 for niceness in 0 19 -20; do
-	renice -n $niceness -p $$
-	prof run -o /dev/null -- sh -c 'cut -d" " -f19 /proc/$PPID/stat /proc/$$/stat' || exit
-	renice 0 -p $$
+    renice -n $niceness -p $$
+    prof run -o /dev/null -- sh -c 'cut -d" " -f19 /proc/$PPID/stat /proc/$$/stat' || exit
+    renice 0 -p $$
 done
 """
 
