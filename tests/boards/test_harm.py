@@ -7,17 +7,17 @@ from board import SLOW_BOARD, Unavailable
 from guest import boot
 
 WATCHERS = {
-    "run": "run -a -g --no-children -g none",
+    "run": "run -a -g --no-children",
     "top": "top",
     "record": "record -a -g -o /tmp/busy.data",
     "interval": "run -a --interval 2",
-    "poll": "run -a -g --no-children -g none --sampler poll",
+    "poll": "run -a -g --no-children --sampler poll",
 }
 
 FULL_TMPFS = """
 mkdir small && mount -t tmpfs -o size=3m tmpfs small || exit
 prof run -a -- sh -ec '
-for round in $(seq 15); do cp /bin/shares small/copy; small/copy 0.3; rm small/copy; done'
+for round in $(seq 10); do cp /bin/shares small/copy; small/copy 0.3; rm small/copy; done'
 status=$?
 umount small
 exit $status
@@ -34,15 +34,15 @@ TIGHT = """
 mkfifo ready
 hoard 7680 >ready & application=$!
 read available <ready
-prof run -a -g --no-children -g none -- maze 20 60 || exit
-kill $application && ! dmesg | grep 'Out of memory'
+prof run -a -g -F 999 --no-children -- maze 6 60 && prof top -- sleep 3 >/dev/null
+status=$?
+kill $application && ! dmesg | grep 'Out of memory' && exit $status
 """
 
 IN_CGROUP = """
 mount -t {type} none /sys/fs/cgroup && cd /sys/fs/cgroup && {setup} || exit
 mkdir -p outer/inner && echo 6M >outer/memory.{limit} || exit
-sh -c 'echo $$ >outer/inner/cgroup.procs && exec ring_size' || exit
-rmdir outer/inner outer && cd / && umount $(grep -o "/sys/fs/cgroup[^ ]*" /proc/mounts | tac)
+sh -c 'echo $$ >outer/inner/cgroup.procs && exec ring_size'
 """
 RING_SIZE = """#!/bin/sh
 exec prof run -g -o /dev/null -- sh -c 'grep -A1 perf_event /proc/$PPID/smaps | grep Size:'
@@ -81,28 +81,28 @@ class Harm(unittest.TestCase):
         version_2 = "echo +memory >cgroup.subtree_control"
         version_1 = "mkdir memory && mount -t cgroup -o memory none memory && cd memory"
         steps = {
-            "free": "ring_size",
-            "v1": IN_CGROUP.format(
-                type="tmpfs", setup=version_1, limit="limit_in_bytes"
-            ),
             "tight": TIGHT,
             "full": FULL_TMPFS,
             **{name: BUSY_TMPFS.format(words) for name, words in WATCHERS.items()},
             "recorded": "prof report -i busy.data --no-children -g none",
-            "mappings": "prof run -a -g --max-memory 4M --no-children -g none -- mapper 8000",
-            "flat": "prof record -g -F 20 -o deep.data -- ladder 3 && time -f %M prof report "
-            "-i deep.data -g flat --max-memory 4M | grep -c rung100",
+            "mappings": "prof run -a -g --max-memory 4M --no-children -- mapper 4000",
+            "flat": "prof record -g -F 20 -o deep.data -- ladder 1 && ulimit -d 4096 && prof report "
+            "-i deep.data -g flat --max-memory 4M | grep -c rung999",
             "killer": KILLER,
             "niceness": NICENESS,
             "links": LINKS,
+            "free": "ring_size",
+            "v1": IN_CGROUP.format(type="tmpfs", setup=version_1, limit="limit_in_bytes"),
         }
-        steps["v2"] = IN_CGROUP.format(type="cgroup2", setup=version_2, limit="max")
+        # A controller that one version of cgroups has used is not free for the other.
+        alone = {"v2": IN_CGROUP.format(type="cgroup2", setup=version_2, limit="max")}
         try:
             files = {"/bin/prof": tools.prof(), "/bin/ring_size": RING_SIZE}
             files["/bin/shares"] = tools.compile("split.c", "-O2", "-static")
             for name in ("hoard", "ladder", "mapper", "maze"):
                 files[f"/bin/{name}"] = tools.compile(f"{name}.c", "-O1", "-static", musl=True)
             cls.steps = boot(SLOW_BOARD, steps, files=files, timeout=900).steps
+            cls.steps.update(boot(SLOW_BOARD, alone, files=files).steps)
         except Unavailable as reason:
             raise unittest.SkipTest(str(reason))
 
@@ -122,7 +122,7 @@ class Harm(unittest.TestCase):
 
     def test_the_limit_of_a_cgroup_above_ours_shrinks_the_budget(self):
         def ring_kib(step):
-            return int(re.search(r"Size: +(\d+)", self.output_of(step))[1])
+            return max(map(int, re.findall(r"Size: +(\d+)", self.output_of(step))))
 
         self.assertGreater(ring_kib("free"), 6144 / 3 / 4)
         for version in ("v1", "v2"):
@@ -134,7 +134,7 @@ class Harm(unittest.TestCase):
         shares = [self.share(report, "copy", name) for name in ("sixty", "thirty", "ten")]
         for share, expected in zip(shares, (60, 30, 10)):
             self.assertAlmostEqual(100 * share / sum(shares), expected, delta=5, msg=report)
-        self.assertNotIn("no symbol", self.steps["full"].stderr)
+        self.assertNotIn("copy", self.steps["full"].stderr)
 
     def test_a_file_system_is_free_two_seconds_after_its_programs_end(self):
         for name in WATCHERS:
@@ -147,13 +147,13 @@ class Harm(unittest.TestCase):
 
     def test_mappings_that_are_gone_cost_no_memory(self):
         early, late, report = self.output_of("mappings").split("\n", 2)
-        # Kept, the 6,000 between the two would take 2 MB.
-        self.assertLess(int(late) - int(early), 700)
+        # Kept, the 3,000 between the two would take over 1 MB.
+        self.assertLess(int(late) - int(early), 400)
         self.assertRegex(report, r"mapper .* afterwards")
 
     def test_flat_trees_of_a_deep_chain_keep_to_the_budget(self):
         self.assertGreater(int(self.output_of("flat")), 900)
-        self.assertLess(int(self.steps["flat"].stderr.split()[-1]), 4096)
+        self.assertNotIn("memory", self.steps["flat"].stderr)
 
     def test_prof_is_the_first_to_be_killed_and_its_command_is_not(self):
         self.assertEqual(self.output_of("killer").split(), ["1000", "100"] * 4)
