@@ -38,14 +38,20 @@ static uint64_t sum_of(const char *path, const char *keys, uint64_t otherwise)
 	return otherwise;
 }
 
-/* MemAvailable came with Linux 3.14. "Cached" would count tmpfs, which cannot be dropped. */
+/*
+ * MemAvailable, from Linux 3.14 on, counts on slab that a root in RAM pins: on a small board,
+ * nearly half of what it promises. "Cached" would count tmpfs, which cannot be dropped either.
+ */
 static uint64_t left_in_machine(void)
 {
-	uint64_t kib = sum_of("/proc/meminfo", "MemAvailable:", UNKNOWN);
+	uint64_t available = sum_of("/proc/meminfo", "MemAvailable:", UNKNOWN);
+	uint64_t reserve = (uint64_t)file_read_number("/proc/sys/vm/min_free_kbytes", 0);
+	uint64_t kib = sum_of("/proc/meminfo", "MemFree:,Active(file):,Inactive(file):", UNKNOWN);
 
 	if (kib == UNKNOWN)
-		kib = sum_of("/proc/meminfo", "MemFree:,Active(file):,Inactive(file):", UNKNOWN);
-	return kib == UNKNOWN ? UNKNOWN : kib << 10;
+		return UNKNOWN;
+	kib -= MIN(kib, reserve);
+	return MIN(kib, available) << 10;
 }
 
 static const char *group_file(char path[PATH_MAX], const struct hierarchy *hierarchy,
