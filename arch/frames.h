@@ -11,6 +11,7 @@ struct code {
 	uint64_t start;
 	bool big_endian;
 	uint32_t flags; /* the file's e_flags */
+	bool is_excerpt; /* of a JIT compiler's code, and so may start anywhere */
 };
 
 /* A reader from ADDRESS on; it has failed if that lies outside. */

@@ -1,79 +1,4 @@
-#include "arch/frames.h"
-
-enum {
-	LONGEST_CALL = 7,
-	CALL_RELATIVE = 0xe8,
-	GROUP_5 = 0xff,
-	CALL_INDIRECT = 2, /* in that group */
-};
-
-/* The length of an indirect call, without prefixes, from the two bytes after its opcode. */
-static uint32_t indirect_length(uint8_t form, uint8_t index)
-{
-	uint32_t mode = form >> 6, base = form & 7;
-	bool indexed = mode != 3 && base == 4;
-
-	if (mode == 0)
-		return 2 + indexed + ((indexed ? index & 7 : base) == 5 ? 4 : 0);
-	return 2 + indexed + (mode == 1 ? 1 : mode == 2 ? 4 : 0);
-}
-
-static bool follows_call(const struct code *code, uint64_t address)
-{
-	for (uint32_t length = 2; length <= LONGEST_CALL; length++) {
-		struct reader in = code_reader(code, address - length);
-		uint8_t opcode = read_u8(&in), form = read_u8(&in);
-
-		if (opcode == CALL_RELATIVE
-			    ? length == 5
-			    : opcode == GROUP_5 && (form >> 3 & 7) == CALL_INDIRECT &&
-				      indirect_length(form, read_u8(&in)) == length)
-			return true;
-	}
-	return false;
-}
-
-/*
- * How many words lie on top of the return address, where a frame pointer is not yet or no longer
- * the function's own: at its edges, and in a stub. -1 elsewhere.
- */
-static int32_t words_pushed(const struct code *code, uint64_t address)
-{
-	struct reader in = code_reader(code, address - 1);
-	uint8_t before = read_u8(&in);
-	uint32_t next = read_u32(&in);
-
-	/* ret; jmp *SLOT, in a file that is position-independent or not; endbr */
-	if ((next & 0xff) == 0xc3 || (next & 0xffff) == 0x25ff || (next & 0xffff) == 0xa3ff ||
-	    (next & 0xffffff) == 0x25fff2 || (next & ~BIT(24)) == 0xfa1e0ff3)
-		return 0;
-	/* push %rbp; mov %rsp, %rbp */
-	if (next == 0xe5894855 || (next & 0xffffff) == 0xe58955)
-		return 0;
-	return before == 0x55 && ((next & 0xffffff) == 0xe58948 || (next & 0xffff) == 0xe589) ? 1
-											      : -1;
-}
-
-static bool analyse(const struct code *code, struct code_point point, struct frame_rule *rule,
-		    uint8_t sp, int32_t word)
-{
-	rule->base = sp;
-	rule->offset = (words_pushed(code, point.address) + 1) * word;
-	rule->return_register = REGISTER_PC;
-	rule->is_guess = true;
-	return !point.is_return && rule->offset &&
-	       frame_rule_save(rule, REGISTER_PC, SAVED_AT_OFFSET, -word);
-}
-
-static bool analyse_64(const struct code *code, struct code_point point, struct frame_rule *rule)
-{
-	return analyse(code, point, rule, frames_x86_64.sp, 8);
-}
-
-static bool analyse_32(const struct code *code, struct code_point point, struct frame_rule *rule)
-{
-	return analyse(code, point, rule, frames_i386.sp, 4);
-}
+#include "arch/analyse/analyse.h"
 
 static const struct landmark landmarks_64[] = {
 	{ { 0x0fc0c748, 0x0f000000 }, 8, 7, 40 }, /* mov $15, %rax; syscall */
@@ -117,8 +42,8 @@ const struct frames frames_x86_64 = {
 	.record_sp = 2,
 	.landmarks = landmarks_64,
 	.context = { context_64, sizeof(context_64), 8, 16 },
-	.analyse = analyse_64,
-	.follows_call = follows_call,
+	.analyse = x86_64_analyse,
+	.follows_call = x86_follows_call,
 };
 
 const struct frames frames_i386 = {
@@ -136,6 +61,6 @@ const struct frames frames_i386 = {
 	.record_sp = 2,
 	.landmarks = landmarks_32,
 	.context = { context_32, sizeof(context_32), 4, 10 },
-	.analyse = analyse_32,
-	.follows_call = follows_call,
+	.analyse = i386_analyse,
+	.follows_call = x86_follows_call,
 };

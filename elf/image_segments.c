@@ -58,7 +58,7 @@ bool image_code_segment(const struct image *image, uint64_t address, struct code
 		if (is_code(&segment) && address - segment.p_vaddr < segment.p_filesz) {
 			*code = (struct code){ image_bytes_at(image, segment.p_vaddr),
 					       segment.p_vaddr, has_big_endian_code(image),
-					       image->flags };
+					       .flags = image->flags };
 			return true;
 		}
 	return false;

@@ -1,14 +1,22 @@
 #include "unwind/tables.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "arch/exidx.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "elf/locate.h"
 
 /* No program's first function has a call further in than this. */
 enum {
 	ENTRY_REACH = 112
+};
+
+/* In bytes: all of it, and what lies before the point. */
+enum {
+	EXCERPT_SIZE = 128,
+	EXCERPT_LEAD = 16
 };
 
 static void find_eh_frame(struct tables *tables)
@@ -107,9 +115,20 @@ static struct frame_rule *cleared(struct frame_rule *rule)
 	return memset(rule, 0, sizeof(*rule));
 }
 
+/* makecontext() has a fiber's first function return to the start of one that ends the fiber. */
+static bool ends_fiber(struct tables *tables, const struct code *code, uint64_t address)
+{
+	const struct arch *arch = tables->image.arch;
+	uint64_t start = address & ~(uint64_t)arch->mode_bit;
+	struct cfi_entry entry;
+
+	return cfi_find(&tables->eh_frame, start, &entry) && entry.start == start && !entry.is_signal &&
+	       arch->frames->follows_call && !arch->frames->follows_call(code, address);
+}
+
 /* ADDRESS lies inside the call, if the point is a return address. */
 static bool find_rule(struct tables *tables, const struct code *code, struct code_point point,
-		      uint64_t address, struct finding *finding)
+		      uint64_t address, bool is_guess, struct finding *finding)
 {
 	struct frame_rule *rule = &finding->rule;
 	const struct arch *arch = tables->image.arch;
@@ -127,6 +146,11 @@ static bool find_rule(struct tables *tables, const struct code *code, struct cod
 		return analyse(code, point, rule);
 	if (finding->go_caller)
 		return finding->go_caller < GO_ELSEWHERE;
+	if (point.is_return && !is_guess && (!has_entry || point.address - entry.start >= entry.size) &&
+	    ends_fiber(tables, code, point.address)) {
+		*cleared(rule) = (struct frame_rule){ .is_root = true, .is_signal = true };
+		return true;
+	}
 	if ((has_entry || in_debug_frame(tables, address, &entry)) &&
 	    cfi_rule(&entry, address, arch->frames->tracked, rule))
 		return true;
@@ -139,6 +163,30 @@ static bool find_rule(struct tables *tables, const struct code *code, struct cod
 	       by_exidx(tables, address, cleared(rule));
 }
 
+/* On x86, a JIT's trampolines keep no frame pointer. While its process lives, they can be read. */
+static bool by_live_code(const struct tables *tables, const struct arch *arch, struct code_point point,
+			 struct frame_rule *rule)
+{
+	uint8_t bytes[EXCERPT_SIZE];
+	struct code code = { .start = point.address - EXCERPT_LEAD, .is_excerpt = true };
+	char path[32];
+	ssize_t size;
+	int memory;
+
+	text_format(path, sizeof(path), "/proc/%u/mem", tables->dso->identity.process.pid);
+	if (!tables->dsos->origin.live || arch->frames->link != NO_REGISTER || (memory = file_open(path, 0)) < 0)
+		return false;
+	size = pread(memory, bytes, sizeof(bytes), (off_t)code.start);
+	/* Nothing need be mapped before the first trampoline. */
+	if (size < 0) {
+		code.start = ALIGN_UP(code.start, EXCERPT_LEAD);
+		size = pread(memory, bytes, sizeof(bytes), (off_t)code.start);
+	}
+	close(memory);
+	code.bytes = (struct span){ bytes, (size_t)MAX(size, 0) };
+	return arch->frames->analyse(&code, point, rule);
+}
+
 void tables_find(struct tables *tables, const struct arch *arch, struct code_point point,
 		 bool is_guess, struct finding *finding)
 {
@@ -147,13 +195,15 @@ void tables_find(struct tables *tables, const struct arch *arch, struct code_poi
 	struct code code;
 
 	memset(finding, 0, sizeof(*finding));
+	if (tables->dso->identity.kind == DSO_JIT)
+		finding->has_rule = by_live_code(tables, arch, point, &finding->rule);
 	if (!image->elf || image->arch != arch ||
 	    !image_address_of(image, point.address - back, &address) ||
 	    !image_code_segment(image, address, &code))
 		return;
 	point.address = address + back;
 	finding->has_rule =
-		find_rule(tables, &code, point, address, finding) && !file_shrank(image->file);
+		find_rule(tables, &code, point, address, is_guess, finding) && !file_shrank(image->file);
 	finding->follows_call = is_guess && arch->frames->follows_call && point.is_return &&
 				arch->frames->follows_call(&code, point.address);
 }

@@ -152,12 +152,14 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 
 	if (!finding)
 		return cursor->is_guess ? UNWIND_FALSE : UNWIND_NO_DATA;
-	/* A JIT's code cannot be looked at, but it does keep frame pointers for a profiler. */
+	/* A JIT's code may be gone by now, but it does keep frame pointers for a profiler. */
 	if (cursor->is_guess && !finding->follows_call && !is_signal &&
 	    dso->identity.kind != DSO_JIT)
 		return UNWIND_FALSE;
-	if (finding->has_rule && finding->rule.is_root)
+	if (finding->has_rule && finding->rule.is_root) {
+		cursor->point.is_return &= !is_signal;
 		return UNWIND_ROOT;
+	}
 	if (finding->go_caller >= GO_ELSEWHERE) {
 		cursor->go_caller = finding->go_caller;
 		dso->switched_stacks++;

@@ -37,7 +37,7 @@ struct region {
 enum unwind_outcome {
 	UNWIND_CALLER, /* the cursor is now at its caller */
 	UNWIND_SIGNAL, /* the same, and the frame is a signal trampoline, whose address is exact */
-	UNWIND_ROOT,
+	UNWIND_ROOT, /* the cursor stays; a fiber's root is no return address any more */
 	UNWIND_COPY_ENDS,
 	UNWIND_NO_DATA,
 	UNWIND_SWITCHED, /* Go's runtime has left the caller on another stack */

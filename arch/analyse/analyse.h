@@ -4,11 +4,12 @@
 
 #include "arch/frames.h"
 
-rule_finder arm_analyse, arm64_analyse, mips_analyse, riscv_analyse;
+rule_finder arm_analyse, arm64_analyse, mips_analyse, riscv_analyse, i386_analyse, x86_64_analyse;
 
 bool arm_follows_call(const struct code *code, uint64_t address);
 bool arm64_follows_call(const struct code *code, uint64_t address);
 bool mips_follows_call(const struct code *code, uint64_t address);
 bool riscv_follows_call(const struct code *code, uint64_t address);
+bool x86_follows_call(const struct code *code, uint64_t address);
 
 #endif

@@ -37,7 +37,14 @@ FAMILIES = {
                    r"[ls]w\sra,|(save|restore)\s.*\bra\b"),
     "RISC-V": Family("riscv64", "riscv64-linux-gnu", 1, (8,), r"jalr?\s", r"[ls]d\sra,",
                      {"sp": 2, "s0": 8, "s1": 9, "t0": 5, "t1": 6}),
+    "Advanced": Family("x86_64", "x86_64-linux-gnu", 16, (6,), r"(bnd |notrack )?call\s", "$^",
+                       {"rsp": 7, "rbp": 6}),
+    "Intel": Family("i386", "i686-linux-gnu", 8, (5,), r"(bnd |notrack )?call\s", "$^",
+                    {"esp": 4, "ebp": 5}),
 }  # fmt: skip
+
+
+PADDING = r"\.|(data16 |cs )*nop|unimp|udf|xchg +%ax,%ax|lea +0x0\((%e.i)(,%eiz,1)?\),\2"
 
 
 class Point(NamedTuple):
@@ -76,9 +83,12 @@ def table_rows(path: Path, family: Family) -> list[tuple[int, int, Rule]]:
     found = []
     text = output("readelf", "--debug-dump=frames-interp,no-follow-links", path)
     text = re.sub(r" \(\w+\)", "", text)
-    sp = {"arm": 13, "aarch64": 31, "mips": 29, "riscv64": 2}[family.name]
+    sp = {"arm": 13, "aarch64": 31, "mips": 29, "riscv64": 2, "x86_64": 7, "i386": 4}[family.name]
+    word = {"x86_64": 8, "i386": 4}.get(family.name)
+    unchanged = [["", "", "ra"], ["", f"r{sp}+{word}", f"c-{word}"]] if word else [[], ["", ""]]
     for entry in re.finditer(r"FDE .*pc=(\w+)\.\.(\w+)\n((?:.+\n)*)", text):
-        title, *rows = [line.split() for line in entry[3].splitlines()] or [[], [entry[1], ""]]
+        title, *rows = [line.split() for line in entry[3].splitlines()] or unchanged
+        rows = [[row[0] or entry[1], *row[1:]] for row in rows]
         for row, end in zip(rows, [*(row[0] for row in rows[1:]), entry[2]]):
             base, _, offset = row[1].partition("+")
             saved = {number(name): place for name, place in zip(title[2:], row[2:])}
@@ -91,7 +101,8 @@ def table_rows(path: Path, family: Family) -> list[tuple[int, int, Rule]]:
 def points(path: Path, family: Family) -> Iterator[Point]:
     rows = table_rows(path, family)
     starts = [row[0] for row in rows]
-    listing = output(f"{family.objdump}-objdump", "-d", path)
+    width = ["--insn-width=16"] if "86" in family.name else []
+    listing = output(f"{family.objdump}-objdump", "-d", *width, path)
     lines = re.findall(r"^ *(\w+):\t([\w ]+?) *\t(.*)", listing, re.M)
     # A branch may take the load of the link register from its target into its delay slot.
     loaded_early = {
@@ -111,10 +122,10 @@ def points(path: Path, family: Family) -> Iterator[Point]:
         if family.name == "mips" and re.match(delayed, text):
             slot_size = 2 if is_mips16 else 4
         # Padding and data are never run.
-        if start <= address < end and not re.match(r"\.|nop|unimp|udf", text):
+        if start <= address < end and not re.match(PADDING, text):
             if not in_delay_slot:
                 yield Point(address + is_mips16, False, link_is_live, truth)
-            if re.match(family.call, text):
+            if re.match(family.call, text) and raw != "e8 00 00 00 00":
                 is_thumb = family.name == "arm" and len(raw) != 8
                 after = address + size + slot_size + (is_thumb or is_mips16)
                 yield Point(after, True, False, truth)

@@ -3,6 +3,7 @@
 import functools
 import re
 import unittest
+from collections import Counter
 from pathlib import Path
 
 import analysis
@@ -17,10 +18,12 @@ GCC = {
     "mips16 little-endian": "mipsel-linux-gnu-gcc -mips16 -minterlink-mips16",
     "aarch64": "aarch64-linux-gnu-gcc",
     "riscv64": "riscv64-linux-gnu-gcc",
+    "x86_64": "x86_64-linux-gnu-gcc",
 }
 CLANG = [
     "armv7-linux-gnueabihf", "thumbv7-linux-gnueabihf", "thumbv6m-linux-gnueabi",
     "mipsel-linux-gnu", "aarch64-linux-gnu", "riscv64-linux-gnu -mno-relax",
+    "x86_64-linux-gnu", "i686-linux-gnu",
 ]  # fmt: skip
 MIPS16_WITHOUT_SAVE = "mipsel-linux-gnu-gcc -mips16 -march=mips2 -mfp32"
 SHAPES = PROGRAMS / "frames.c"
@@ -43,7 +46,7 @@ def library(compiler: str, *sources: Path) -> Path:
 class Analysis(unittest.TestCase):
     def test_every_call_in_every_shape_of_frame_is_right(self):
         compilers = [*GCC.values(), *(f"clang -fuse-ld=lld --target={name}" for name in CLANG)]
-        for compiler in (*compilers, MIPS16_WITHOUT_SAVE):
+        for compiler in (*compilers, MIPS16_WITHOUT_SAVE, "i686-linux-gnu-gcc"):
             with self.subTest(compiler):
                 _, returns = analysis.compare(driver(), library(f"{compiler} -O2", SHAPES))
                 self.assertGreater(returns["right"], 10)
@@ -67,6 +70,15 @@ class Analysis(unittest.TestCase):
                 end = sum(int(number, 16) for number in found)
                 # The last stub; on MIPS, up to its delay slot and the zeros after it.
                 end -= 20 * ("mips" in name)
-                addresses = range(end - 12, end, 4)
+                addresses = [end - 16] if "86" in name else range(end - 12, end, 4)
                 for answer in analysis.answers(driver(), path, [(at, False) for at in addresses]):
-                    self.assertRegex(answer, r"^\d (2|13|29|31) 0( 31=r15)?$")
+                    self.assertRegex(answer, r"^\d ((2|13|29|31) 0( 31=r15)?|[47] ([48]) \d+=c-\4)$")
+
+    def test_return_addresses_in_glibc_for_x86_64_agree_with_its_tables(self):
+        libc = run("x86_64-linux-gnu-gcc", "-print-file-name=libc.so.6").stdout.strip()
+        family = analysis.family_of(Path(libc))
+        points = [point for point in analysis.points(Path(libc), family) if point.is_return]
+        answers = analysis.answers(driver(), Path(libc), points)
+        found = Counter(analysis.judge(*pair, family) for pair in zip(points, answers))
+        self.assertGreater(found["right"] + found["other base"], 0.99 * found.total(), found)
+        self.assertLessEqual(found["wrong"], 0.0005 * found.total(), found)

@@ -19,6 +19,8 @@ static const struct family {
 	{ "aarch64", arm64_analyse, arm64_follows_call },
 	{ "mips", mips_analyse, mips_follows_call },
 	{ "riscv64", riscv_analyse, riscv_follows_call },
+	{ "x86_64", x86_64_analyse, x86_follows_call },
+	{ "i386", i386_analyse, x86_follows_call },
 };
 
 static void answer(const struct family *family, const struct code *code, char *line)
