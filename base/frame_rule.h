@@ -41,7 +41,8 @@ struct frame_rule {
 	int32_t offset; /* if `base` is NO_REGISTER, it leads to an expression */
 	uint8_t base, return_register, saved_count;
 	bool is_root : 1; /* there is no caller, and the rest does not count */
-	bool is_signal : 1; /* the caller was interrupted, so its address is exact; of a root, its own is */
+	bool is_signal : 1; /* the caller was interrupted, so its address is exact; of a root, its
+			       own is */
 	bool is_guess : 1; /* believe the caller only if its address follows a call */
 	struct saved_register saved[SAVED_LIMIT];
 };

@@ -199,10 +199,8 @@ static int check_all(struct check *check)
 	say(check, "polling", !obstacle, obstacle);
 	if (!say(check, "sampling", has_perf_event || !obstacle, "needs perf_event or polling"))
 		return STATUS_FAILED;
-	out_printf(check->out, "%-21s%s\n", "sampler",
-		   has_perf_event	 ? "perf"
-		   : perf_obstacle(NULL) ? "poll"
-					 : "poll, if you give --sampler poll");
+	say(check, has_perf_event ? "uses perf_event" : "uses polling",
+	    has_perf_event || perf_obstacle(NULL), "only if you give --sampler poll");
 	if (!has_perf_event) {
 		say(check, "timers between ticks", !poll_coarse_tick(),
 		    "shares of periodic work can be skewed; needs CONFIG_HIGH_RES_TIMERS");

@@ -153,7 +153,8 @@ static void unwind(struct stack *stack, struct session *session, struct task *ta
 						dsos_at(&session->dsos, region.object),
 						address + region.shift);
 		/* A handler returns to the trampoline's first instruction, not after a call. */
-		is_return &= outcome != UNWIND_SIGNAL && (outcome != UNWIND_ROOT || cursor.point.is_return);
+		is_return &= outcome != UNWIND_SIGNAL &&
+			     (outcome != UNWIND_ROOT || cursor.point.is_return);
 		if (outcome != UNWIND_FALSE && !again)
 			add_place(stack, place_in(&region, MODE_USER, address, is_return));
 		if (outcome >= UNWIND_ROOT)

@@ -122,8 +122,9 @@ static bool ends_fiber(struct tables *tables, const struct code *code, uint64_t 
 	uint64_t start = address & ~(uint64_t)arch->mode_bit;
 	struct cfi_entry entry;
 
-	return cfi_find(&tables->eh_frame, start, &entry) && entry.start == start && !entry.is_signal &&
-	       arch->frames->follows_call && !arch->frames->follows_call(code, address);
+	return cfi_find(&tables->eh_frame, start, &entry) && entry.start == start &&
+	       !entry.is_signal && arch->frames->follows_call &&
+	       !arch->frames->follows_call(code, address);
 }
 
 /* ADDRESS lies inside the call, if the point is a return address. */
@@ -146,7 +147,8 @@ static bool find_rule(struct tables *tables, const struct code *code, struct cod
 		return analyse(code, point, rule);
 	if (finding->go_caller)
 		return finding->go_caller < GO_ELSEWHERE;
-	if (point.is_return && !is_guess && (!has_entry || point.address - entry.start >= entry.size) &&
+	if (point.is_return && !is_guess &&
+	    (!has_entry || point.address - entry.start >= entry.size) &&
 	    ends_fiber(tables, code, point.address)) {
 		*cleared(rule) = (struct frame_rule){ .is_root = true, .is_signal = true };
 		return true;
@@ -164,8 +166,8 @@ static bool find_rule(struct tables *tables, const struct code *code, struct cod
 }
 
 /* On x86, a JIT's trampolines keep no frame pointer. While its process lives, they can be read. */
-static bool by_live_code(const struct tables *tables, const struct arch *arch, struct code_point point,
-			 struct frame_rule *rule)
+static bool by_live_code(const struct tables *tables, const struct arch *arch,
+			 struct code_point point, struct frame_rule *rule)
 {
 	uint8_t bytes[EXCERPT_SIZE];
 	struct code code = { .start = point.address - EXCERPT_LEAD, .is_excerpt = true };
@@ -174,7 +176,8 @@ static bool by_live_code(const struct tables *tables, const struct arch *arch, s
 	int memory;
 
 	text_format(path, sizeof(path), "/proc/%u/mem", tables->dso->identity.process.pid);
-	if (!tables->dsos->origin.live || arch->frames->link != NO_REGISTER || (memory = file_open(path, 0)) < 0)
+	if (!tables->dsos->origin.live || arch->frames->link != NO_REGISTER ||
+	    (memory = file_open(path, 0)) < 0)
 		return false;
 	size = pread(memory, bytes, sizeof(bytes), (off_t)code.start);
 	/* Nothing need be mapped before the first trampoline. */
@@ -202,8 +205,8 @@ void tables_find(struct tables *tables, const struct arch *arch, struct code_poi
 	    !image_code_segment(image, address, &code))
 		return;
 	point.address = address + back;
-	finding->has_rule =
-		find_rule(tables, &code, point, address, is_guess, finding) && !file_shrank(image->file);
+	finding->has_rule = find_rule(tables, &code, point, address, is_guess, finding) &&
+			    !file_shrank(image->file);
 	finding->follows_call = is_guess && arch->frames->follows_call && point.is_return &&
 				arch->frames->follows_call(&code, point.address);
 }

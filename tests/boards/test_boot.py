@@ -193,8 +193,9 @@ class Mishaps(unittest.TestCase):
         self.assertRegex(step.stdout, r"kprobes +yes\nuprobes +yes")
         self.assertEqual(step.stderr, "")
 
-    def test_check_fails_and_names_the_sysctl_if_sampling_is_refused(self):
-        self.assertRegex(self.step("check, refused", 1).stdout, r"sampling +no: .*paranoid is [34]")
+    def test_check_names_the_sysctl_and_turns_to_polling_if_perf_event_is_refused(self):
+        text = self.step("check, refused").stdout
+        self.assertRegex(text, r"(?s)perf_event +no: [^\n]*paranoid is [34].*uses polling +yes")
 
     def test_check_tells_a_user_what_is_out_of_reach(self):
         self.assertRegex(
@@ -221,7 +222,7 @@ class Mishaps(unittest.TestCase):
 
     def test_no_allowance_at_all_names_the_sysctl(self):
         step = self.step("no mlock", 125)
-        self.assertRegex(step.stdout, r"sampling +no: .*perf_event_mlock_kb")
+        self.assertRegex(step.stdout, r"perf_event +no: .*perf_event_mlock_kb")
         self.assertRegex(step.stderr, r"cannot map a ring.*perf_event_mlock_kb")
 
     def test_a_cpu_that_was_briefly_offline_is_sampled_again(self):

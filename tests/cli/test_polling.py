@@ -71,9 +71,10 @@ class Choice(Case):
         self.assertFalse(Path("ran").exists())
 
     def test_check_names_the_sampler_and_needs_only_one(self):
-        self.assertRegex(prof("check").stdout, r"polling +yes\nsampling +yes\nsampler +perf\n")
+        text = prof("check").stdout
+        self.assertRegex(text, r"polling +yes\nsampling +yes\nuses perf_event +yes")
         text = without("perf", errno.ENOSYS, PROF, "check").stdout
-        self.assertRegex(text, r"perf_event +no: .*\npolling +yes\nsampling +yes\nsampler +poll\n")
+        self.assertRegex(text, r"event +no: .*\npolling +yes\nsampling +yes\nuses polling +yes")
         both = (build("refuse.c"), "ptrace", errno.EPERM, PROF, "check")
         text = without("perf", errno.ENOSYS, *both, status=1).stdout
         self.assertRegex(text, r"polling +no: ptrace is refused.*\nsampling +no")

@@ -1,6 +1,6 @@
 /*
- * Reaches in_hot_loop in a way that no tables describe: on a fiber, or on x86-64 through generated code
- * without a frame pointer. Prints its pid. usage: detours fiber|trampoline SECONDS
+ * Reaches in_hot_loop in a way that no tables describe: on a fiber, or on x86-64 through generated
+ * code without a frame pointer. Prints its pid. usage: detours fiber|trampoline SECONDS
  */
 #include <string.h>
 #include <sys/mman.h>
@@ -38,8 +38,9 @@ KEEP static void call_trampoline(void)
 {
 	/* push %rbx; call *%rdi; pop %rbx; ret */
 	static const uint8_t code[] = { 0x53, 0xff, 0xd7, 0x5b, 0xc3 };
-	void (*trampoline)(void (*)(void)) = mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
-						  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void (*trampoline)(void (*)(void)) =
+		mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	memcpy(trampoline, code, sizeof(code));
 	trampoline(in_hot_loop);

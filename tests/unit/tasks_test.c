@@ -300,19 +300,22 @@ static bool count_record(void *count, const struct record *record)
 
 TEST(after_a_loss_each_process_is_described_once_whatever_its_number)
 {
-	struct recheck recheck = { 0 };
 	uint32_t described = 0;
-	struct record_sink sink = { count_record, &described };
+	struct recheck recheck = { .sink = { count_record, &described } };
 
 	for (uint32_t round = 0; round < 3; round++) {
 		/* No process has these numbers, so each gets one map of unknown code. */
-		for (uint32_t i = 1; i <= 5; i++)
-			recheck_before(&recheck,
-				       &(struct record){ .type = RECORD_SAMPLE, .pid = i << 24 },
-				       sink);
+		for (uint32_t i = 1; i <= 5; i++) {
+			uint32_t pid =
+				recheck_note(&recheck, &(struct record){ .type = RECORD_SAMPLE,
+									 .pid = i << 24 });
+
+			if (pid)
+				recheck_describe(&recheck, pid, 1, true);
+		}
 		assert_int_equal(described, round ? 5 : 0);
 		if (!round)
-			recheck_before(&recheck, &(struct record){ .type = RECORD_LOST }, sink);
+			recheck_doubt_all(&recheck);
 	}
 	recheck_free(&recheck);
 }
