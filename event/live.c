@@ -206,6 +206,11 @@ uint64_t live_buffer_bytes(const struct live *live)
 	return live->source->buffer_bytes;
 }
 
+bool live_is_losing(const struct live *live)
+{
+	return live->source->is_losing;
+}
+
 void live_close(struct live *live)
 {
 	close_source(live);

@@ -31,6 +31,9 @@ void live_run(struct live *live);
 /* The memory that the source's buffers take. */
 uint64_t live_buffer_bytes(const struct live *live);
 
+/* True while samples are being lost, and their number is not known yet. */
+bool live_is_losing(const struct live *live);
+
 /* Ends the command if it still runs. `workload.status` is then final. */
 void live_close(struct live *live);
 

@@ -76,7 +76,7 @@ static uint64_t find_end(struct intervals *intervals, uint64_t time, bool is_rou
 	/* An old kernel stamps by another clock, so only rounds can end a window there. */
 	if (!live->started || !(is_round || recording_is_monotonic(&live->recording)))
 		return 0;
-	if (live->source->is_losing) {
+	if (live_is_losing(live)) {
 		if (intervals->is_overdue || MAX(time, live->round_began) < live->started + end)
 			return 0;
 		/* Quiet time from before a long loss would make it look less busy. */
