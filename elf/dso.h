@@ -45,6 +45,7 @@ struct dso {
 	enum dso_problem file_problem; /* with a module's file; kallsyms may name it all the same */
 	enum unpack_status packing; /* of such a file */
 	uint64_t cut_stacks; /* that could be followed no further than this */
+	uint64_t untabled_stacks; /* those of them that ended at code which no table covers */
 	uint64_t switched_stacks; /* of those, where Go's runtime had changed stacks */
 	bool is_unread_go; /* it is Go, and its table could not be read */
 	bool has_dwarf;

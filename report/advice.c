@@ -80,8 +80,8 @@ static void warn_of(const struct dso *dso, const char *what, const char *advice)
 	char id[BUILD_ID_TEXT];
 
 	build_id_text(&dso->build_id, id);
-	warn("%s: %s; %s%s%s%s", dso->path, what, advice, *id ? " (build ID " : "", id,
-	     *id ? ")" : "");
+	warn("%s: %s%s%s%s%s%s", dso->path, what, advice ? "; " : "", advice ? advice : "",
+	     *id ? " (build ID " : "", id, *id ? ")" : "");
 }
 
 static const char *line_remedy(const struct dso *dso)
@@ -104,7 +104,7 @@ static bool lacks_debug_information(const struct profile *profile, const struct 
 	const struct object *object = profile_object(profile, location->object);
 
 	return !object->has_dwarf && object->identity.kind < DSO_KERNEL_CODE &&
-	       !lacks_symbol(profile, location);
+	       object->identity.kind != DSO_VDSO && !lacks_symbol(profile, location);
 }
 
 /* Warns of the objects with the most samples at locations that LACK something. */
@@ -149,8 +149,14 @@ static void warn_of_troubles(const struct dsos *dsos)
 		}
 }
 
+/* NULL if the cause is not known. */
 static const char *cut_remedy(const struct profile *profile, const struct dso *dso)
 {
+	if (dso->identity.kind == DSO_JIT)
+		return dso->untabled_stacks ? "its generated code keeps no frame pointer there"
+					    : NULL;
+	if (dso->identity.kind == DSO_UNKNOWN)
+		return NULL;
 	if (dso->problem)
 		return remedy(dso);
 	if (profile->by_frame_pointers)
@@ -160,7 +166,9 @@ static const char *cut_remedy(const struct profile *profile, const struct dso *d
 	if (dso->switched_stacks > dso->cut_stacks / 2)
 		return "Go's runtime had left the goroutine's stack; on x86_64, --call-graph fp "
 		       "goes on into that";
-	return "it has no unwind data there; build it with -fasynchronous-unwind-tables";
+	return dso->untabled_stacks > dso->cut_stacks / 2
+		       ? "it has no unwind data there; build it with -fasynchronous-unwind-tables"
+		       : NULL;
 }
 
 static void warn_of_cuts(const struct profile *profile, const struct dsos *dsos)

@@ -107,7 +107,8 @@ void session_restart(struct session *session)
 	session->lost_in_ring = session->lost_as_summed = session->lost_by_pmu =
 		session->throttles = 0;
 	for (uint32_t i = 0; i < session->dsos.all.count; i++)
-		dsos_at(&session->dsos, i)->cut_stacks = 0;
+		dsos_at(&session->dsos, i)->cut_stacks =
+			dsos_at(&session->dsos, i)->untabled_stacks = 0;
 }
 
 /* perf ends a file with the sum of what the rings have already reported. */

@@ -162,6 +162,9 @@ static void unwind(struct stack *stack, struct session *session, struct task *ta
 	}
 	if (outcome <= UNWIND_ROOT || stack->end)
 		return;
+	if (cursor.is_guess || (outcome == UNWIND_NO_DATA && cursor.lacks_rule))
+		dsos_at(&session->dsos, stack->places[stack->depth - 1].object)->untabled_stacks +=
+			outcome != UNWIND_COPY_ENDS;
 	if (outcome != UNWIND_COPY_ENDS)
 		stack->end = STACK_CUT;
 	else

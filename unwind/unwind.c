@@ -150,6 +150,7 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 	bool was_return = cursor->point.is_return;
 	bool is_signal = finding && finding->has_rule && finding->rule.is_signal;
 
+	cursor->lacks_rule = finding && !finding->has_rule;
 	if (!finding)
 		return cursor->is_guess ? UNWIND_FALSE : UNWIND_NO_DATA;
 	/* A JIT's code may be gone by now, but it does keep frame pointers for a profiler. */

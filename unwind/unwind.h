@@ -24,6 +24,7 @@ struct cursor {
 	bool is_guess; /* nothing has confirmed `point` yet */
 	bool is_level; /* the latest frame took no room */
 	uint8_t go_caller; /* after UNWIND_SWITCHED, an enum go_caller */
+	bool lacks_rule; /* no method knew the frame that unwind_step() was last at */
 	bool ran_out; /* something lay outside the copy */
 };
 

@@ -23,6 +23,9 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile,
 	if ((profile->lost && !starved) || profile->throttles)
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
 		     (unsigned long long)profile->lost, (unsigned long long)profile->throttles);
+	if (percent_of(totals->cut_by_copy, totals->weight) >= 1)
+		warn("%.0f%% of stacks are deeper than their copy; raise it with --call-graph dwarf,BYTES, up to 65528",
+		     percent_of(totals->cut_by_copy, totals->weight));
 	if (totals->unplaced)
 		warn("%.2f%% of samples are left out; raise --max-memory",
 		     percent_of(totals->unplaced, totals->weight));

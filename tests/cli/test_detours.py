@@ -33,3 +33,19 @@ class Detours(Case):
         with_tables = self.stacks_of("sixty", build("split.c", "-O2"), 0.4)
         without = self.stacks_of("sixty", build("split.c", *BARE), 0.4)
         self.assertEqual(set(without), set(with_tables))
+
+
+class Advice(Case):
+    def test_a_copy_that_is_too_small_is_named_in_every_format_and_a_larger_one_helps(self):
+        command = (build("detours.c", "-O2"), "large", 0.2)
+        for name in ("folded", "flame", "json", "pprof"):
+            result = prof("run", "-g", "--format", name, "-o", "result", *command)
+            self.assertRegex(result.stderr, r"deeper than their copy.*--call-graph dwarf,BYTES")
+        result = prof("run", "--call-graph", "dwarf,65528", "--format", "folded", *command)
+        self.assertNotIn("deeper", result.stderr)
+        self.assertGreater(samples_under(folded(result.stdout), "_start", "in_hot_loop"), 100)
+
+    def test_a_file_that_has_tables_is_not_told_to_get_them(self):
+        command = (build("detours.c", "-O2"), "deep", 0.2)
+        result = prof("run", "--call-graph", "dwarf,65528", "-o", "result", *command)
+        self.assertRegex(result.stderr, r"of stacks are cut here \(build ID")

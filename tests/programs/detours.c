@@ -1,6 +1,7 @@
 /*
  * Reaches in_hot_loop in a way that no tables describe: on a fiber, or on x86-64 through generated
- * code without a frame pointer. Prints its pid. usage: detours fiber|trampoline SECONDS
+ * code without a frame pointer; or below a large frame, or very many. Prints its pid.
+ * usage: detours fiber|trampoline|large|deep SECONDS
  */
 #include <string.h>
 #include <sys/mman.h>
@@ -47,12 +48,38 @@ KEEP static void call_trampoline(void)
 	sink = 1;
 }
 
+KEEP static void with_large_frame(void)
+{
+	volatile char buffer[40 << 10];
+
+	for (size_t i = 0; i < sizeof(buffer); i++)
+		buffer[i] = 1;
+	in_hot_loop();
+	sink = (uint8_t)buffer[0];
+}
+
+KEEP static void descend(uint32_t depth)
+{
+	if (depth)
+		descend(depth - 1);
+	else
+		in_hot_loop();
+	sink = 1;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 3)
 		return 2;
 	seconds = strtod(argv[2], NULL);
 	announce(getpid());
-	(strcmp(argv[1], "fiber") ? call_trampoline : start_fiber)();
+	if (!strcmp(argv[1], "fiber"))
+		start_fiber();
+	else if (!strcmp(argv[1], "trampoline"))
+		call_trampoline();
+	else if (!strcmp(argv[1], "large"))
+		with_large_frame();
+	else
+		descend(1200);
 	return sink != 1;
 }

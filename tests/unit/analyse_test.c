@@ -29,7 +29,7 @@ TEST(random_bytes_give_a_guess_or_nothing)
 	for (uint32_t round = 0; round < 200; round++) {
 		uint32_t size = 1 + random_below(round % 2 ? CODE_SIZE : 16);
 		uint8_t *bytes = malloc(size);
-		struct code code = { { bytes, size }, START, random_below(2), 0 };
+		struct code code = { { bytes, size }, START, random_below(2), 0, false };
 
 		require(bytes);
 		for (uint32_t i = 0; i < size; i++)
@@ -47,7 +47,7 @@ TEST(a_stack_that_grows_for_ever_gets_no_rule)
 {
 	/* 1: sub sp, sp, #16; bl 1b; b 1b */
 	static const uint8_t bytes[] = "\xff\x43\0\xd1\xff\xff\xff\x97\xfe\xff\xff\x17";
-	struct code code = { { bytes, sizeof(bytes) - 1 }, START, false, 0 };
+	struct code code = { { bytes, sizeof(bytes) - 1 }, START, false, 0, false };
 	struct frame_rule rule = { 0 };
 
 	assert_true(frames_arm64.follows_call(&code, START + 8));
@@ -60,7 +60,7 @@ TEST(micromips_is_not_taken_for_mips16)
 {
 	/* save 32, ra; jalrc v0; restore 32, ra; jrc ra */
 	static const uint8_t bytes[] = "\x64\xc4\xea\xc0\x64\x44\xe8\xa0";
-	struct code code = { { bytes, sizeof(bytes) - 1 }, START, true, 0 };
+	struct code code = { { bytes, sizeof(bytes) - 1 }, START, true, 0, false };
 	struct code_point point = { START + 5, true };
 	struct frame_rule rule = { 0 };
 
@@ -78,7 +78,7 @@ TEST(a_mips16_constant_after_a_call_is_not_run)
 	/* save 32, ra; lw v0, 1f; nop; jalrc v0; 1: .word; save 64, ra; restore 64, ra; jrc ra */
 	static const uint8_t bytes[] = "\x64\xc4\xb2\x02\x65\0\xea\xc0\x10\x02\x10\x02"
 				       "\x64\xc8\x64\x48\xe8\xa0";
-	struct code code = { { bytes, sizeof(bytes) - 1 }, START, true, 0 };
+	struct code code = { { bytes, sizeof(bytes) - 1 }, START, true, 0, false };
 	struct frame_rule rule = { 0 };
 
 	assert_true(frames_mips.analyse(&code, (struct code_point){ START + 9, true }, &rule));
