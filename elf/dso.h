@@ -61,6 +61,7 @@ struct dso {
 	enum dso_use use;
 	uint32_t mapper; /* a task that was last seen to map it, */
 	uint64_t mapper_address; /* and where */
+	uint64_t code_offset; /* the least at which it was mapped as code */
 	uint64_t check_due; /* when to see whether anything still does */
 	bool is_recent; /* it was used since the last such check */
 };

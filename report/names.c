@@ -31,6 +31,7 @@ static void identify(struct profile *profile, struct dsos *dsos, struct dso *dso
 	if (dso->identity.kind == DSO_FILE)
 		object->identity.code_hash = locate_code_hash(dsos, dso);
 	object->identity.build_id = dso->build_id;
+	object->code_offset = dso->code_offset;
 	if (dso->identity.kind == DSO_MODULE)
 		object->identity.module_start = dso->identity.module_start;
 	if (dso->identity.kind != DSO_KERNEL)

@@ -90,6 +90,7 @@ enum {
 
 struct object {
 	struct dso_identity identity; /* only its kind, unless with DETAIL_IDENTITY */
+	uint64_t code_offset; /* where the mapping of a file's code starts in it */
 	uint32_t name; /* a string */
 	uint32_t path; /* a string; 0 unless the view asks for it */
 	bool is_kernel;

@@ -229,6 +229,8 @@ static struct dso *attach_dso(struct session *session, const struct process *pro
 	if (!dso)
 		return dsos_at(&session->dsos, OBJECT_UNKNOWN);
 	if (process) {
+		if (!dso->mapper_address || map->offset < dso->code_offset)
+			dso->code_offset = map->offset;
 		dso->pid = dso->mapper = process->pid;
 		dso->mapper_address = map->start;
 	}

@@ -31,17 +31,18 @@ def convert(source, *words, to="profile"):
     return prof("report", "-i", source, "--format", "pprof", "-o", to, *words)
 
 
-def google(*words, **options):
+def google(*words, symbolize="none", **options):
     environment = {**os.environ, "HOME": str(SCRATCH)}
-    return run("go", "tool", "pprof", "-symbolize=none", *words, env=environment, **options).stdout
+    command = ("go", "tool", "pprof", f"-symbolize={symbolize}")
+    return run(*command, *words, env=environment, **options).stdout
 
 
-def google_top(*words):
+def google_top(*words, **options):
     """Self samples by row."""
     everything = ("-top", "-sample_index=samples", "-nodefraction=0", "-nodecount=99999")
     row = re.compile(r"^ *(\d+) +\S+% +\S+% +\d+ +\S+% +(.*)", re.M)
     found = Counter()
-    for samples, name in row.findall(google(*everything, *words)):
+    for samples, name in row.findall(google(*everything, *words, **options)):
         found[name.removesuffix(" (inline)")] += int(samples)
     return found
 
@@ -123,6 +124,37 @@ class Google(Case):
             self.assertEqual({name.removesuffix(key): n for name, n in theirs.items()}, ours)
         build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", spinner("hot")).stdout)[1]
         self.assertIn(f"{spinner('hot')} {build_id}", google("-raw", "profile"))
+
+    def test_pprof_names_a_stripped_program_from_its_unstripped_copy(self):
+        # The hot function lies some pages into the code.
+        Path("pad.s").write_text('.section .text.unlikely,"ax"\n.skip 20000\n')
+        for flags in ("-pie", "-no-pie", "-Wl,-z,noseparate-code"):
+            with self.subTest(flags):
+                program = spinner("hot", flags, "-Wl,-z,noexecstack", str(self.folder / "pad.s"))
+                run("strip", program, "-o", "app")
+                prof("run", "--format", "pprof", "-o", "profile", "./app", 0.1)
+                shutil.copy(program, "app")
+                ours = symbols(report("profile"))["hot"]
+                self.assertGreater(ours, 10)
+                theirs = google_top("-noinlines", "profile", symbolize="local")
+                self.assertEqual(theirs["hot"], ours)
+                mapping = re.search(r"(0x\w+)/0x\w+/(0x\w+) \S*/app ", google("-raw", "profile"))
+                self.assertNotEqual(mapping[1], mapping[2])
+
+    def test_names_that_are_not_utf_8_are_text_to_pprof_and_the_same_to_us(self):
+        data = PerfData()
+        for pid, name in enumerate((b"caf\xe9", rb"caf\xe9", "caf\u00e9".encode()), 1):
+            data.exec(pid, name)
+            data.map(pid, 0x1000, 0x1000, b"/no/" + name)
+            for _ in range(pid):
+                data.sample(pid, 0x1010)
+        convert(data.save())
+        tags = google("-tags", "-sample_index=samples", "profile")
+        self.assertRegex(tags, r"3\.0 .*: caf\\xe9\n")
+        self.assertRegex(tags, r"3\.0 .*: caf\u00e9\n")
+        self.assertIn(r"/no/caf\xe9", google("-raw", "profile"))
+        self.assertEqual(report("profile"), report("perf.data"))
+        self.assertEqual(counts(report("profile", "--comms", "caf\udce9")).total(), 1)
 
     def test_a_file_that_pprof_wrote_is_read(self):
         convert(mixed())

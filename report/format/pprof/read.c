@@ -9,15 +9,35 @@ enum {
 	ENTRY_SIZE = 32 /* of a path or count, with its slot and room to grow */
 };
 
-static bool read_text(struct reading *reading, const struct proto_field *field)
+static uint32_t keep_text(struct reading *reading, const struct reader *text)
 {
-	const struct reader *text = &field->contents;
 	uint32_t number = strings_add_bytes(&reading->profile->strings, (const char *)text->data,
 					    MIN(text->size, TEXT_LIMIT));
 
-	return have_memory(reading,
-			   (number || !text->size || !text->data[0]) &&
-				   array_append(&reading->strings, &number, 1, sizeof(number)));
+	have_memory(reading, number || !text->size || !text->data[0]);
+	return number;
+}
+
+static bool read_text(struct reading *reading, const struct proto_field *field)
+{
+	uint32_t number = keep_text(reading, &field->contents);
+
+	return !reading->out_of_memory &&
+	       have_memory(reading, array_append(&reading->strings, &number, 1, sizeof(number)));
+}
+
+/* Puts a string's own bytes in the place of their escaped form. */
+static bool read_raw_text(struct reading *reading, const struct proto_field *field)
+{
+	uint64_t index = proto_read_numbers(field->contents).low[RAW_INDEX];
+	uint32_t *strings = reading->strings.items;
+	struct reader in = field->contents;
+	struct proto_field part;
+
+	while (index && index < reading->strings.count && proto_next(&in, &part))
+		if (part.number == RAW_BYTES)
+			strings[index] = keep_text(reading, &part.contents);
+	return !reading->out_of_memory;
 }
 
 static bool read_capture(struct reading *reading, const struct proto_field *field)
@@ -308,6 +328,7 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 		field_reader *read;
 	} passes[] = {
 		{ PROFILE_STRING, read_text },
+		{ PROFILE_RAW_STRING, read_raw_text },
 		{ PROFILE_CAPTURE, read_capture },
 		{ PROFILE_EVENT, read_event },
 		{ PROFILE_DEFAULT_TYPE, read_default_type },

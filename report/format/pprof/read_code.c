@@ -80,6 +80,7 @@ bool pprof_read_mapping(struct reading *reading, const struct proto_field *field
 		.name = string_at(reading, mapping.ours[MAPPING_NAME - MAPPING_KIND]),
 		.path = string_at(reading, mapping.low[MAPPING_PATH]),
 		.identity = read_identity(reading, &mapping, path),
+		.code_offset = mapping.low[MAPPING_OFFSET],
 	};
 	struct known known = { .id = mapping.low[ANY_ID],
 			       .kind = PROFILE_MAPPING,

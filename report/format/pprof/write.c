@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/out.h"
 #include "base/text.h"
 #include "report/format/pprof/pprof.h"
 #include "report/format/pprof/writer.h"
@@ -138,6 +139,31 @@ static void write_thread(struct writer *writer, const struct thread *thread)
 	pprof_emit(writer, PROFILE_SAMPLE);
 }
 
+/* proto3 refuses a string that is not UTF-8, so its own bytes go into a field of ours. */
+static void write_string(struct writer *writer, uint32_t index)
+{
+	const char *text = strings_get(&writer->strings, index);
+	bool is_escaped = false;
+
+	for (const char *at = text; *at;) {
+		size_t length = printable_length(at);
+
+		if (length)
+			bytes_add(&writer->message, at, length);
+		else
+			bytes_printf(&writer->message, "\\x%02x", (uint8_t)*at);
+		is_escaped |= !length;
+		at += MAX(length, 1);
+	}
+	pprof_emit(writer, PROFILE_STRING);
+	if (!is_escaped)
+		return;
+	put(writer, RAW_INDEX, index);
+	bytes_add(&writer->part, text, strlen(text));
+	proto_nest(&writer->message, RAW_BYTES, &writer->part);
+	pprof_emit(writer, PROFILE_RAW_STRING);
+}
+
 static void write_all(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
@@ -149,12 +175,8 @@ static void write_all(struct writer *writer)
 	for (uint32_t i = 0; !thread_count && i < profile->counts.count && is_going(writer); i++)
 		write_sample(writer, profile_count_at(profile, i));
 	pprof_write_code(writer);
-	for (uint32_t i = 0; i <= writer->strings.table.count && is_going(writer); i++) {
-		const char *text = strings_get(&writer->strings, i);
-
-		bytes_add(&writer->message, text, strlen(text));
-		pprof_emit(writer, PROFILE_STRING);
-	}
+	for (uint32_t i = 0; i <= writer->strings.table.count && is_going(writer); i++)
+		write_string(writer, i);
 	pprof_finish(writer);
 }
 

@@ -5,7 +5,8 @@
 #include "report/format/pprof/writer.h"
 
 enum {
-	PAGE = 4096
+	PAGE = 4096,
+	FILE_BASE = 1 << 28
 };
 
 static void put_line(struct writer *writer, uint32_t function, struct source_line source,
@@ -20,10 +21,30 @@ static void put_line(struct writer *writer, uint32_t function, struct source_lin
 	proto_nest(&writer->message, LOCATION_LINE, &writer->part);
 }
 
-/* Only a module's addresses differ from its offsets. */
+/*
+ * What an object's addresses exceed its offsets by. A file is moved as a loader would move it,
+ * since pprof takes a mapping that starts at its own offset for a kernel's.
+ */
 static uint64_t base_of(const struct object *object)
 {
+	if (object->identity.kind == DSO_FILE)
+		return FILE_BASE;
 	return object->identity.kind == DSO_MODULE ? object->identity.module_start : 0;
+}
+
+/* `go tool pprof` ignores the offset, and takes a mapping to start where the file's code does. */
+static uint64_t offset_of(const struct object *object, const struct object_extent *extent)
+{
+	switch (object->identity.kind) {
+	case DSO_KERNEL:
+		return object->identity.anchor_address;
+	case DSO_MODULE:
+		return 0;
+	case DSO_FILE:
+		return MIN(object->code_offset, extent->first) / PAGE * PAGE;
+	default:
+		return extent->first / PAGE * PAGE;
+	}
 }
 
 static void write_location(struct writer *writer, uint32_t index)
@@ -78,9 +99,7 @@ static void write_mapping(struct writer *writer, uint32_t index)
 {
 	const struct object *object = profile_object(writer->profile, index);
 	const struct object_extent *extent = &writer->extents[index];
-	uint64_t offset = object->identity.kind == DSO_KERNEL	? object->identity.anchor_address
-			  : object->identity.kind == DSO_MODULE ? 0
-								: extent->first / PAGE * PAGE;
+	uint64_t offset = offset_of(object, extent);
 	char id[BUILD_ID_TEXT];
 
 	put(writer, ANY_ID, index);
