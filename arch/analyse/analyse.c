@@ -14,10 +14,11 @@
 #include "arch/analyse/symbolic.h"
 
 enum {
-	STEP_LIMIT = 3000, /* instructions, for each of the two ways */
+	STEP_LIMIT = 3000, /* instructions from the point on */
 	WAITING_LIMIT = 32,
 	SEEN_BITS = 9,
 	PROLOGUE_REACH = 16384, /* bytes before the point */
+	PROLOGUE_STEP_LIMIT = PROLOGUE_REACH, /* so that all code in reach can be run twice */
 	PROLOGUE_GAP = 64, /* bytes between two steps that build one frame */
 	PROLOGUE_TRIES = 4,
 };
@@ -173,6 +174,7 @@ static void look_for_point(struct search *search, bool is_return)
 	    search->executor.path.position == search->point) {
 		search->at_point = search->executor.path;
 		search->is_found = true;
+		search->steps_left = MIN(search->steps_left, STEP_LIMIT);
 	}
 }
 
@@ -285,7 +287,7 @@ static bool by_prologue(struct search *search)
 	uint32_t end = search->point;
 
 	search->from_prologue = true;
-	search->steps_left = STEP_LIMIT;
+	search->steps_left = PROLOGUE_STEP_LIMIT;
 	for (uint32_t i = 0; i < PROLOGUE_TRIES; i++) {
 		uint32_t start = find_prologue(search, end);
 

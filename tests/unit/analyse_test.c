@@ -85,6 +85,24 @@ TEST(a_mips16_constant_after_a_call_is_not_run)
 	assert_int_equal(rule.offset, 32);
 }
 
+/* As a daemon's main is. */
+TEST(a_long_function_that_never_returns_gets_its_rule)
+{
+	enum {
+		LENGTH = 14000
+	};
+	/* save 32, ra; li v1, 1 over and over; 1: jalrc v0; b 1b */
+	static uint8_t bytes[LENGTH + 4] = { 0x64, 0xc4, [LENGTH] = 0xea, 0xc0, 0x17, 0xfe };
+	struct code code = { { bytes, sizeof(bytes) }, START, true, 0 };
+	struct code_point point = { START + LENGTH + 3, true };
+	struct frame_rule rule = { 0 };
+
+	for (uint32_t i = 2; i < LENGTH; i++)
+		bytes[i] = i % 2 ? 0x01 : 0x6b;
+	assert_true(frames_mips.analyse(&code, point, &rule));
+	assert_int_equal(rule.offset, 32);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -92,6 +110,7 @@ int main(void)
 		cmocka_unit_test(a_stack_that_grows_for_ever_gets_no_rule),
 		cmocka_unit_test(micromips_is_not_taken_for_mips16),
 		cmocka_unit_test(a_mips16_constant_after_a_call_is_not_run),
+		cmocka_unit_test(a_long_function_that_never_returns_gets_its_rule),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
