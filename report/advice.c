@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "elf/debug.h"
+#include "elf/kernel/module.h"
+#include "elf/kernel/vmlinux.h"
 
 enum {
 	MOST_WARNINGS = 3,
@@ -19,22 +21,9 @@ static const char *kernel_remedy(const struct dso *dso)
 	case PROBLEM_NO_ANCHOR:
 		return "where the kernel lay is unknown; record as root with kernel.kptr_restrict "
 		       "below 2, or use `prof run` after a nokaslr boot";
-	case PROBLEM_OTHER_BUILD:
-		return "the symbols at hand are of another build; give its own with --kallsyms or -k";
 	default:
-		return "give the kernel's symbols with --kallsyms FILE or -k VMLINUX";
+		return vmlinux_remedy(dso->problem);
 	}
-}
-
-static const char *module_remedy(const struct dso *dso)
-{
-	if (dso->file_problem == PROBLEM_NO_ANCHOR)
-		return "the kernel put stubs of unknown size before its code; only --kallsyms names it";
-	if (dso->packing)
-		return unpack_explain(dso->packing);
-	if (dso->file_problem == PROBLEM_OTHER_BUILD)
-		return "the .ko here is another build; give the one that ran with --debug-dir DIR";
-	return "give its unstripped .ko with --symfs DIR or --debug-dir DIR";
 }
 
 static const char *remedy(const struct dso *dso)

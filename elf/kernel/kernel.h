@@ -20,6 +20,9 @@ struct kernel_list {
 /* Picks the --kallsyms file, or else the running kernel's list if it is of the sampled build. */
 enum dso_problem kernel_open_list(const struct dsos *dsos, struct kernel_list *list);
 
+/* ADDRESS is the anchor's in the source of names, or 0 if it is not there. */
+enum dso_problem kernel_find_shift(const struct origin *origin, uint64_t address, uint64_t *shift);
+
 /* Opens the vmlinux that -k names, or else one found by build ID. SHIFT is as in a list. */
 enum dso_problem kernel_open_image(const struct dsos *dsos, struct image *image, uint64_t *shift);
 

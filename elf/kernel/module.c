@@ -154,3 +154,14 @@ bool module_place(const void *context, const struct query *query, uint64_t *addr
 	*address = LAYOUT_BASE + query->offset;
 	return query->offset < ((const struct module_file *)context)->trusted_size;
 }
+
+const char *module_remedy(const struct dso *dso)
+{
+	if (dso->file_problem == PROBLEM_NO_ANCHOR)
+		return "the kernel put stubs of unknown size before its code; only --kallsyms names it";
+	if (dso->packing)
+		return unpack_explain(dso->packing);
+	if (dso->file_problem == PROBLEM_OTHER_BUILD)
+		return "the .ko here is another build; give the one that ran with --debug-dir DIR";
+	return "give its unstripped .ko with --symfs DIR or --debug-dir DIR";
+}

@@ -30,6 +30,9 @@ struct module_file {
 bool module_open(const struct dsos *dsos, struct dso *dso, locate_test *useful,
 		 struct module_file *file);
 
+/* What to do about that `file_problem`. */
+const char *module_remedy(const struct dso *dso);
+
 struct query;
 
 /* A batch_place for offsets in the module_file at CONTEXT. */

@@ -28,7 +28,7 @@ class BoardEdition(TargetCase):
 
     def test_help_lists_its_commands(self):
         listed = re.findall(r"^  (?!prof)(\w+)  ", self.prof("--help").stdout, re.M)
-        self.assertEqual(listed, ["run", "record", "top", "check"])
+        self.assertEqual(listed, ["run", "record", "top", "stacks", "check"])
 
     def test_a_command_that_reads_files_is_sent_to_the_host(self):
         for name in ("report", "script", "annotate", "diff", "addr2line", "remote"):
@@ -45,6 +45,9 @@ class BoardEdition(TargetCase):
         for options in ("--format json", "--format flame", "-s srcline", "--inline"):
             with self.subTest(options):
                 self.assertIn("host", self.refusal("run", *options.split(), "--", "true"))
+
+    def test_a_vmlinux_is_sent_to_the_host(self):
+        self.assertRegex(self.prof("run", "-k", "vmlinux", "--", "true").stderr, "-k .* on a host")
 
     def test_it_links_no_demangler_decompressor_or_reader_of_lines(self):
         def symbols(edition):
