@@ -107,11 +107,11 @@ static bool describe_events(struct poller *poller)
 	recording->polled = true;
 	recording->count_unit = NS_PER_SECOND / DEFAULT_RATE;
 	recording->off_cpu = sampling->off_cpu;
-	if (sampling->call_graph && sampling->call_graph != CALL_GRAPH_KERNEL &&
-	    poller->kernel->frames)
-		poller->stack_size = sampling->stack_size
-					     ? (uint32_t)ALIGN_UP(sampling->stack_size, 8)
-					     : DEFAULT_STACK_COPY;
+	poller->stack_size = sampling->stack_size ? (uint32_t)ALIGN_UP(sampling->stack_size, 8)
+						  : DEFAULT_STACK_COPY;
+	if (!sampling->call_graph || sampling->call_graph == CALL_GRAPH_KERNEL ||
+	    !poller->kernel->frames)
+		poller->stack_size = 0;
 	return add_event(poller, (struct event_attr){ .type = TYPE_SOFTWARE,
 						      .period = US_PER_SECOND / poller->interval,
 						      .flags = ATTR_FREQ | ATTR_MMAP | ATTR_MMAP2 |

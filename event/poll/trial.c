@@ -51,9 +51,10 @@ const char *poll_trial(void)
 	child = fork();
 	if (child < 0)
 		return "cannot start a process to try it on";
-	while (!child) {
+	if (!child) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		pause();
+		for (;;)
+			pause();
 	}
 	uname(&names);
 	tracee.pid = tracee.tid = (uint32_t)child;

@@ -36,7 +36,10 @@ IN_KERNEL = "[in kernel]_[k]"
 
 
 def without(call, cause, *words, **options):
-    return run(build("refuse.c"), call, cause, *words, **options)
+    # The leak checker needs ptrace itself.
+    leaks = "ptrace" not in (call, *words)
+    env = ("env", f"ASAN_OPTIONS=exitcode=99:detect_leaks={leaks:d}")
+    return run(*env, build("refuse.c"), call, cause, *words, **options)
 
 
 def polled(*words, **options):

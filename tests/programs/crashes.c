@@ -56,7 +56,7 @@ STEP give_up(void)
 
 STEP bus(void)
 {
-	steps = *(volatile char *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("", 0), 0);
+	steps = *(volatile int *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("", 0), 0);
 }
 
 STEP divide(void)

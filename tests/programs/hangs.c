@@ -82,6 +82,7 @@ STEP wait_for_child(void)
 	if (!vfork()) {
 		char byte;
 
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork): this keeps the parent in state D. */
 		_exit(read(0, &byte, 1));
 	}
 	steps++;
