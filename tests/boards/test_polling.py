@@ -20,6 +20,7 @@ from tests.cli.chains import ENTRIES, MUSL_SORT, judge
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
 CAPTURES = {"run": "", "board edition records": "perf.data"}
 TABLE = ("-q", "--no-children", "-g", "none", "--field-separator", "|")
+ROOT_FRAMES = r"(\w*start\w*;)*libc_start_main_stage2"
 # A stop is a voluntary switch, and a program that only computes makes no others.
 STOPS = "awk '/^voluntary/ { print $2 }' /proc/$!/status"
 
@@ -203,7 +204,7 @@ class WholeSystem(OnRouter):
         folded = self.folded("stopping")
         self.assertGreater(self.stops_in("stopping"), 0)
         share = time_in(folded, "^chores;.*;main;compute") / time_in(folded, "^chores")
-        self.assertGreater(share, 0.85, folded)
+        self.assertGreater(share, 0.95, folded)
 
 
 @on_boards("router")
@@ -217,6 +218,7 @@ class Threads(OnRouter):
             "outranked": realtime.format(""),
             "equal": realtime.format("--realtime 10"),
             "outranking": realtime.format("--realtime 11"),
+            "stacks": "./chores rest 99 & sleep 1; prof stacks --serial -p $! && kill $!",
             "stuck": "./chores stuck 10 & sleep 1\n"
             "prof run -g --off-cpu --serial --duration 2 -p $! && grep State /proc/$!/status; wait",
         }
@@ -224,8 +226,11 @@ class Threads(OnRouter):
 
     def test_off_cpu_divides_the_time_between_work_and_sleep(self):
         folded = self.folded("off-cpu")
-        self.assertAlmostEqual(time_in(folded, ";compute"), 1, None, folded, 0.3)
-        self.assertAlmostEqual(time_in(folded, r"__cp_end|;rest"), 3, None, folded, 0.3)
+        self.assertAlmostEqual(time_in(folded, ";compute"), 1, None, folded, 0.2)
+        self.assertAlmostEqual(time_in(folded, r"__cp_end|;rest"), 3, None, folded, 0.2)
+
+    def test_stacks_shows_a_sleeper_up_to_its_root(self):
+        self.assertRegex(self.folded("stacks"), rf"^chores;{ROOT_FRAMES};main;rest;usleep;")
 
     def test_a_real_time_thread_is_stopped_only_if_prof_outranks_it(self):
         for step in ("outranked", "equal"):
@@ -239,8 +244,8 @@ class Threads(OnRouter):
     def test_a_thread_in_state_d_does_not_hold_prof_up(self):
         self.assertRegex(self.output_of("stuck"), r"State:\s+D")
         folded = self.folded("stuck")
-        self.assertAlmostEqual(time_in(folded, ";keep_computing"), 2, None, folded, 0.3)
-        self.assertAlmostEqual(time_in(folded, "off-cpu.*clone"), 2, None, folded, 0.3)
+        self.assertAlmostEqual(time_in(folded, ";keep_computing"), 2, None, folded, 0.2)
+        self.assertAlmostEqual(time_in(folded, "off-cpu.*clone"), 2, None, folded, 0.2)
 
 
 SERVE = """\
@@ -279,9 +284,13 @@ class Daemon(unittest.TestCase):
         symfs = ROUTER.symfs({"/bin/dnsmasq": package / "dnsmasq"})
         report = ("report", "-i", saved, "--symfs", symfs)
         folded = host_prof(*report, "--format", "folded")
-        chain = ";main;receive_query;answer_request"
-        own_code = time_in(folded, r";main.*(?<!\[k\])$")
-        self.assertGreater(time_in(folded, chain) / own_code, 0.7, folded)
+        # Rows of time that no stop saw have no callers, and are not stacks.
+        stacks = time_in(folded, r"^dnsmasq;.*;")
+        whole = time_in(folded, f"^dnsmasq;{ROOT_FRAMES};main;")
+        self.assertGreaterEqual(whole / stacks, 0.95, folded)
+        answering = time_in(folded, ";answer_request")
+        self.assertEqual(time_in(folded, ";main;receive_query;answer_request"), answering, folded)
+        self.assertGreater(answering / time_in(folded, r";main.*(?<!\[k\])$"), 0.7, folded)
         found = shares(host_prof(*report, *TABLE, "-s", "sym,srcline"))
         symbol, place = max((keys for keys in found if ".c:" in keys[1]), key=found.get)
         file, line = place.split(":")
