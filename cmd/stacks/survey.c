@@ -217,7 +217,7 @@ static void look_through_proc(struct look *look)
 static const char *look_by_stopping(struct look *look)
 {
 	struct tracee tracee = { look->threads->pid, look->facts[FACT_TID], look->survey->kernel,
-				 look->space.memory, false };
+				 .memory = look->space.memory };
 	bool is_copied, has_slept;
 	struct stop stop;
 	int cause;
@@ -232,7 +232,7 @@ static const char *look_by_stopping(struct look *look)
 	/* After an exec, nothing can be copied, and our maps are those of the old program. */
 	is_copied = take_registers(look, &stop.registers, false);
 	has_slept = look->has_call && count_sleeps(look) == look->sleeps + 1;
-	halt_end(&tracee, &stop, has_slept ? &look->call : NULL);
+	tracee_release(&tracee, &stop);
 	if (!is_copied)
 		return "its stack cannot be read";
 	if (!has_slept) {

@@ -87,7 +87,7 @@ void caution_try_stop(struct poller *poller, struct polled_process *process,
 		return;
 	if (memory_prepare(poller, process, thread->tid)) {
 		tracee.memory = process->memory;
-		cause = glimpses_ask(&tracee, poller->stack_size,
+		cause = glimpses_ask(&tracee, &process->extents, poller->stack_size,
 				     (uint32_t)MIN((uint64_t)worth * CERTAIN / chance, INT32_MAX));
 	} else {
 		cause = errno;

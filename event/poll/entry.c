@@ -2,20 +2,18 @@
  * Most waits go on by themselves after a stop. Those that signal(7) lists fail with EINTR. x86,
  * MIPS and PowerPC kernels look at the result only after the stop, so there it is enough to make it
  * ERESTARTNOHAND: the call is made again unless a handler runs. ARM and RISC-V kernels have decided
- * by then, so we must move the pc back ourselves, and only if no handler is or was involved.
+ * by then, so we must move the pc back ourselves, where rewind.h allows it.
  */
 #include "event/poll/entry.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "event/process/procfs.h"
+#include "base/reader.h"
 
 enum {
 	RESTART_UNLESS_HANDLED = 514,
 	PAGE = 4096,
-	SIGNAL_FRAME_REACH = 2048, /* below the stack pointer, to the saved registers */
 
 	X86_RESUME_FLAG = 1 << 16, /* set by a fault, and inside a repeated instruction */
 	X86_REPEAT = 0xf3,
@@ -120,65 +118,34 @@ bool entry_was_cut_short(const struct entry *entry, const struct registers *regi
 							 : registers->layout->sign == SIGN_MIPS);
 }
 
-static bool handler_will_run(uint32_t tid, int32_t signal)
+bool entry_is_interrupted_wait(const struct entry *entry)
 {
-	struct signal_masks masks = procfs_signal_masks(tid);
-
-	return ((masks.pending & ~masks.blocked) | (signal ? BIT(signal - 1) : 0)) & masks.caught;
+	return entry->call && entry->call->kind >= CALL_WAIT && entry->result == -EINTR;
 }
 
-/*
- * A return from a handler brings back the very registers of the wait that the signal ended. All of
- * them must match, as its frame stays below the stack pointer during later waits.
- */
-static bool handler_has_run(const struct registers *registers, int memory)
+static uint32_t rewind_call(const struct entry *entry, struct registers *registers,
+			    uint64_t first_argument)
 {
 	const struct register_layout *layout = registers->layout;
-	uint8_t below[SIGNAL_FRAME_REACH];
-	off_t from = (off_t)(registers_get(registers, layout->sp) - sizeof(below));
 
-	return pread(memory, below, sizeof(below), from) == sizeof(below) &&
-	       memmem(below, sizeof(below), registers->narrow,
-		      (size_t)layout->sampled_count * layout->slot_size);
-}
-
-static uint32_t rewind_call(const struct entry *entry, struct registers *registers, uint32_t tid,
-			    int memory)
-{
-	const struct register_layout *layout = registers->layout;
-	struct procfs_call seen;
-	bool is_seen = procfs_call(tid, &seen) &&
-		       seen.number == (int64_t)registers_get(registers, layout->call);
-
-	/* AArch64 has overwritten the first argument, and shows it nowhere. */
-	if (!layout->first_argument && (!is_seen || layout->kernel == &arch_arm64))
-		return 0;
 	/* A signal that came now would be taken under the call's mask, and then not end it. */
 	if (entry->call->kind == CALL_MASKED_WAIT &&
 	    registers_get(registers, layout->third_argument + 2))
 		return 0;
-	/* Of these kernels, only ARM's from 5.15 on tells which call was really made last. */
-	if (!(is_seen && layout->kernel == &arch_arm) && handler_has_run(registers, memory))
-		return 0;
-	registers_set(registers, layout->result,
-		      (int64_t)(layout->first_argument
-					? registers_get(registers, layout->first_argument)
-					: seen.arguments[0]));
+	registers_set(registers, layout->result, (int64_t)first_argument);
 	registers_set(registers, layout->pc, (int64_t)(pc_of(registers) - entry->call_size));
 	return MAX(layout->pc, layout->result) + 1;
 }
 
-uint32_t entry_restart(const struct entry *entry, struct registers *registers, uint32_t tid,
-		       int32_t signal, int memory)
+uint32_t entry_restart(const struct entry *entry, struct registers *registers,
+		       uint64_t first_argument)
 {
 	const struct register_layout *layout = registers->layout;
 
-	if (!entry->call || entry->call->kind < CALL_WAIT || entry->result != -EINTR)
+	if (!entry_is_interrupted_wait(entry))
 		return 0;
 	if (layout->sign == SIGN_CODE)
-		return entry->call_size && !handler_will_run(tid, signal)
-			       ? rewind_call(entry, registers, tid, memory)
-			       : 0;
+		return entry->call_size ? rewind_call(entry, registers, first_argument) : 0;
 	/* After sigreturn, a flag forbids a restart, and the program would see our result. */
 	if (layout->sign == SIGN_POWERPC && registers_get(registers, layout->cause) != POWERPC_CALL)
 		return 0;

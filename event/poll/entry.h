@@ -23,11 +23,14 @@ struct entry entry_of(const struct registers *registers, int memory);
 /* True if the call is a large read or write that ended early, which a stop may have caused. */
 bool entry_was_cut_short(const struct entry *entry, const struct registers *registers);
 
+/* True if the call is a wait that has failed with EINTR. */
+bool entry_is_interrupted_wait(const struct entry *entry);
+
 /*
- * If a wait failed with EINTR only because of the stop, changes REGISTERS so that it is made again.
- * SIGNAL is about to be delivered, or 0. Gives how many slots must be written back, or 0.
+ * Changes REGISTERS so that such a wait is made again. Only SIGN_CODE needs its FIRST_ARGUMENT.
+ * Gives how many slots must be written back, or 0.
  */
-uint32_t entry_restart(const struct entry *entry, struct registers *registers, uint32_t tid,
-		       int32_t signal, int memory);
+uint32_t entry_restart(const struct entry *entry, struct registers *registers,
+		       uint64_t first_argument);
 
 #endif

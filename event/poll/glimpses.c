@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/shortage.h"
+#include "event/poll/extents.h"
+#include "event/poll/halt.h"
 #include "event/process/procfs.h"
 #include "event/process/signals.h"
 
@@ -24,26 +26,38 @@ static struct slot {
 	atomic_int state;
 	uint8_t *copy;
 	bool is_overdue;
+	struct array extents;
 	struct glimpse glimpse;
 } slots[SLOT_LIMIT];
 
 static struct slot *volatile slots_end = slots; /* of those that were ever used */
 static bool holds_back_suspension;
 
-static void take(struct slot *slot)
+static ssize_t copy_stack(struct slot *slot)
 {
 	struct glimpse *glimpse = &slot->glimpse;
 	const struct registers *registers = &glimpse->stop.registers;
+	uint64_t sp;
+
+	if (!registers->layout || glimpse->tracee.memory < 0)
+		return 0;
+	sp = registers_get(registers, registers->layout->sp);
+	glimpse->is_off_map = glimpse->stack_size && !extents_hold(&slot->extents, sp);
+	return pread(glimpse->tracee.memory, slot->copy,
+		     extents_limit(&slot->extents, sp, MAX(glimpse->stack_size, SMALLEST_COPY)),
+		     (off_t)sp);
+}
+
+static void take(struct slot *slot)
+{
+	struct glimpse *glimpse = &slot->glimpse;
 	enum tracee_state state = tracee_look(&glimpse->tracee, &glimpse->stop);
 	ssize_t size = 0;
 
 	if (state == TRACEE_RUNS)
 		return;
 	if (state == TRACEE_STOPPED) {
-		if (registers->layout)
-			size = pread(glimpse->tracee.memory, slot->copy,
-				     MAX(glimpse->stack_size, SMALLEST_COPY),
-				     (off_t)registers_get(registers, registers->layout->sp));
+		size = copy_stack(slot);
 		tracee_release(&glimpse->tracee, &glimpse->stop);
 	}
 	glimpse->stack = (struct span){ slot->copy, (size_t)MAX(size, 0) };
@@ -60,19 +74,13 @@ static void take_all(void)
 /* If Ctrl-Z suspended us now, a thread could stay stopped until `fg`. */
 static void hold_back_suspension(bool hold)
 {
-	sigset_t signals;
-
-	if (hold == holds_back_suspension)
-		return;
+	if (hold != holds_back_suspension)
+		halt_forbid_suspension(hold);
 	holds_back_suspension = hold;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGTSTP);
-	sigaddset(&signals, SIGTTIN);
-	sigaddset(&signals, SIGTTOU);
-	sigprocmask(hold ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
 }
 
-int glimpses_ask(const struct tracee *tracee, uint32_t stack_size, uint32_t worth)
+int glimpses_ask(const struct tracee *tracee, const struct array *extents, uint32_t stack_size,
+		 uint32_t worth)
 {
 	struct slot *slot = slots;
 	sigset_t usual;
@@ -89,15 +97,16 @@ int glimpses_ask(const struct tracee *tracee, uint32_t stack_size, uint32_t wort
 	slot->glimpse.stack_size = stack_size;
 	slot->glimpse.worth = worth;
 	slot->is_overdue = false;
+	slot->extents = *extents;
 	signals_on_child(take_all);
 	hold_back_suspension(true);
 	/* A signal can stop the thread as soon as it is seized, so the handler must wait a moment.
 	 */
 	signals_block(&usual);
-	cause = tracee_seize(tracee, 0);
+	cause = tracee_seize(&slot->glimpse.tracee, 0);
 	if (!cause) {
 		slot->state = SLOT_AWAITED;
-		tracee_interrupt(tracee);
+		tracee_interrupt(&slot->glimpse.tracee);
 	}
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	return cause;

@@ -6,18 +6,24 @@
 #ifndef EVENT_POLL_GLIMPSES_H
 #define EVENT_POLL_GLIMPSES_H
 
+#include "base/array.h"
 #include "event/poll/tracee.h"
 
 struct glimpse {
 	struct tracee tracee;
 	uint32_t worth; /* the caller's */
 	uint32_t stack_size; /* to copy */
+	bool is_off_map; /* its stack lay in no known extent, so only a page was copied */
 	struct stop stop;
 	struct span stack; /* empty if the memory that was open is no longer the process's */
 };
 
-/* Asks a thread to stop. Gives 0, EAGAIN if too many are being waited for, or ptrace's errno. */
-int glimpses_ask(const struct tracee *tracee, uint32_t stack_size, uint32_t worth);
+/*
+ * Asks a thread to stop. Gives 0, EAGAIN if too many are being waited for, or ptrace's errno.
+ * The items of EXTENTS must stay while it is awaited, or until glimpses_forget_memory().
+ */
+int glimpses_ask(const struct tracee *tracee, const struct array *extents, uint32_t stack_size,
+		 uint32_t worth);
 
 /* True if we wait for that thread of the process, or for any of its threads if TID is 0. */
 bool glimpses_awaited(uint32_t pid, uint32_t tid);

@@ -11,8 +11,7 @@
 #define GLANCE (20 * NS_PER_MS)
 
 enum {
-	LATE_LIMIT = 32,
-	SPARE_SLOT = REGISTER_BYTES / 8 - 1
+	LATE_LIMIT = 32
 };
 
 /* Threads that were asked to stop and have not. A tid of 0 is a free place. */
@@ -89,21 +88,6 @@ int halt_begin(struct tracee *tracee, struct stop *stop)
 	release_late();
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	return ETIMEDOUT;
-}
-
-void halt_end(const struct tracee *tracee, const struct stop *stop, const struct procfs_call *call)
-{
-	struct stop known = *stop;
-	struct register_layout layout;
-
-	/* AArch64 has lost the first argument, which a restart needs. We saw it before the stop. */
-	if (call && stop->registers.layout && stop->registers.layout->numbering == CALLS_GENERIC) {
-		layout = *stop->registers.layout;
-		layout.first_argument = SPARE_SLOT;
-		known.registers.layout = &layout;
-		registers_set(&known.registers, SPARE_SLOT, (int64_t)call->arguments[0]);
-	}
-	tracee_release(tracee, &known);
 }
 
 void halt_forbid_suspension(bool forbid)

@@ -6,8 +6,8 @@
 #include "event/process/procfs.h"
 
 /*
- * Gives 0 if the thread has stopped, and halt_end() is then due. Else an errno, which is ETIMEDOUT
- * if it went into state D or got no CPU: it is then let go as soon as it does stop.
+ * Gives 0 if the thread has stopped, and tracee_release() is then due. Else an errno, which is
+ * ETIMEDOUT if it went into state D or got no CPU: it is then let go as soon as it does stop.
  */
 int halt_begin(struct tracee *tracee, struct stop *stop);
 
@@ -16,9 +16,6 @@ enum tracee_state halt_await(struct tracee *tracee, struct stop *stop, uint64_t 
 
 /* Why the thread could not be traced or read, from the errno CAUSE. TID may be 0. */
 const char *halt_explain(uint32_t tid, int cause);
-
-/* CALL is what the thread has been asleep in until this stop, or NULL. */
-void halt_end(const struct tracee *tracee, const struct stop *stop, const struct procfs_call *call);
 
 /* Holds back Ctrl-Z and its kin, or lets them through: while we are suspended, a stop would last.
  */

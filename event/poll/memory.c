@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "event/poll/extents.h"
 #include "event/poll/tell.h"
 #include "event/process/snapshot.h"
 
@@ -21,7 +22,7 @@ struct reading {
 	struct poller *poller;
 	const struct array *before;
 	uint32_t next; /* of those; both lists go up by address */
-	struct array now;
+	struct array now, *extents;
 };
 
 static bool take_mapping(void *context, const struct record *record)
@@ -32,6 +33,7 @@ static bool take_mapping(void *context, const struct record *record)
 	struct known_map map = { mapping->start, mapping->size, mapping->offset,
 				 mapping->identity.inode };
 
+	extents_add(reading->extents, mapping);
 	if ((record->misc & MISC_MMAP_DATA) && !reading->poller->base.request->sampling->data_maps)
 		return true;
 	while (reading->next < reading->before->count && before[reading->next].start < map.start)
@@ -50,9 +52,10 @@ static bool may_open(const struct polled_process *process)
 
 static void read_maps(struct poller *poller, struct polled_process *process, uint32_t tid)
 {
-	struct reading reading = { poller, &process->maps, 0, { 0 } };
+	struct reading reading = { poller, &process->maps, 0, { 0 }, &process->extents };
 	uint64_t began = clock_ns(CLOCK_THREAD_CPUTIME_ID), cost;
 
+	process->extents.count = 0;
 	snapshot_maps(process->pid, tid, (struct record_sink){ take_mapping, &reading });
 	cost = (clock_ns(CLOCK_THREAD_CPUTIME_ID) - began) / NS_PER_US;
 	process->maps_due =
@@ -100,6 +103,16 @@ bool memory_explain(struct poller *poller, struct polled_process *process, uint3
 	return is_known(process, address) && pread(process->memory, &byte, 1, (off_t)address);
 }
 
+bool memory_learn_stack(struct poller *poller, struct polled_process *process, uint32_t tid,
+			uint64_t sp)
+{
+	if (extents_hold(&process->extents, sp))
+		return true;
+	if (may_open(process))
+		read_maps(poller, process, tid);
+	return extents_hold(&process->extents, sp);
+}
+
 void memory_close(struct polled_process *process)
 {
 	if (process->memory >= 0) {
@@ -107,6 +120,7 @@ void memory_close(struct polled_process *process)
 		close(process->memory);
 	}
 	process->memory = -1;
+	array_free(&process->extents);
 	array_free(&process->maps);
 }
 

@@ -11,6 +11,10 @@ bool memory_prepare(struct poller *poller, struct polled_process *process, uint3
 bool memory_explain(struct poller *poller, struct polled_process *process, uint32_t tid,
 		    uint64_t address);
 
+/* Reads the maps if the stack at SP is new. True if the next copy of it will be whole. */
+bool memory_learn_stack(struct poller *poller, struct polled_process *process, uint32_t tid,
+			uint64_t sp);
+
 /* Tells of an exec, or of a new process, whose name is COMM. */
 void memory_renew(struct poller *poller, struct polled_process *process, const char *comm);
 

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "event/poll/rewind.h"
 #include "event/process/procfs.h"
 
 #define FOR_EVER UINT64_MAX
@@ -82,6 +83,7 @@ static uint64_t timeout_of(const struct tracee *tracee, const struct stop *stop)
 	const struct registers *registers = &stop->registers;
 	const char *name = stop->entry.call->name;
 	uint64_t last = rewait_argument(registers, starts_with(name, "rt_sig") ? 2 : 3);
+	uint64_t first = rewait_argument(registers, 0);
 
 	if (!strcmp(name, "semop"))
 		return FOR_EVER;
@@ -94,10 +96,12 @@ static uint64_t timeout_of(const struct tracee *tracee, const struct stop *stop)
 					     ends_with(name, "64") || ends_with(name, "2"));
 	if (starts_with(name, "epoll"))
 		return (int32_t)last < 0 ? FOR_EVER : (uint32_t)last * NS_PER_MS;
+	if (registers->layout->sign == SIGN_CODE && !rewind_first_argument(tracee, stop, &first))
+		return UNKNOWN;
 	if (starts_with(name, "re") || starts_with(name, "accept"))
-		return socket_timeout(tracee->pid, rewait_argument(registers, 0), SO_RCVTIMEO);
+		return socket_timeout(tracee->pid, first, SO_RCVTIMEO);
 	if (starts_with(name, "send") || starts_with(name, "write"))
-		return socket_timeout(tracee->pid, rewait_argument(registers, 0), SO_SNDTIMEO);
+		return socket_timeout(tracee->pid, first, SO_SNDTIMEO);
 	return UNKNOWN;
 }
 
@@ -152,7 +156,7 @@ bool rewait_mend(struct rewait *rewait, const struct tracee *tracee, const struc
 	return tracee_restart_wait(tracee, stop);
 }
 
-void rewait_check(struct rewait *rewait, const struct tracee *tracee, uint64_t now)
+void rewait_check(struct rewait *rewait, struct tracee *tracee, uint64_t now)
 {
 	struct procfs_call call;
 

@@ -19,7 +19,7 @@ struct rewait {
 bool rewait_mend(struct rewait *rewait, const struct tracee *tracee, const struct stop *stop);
 
 /* Interrupts the thread if its wait is overdue at NOW. */
-void rewait_check(struct rewait *rewait, const struct tracee *tracee, uint64_t now);
+void rewait_check(struct rewait *rewait, struct tracee *tracee, uint64_t now);
 
 /* Argument 0 to 3 of the call that a stop has interrupted. */
 uint64_t rewait_argument(const struct registers *registers, uint32_t index);

@@ -6,6 +6,8 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "event/poll/rewind.h"
+
 /* Not every CPU's headers have these two. */
 enum {
 	GET_REGISTERS = 12,
@@ -17,13 +19,15 @@ static bool request(int what, const struct tracee *tracee, uintptr_t address, ui
 	return !ptrace(what, (pid_t)tracee->tid, address, data);
 }
 
-int tracee_seize(const struct tracee *tracee, uint32_t options)
+int tracee_seize(struct tracee *tracee, uint32_t options)
 {
+	tracee->proven_sp = 0;
 	return request(PTRACE_SEIZE, tracee, 0, options) ? 0 : errno;
 }
 
-void tracee_interrupt(const struct tracee *tracee)
+void tracee_interrupt(struct tracee *tracee)
 {
+	rewind_note_sleep(tracee);
 	request(PTRACE_INTERRUPT, tracee, 0, 0);
 }
 
@@ -91,11 +95,15 @@ bool tracee_write(const struct tracee *tracee, struct registers *registers, uint
 bool tracee_restart_wait(const struct tracee *tracee, const struct stop *stop)
 {
 	struct registers changed = stop->registers;
-	uint32_t slots = stop->entry.call && !stop->is_job_stop
-				 ? entry_restart(&stop->entry, &changed, tracee->tid, stop->signal,
-						 tracee->memory)
-				 : 0;
+	uint64_t first_argument = 0;
+	uint32_t slots;
 
+	if (stop->is_job_stop || !entry_is_interrupted_wait(&stop->entry))
+		return false;
+	if (changed.layout->sign == SIGN_CODE &&
+	    !(rewind_is_safe(tracee, stop) && rewind_first_argument(tracee, stop, &first_argument)))
+		return false;
+	slots = entry_restart(&stop->entry, &changed, first_argument);
 	return slots && tracee_write(tracee, &changed, slots);
 }
 

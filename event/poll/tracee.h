@@ -10,11 +10,14 @@
 
 #include "event/poll/entry.h"
 
+#define PROVEN_EVERYWHERE UINT64_MAX
+
 struct tracee {
 	uint32_t pid, tid;
 	const struct arch *kernel;
 	int memory; /* the process's open /proc/PID/mem */
 	bool is_our_child; /* its exit status is not for us to take here */
+	uint64_t proven_sp; /* no handler can return to a wait with this stack pointer; or 0 */
 };
 
 struct stop {
@@ -32,10 +35,10 @@ enum tracee_state {
 };
 
 /* Attaches with the PTRACE_O_ OPTIONS, which stops nothing. Gives 0 or an errno. */
-int tracee_seize(const struct tracee *tracee, uint32_t options);
+int tracee_seize(struct tracee *tracee, uint32_t options);
 
 /* Asks the thread to stop. SIGCHLD comes when it has. */
-void tracee_interrupt(const struct tracee *tracee);
+void tracee_interrupt(struct tracee *tracee);
 
 /* Fills STOP if it has stopped. A thread that has called exec gets its process's number. */
 enum tracee_state tracee_look(struct tracee *tracee, struct stop *stop);

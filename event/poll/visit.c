@@ -250,6 +250,11 @@ static void take_glimpse(void *context, const struct glimpse *glimpse)
 	if (!memory_explain(poller, process, thread->tid,
 			    registers_get(&stop->registers, stop->registers.layout->pc)))
 		return;
+	/* Its time stays in the ledger, for a sample that has its whole stack. */
+	if (glimpse->is_off_map &&
+	    memory_learn_stack(poller, process, thread->tid,
+			       registers_get(&stop->registers, stop->registers.layout->sp)))
+		return;
 	tell_glimpse(
 		poller, tell_name(poller, process, thread), glimpse,
 		in_kernel ? DOING_KERNEL : DOING_USER,

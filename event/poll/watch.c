@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "event/poll/halt.h"
+#include "event/poll/rewind.h"
 #include "event/process/fatal.h"
 #include "event/process/signals.h"
 #include "event/process/task_stat.h"
@@ -27,11 +28,12 @@ static struct watched *find(const struct watch *watch, uint32_t tid)
 	return NULL;
 }
 
-static void add(struct watch *watch, uint32_t tid)
+static void add(struct watch *watch, uint32_t tid, uint64_t proven_sp)
 {
 	struct watched thread = { .tracee = watch->process };
 
 	thread.tracee.tid = tid;
+	thread.tracee.proven_sp = proven_sp;
 	if (tid && !find(watch, tid))
 		array_append(&watch->threads, &thread, 1, sizeof(thread));
 }
@@ -77,7 +79,7 @@ static int adopt(struct watch *watch)
 		else if (may_watch(watch, tracee.tid))
 			cause = tracee_seize(&tracee, PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC);
 		if (!cause)
-			add(watch, tracee.tid);
+			add(watch, tracee.tid, 0);
 		else if (cause != ESRCH && procfs_is_running(tracee.tid))
 			refusal = cause;
 	}
@@ -92,6 +94,12 @@ static void open_memory(struct watch *watch, uint32_t tid)
 	watch->process.memory = procfs_open(tid, "mem");
 	for (uint32_t i = 0; i < watch->threads.count; i++)
 		thread_at(watch, i)->tracee.memory = watch->process.memory;
+}
+
+static void note_sleepers(struct watch *watch)
+{
+	for (uint32_t i = 0; i < watch->threads.count; i++)
+		rewind_note_sleep(&thread_at(watch, i)->tracee);
 }
 
 bool watch_attach(struct watch *watch, struct error *error)
@@ -109,6 +117,7 @@ bool watch_attach(struct watch *watch, struct error *error)
 	if (!watch->threads.count)
 		return fail(error, "process %u has no thread that can be watched", pid);
 	open_memory(watch, thread_at(watch, watch->threads.count - 1)->tracee.tid);
+	note_sleepers(watch);
 	return true;
 }
 
@@ -118,7 +127,7 @@ static void mend_wait(struct watch *watch, struct watched *thread, const struct 
 		return;
 	watch->warned_of_waking = true;
 	warn("a signal that thread %u ignores has ended its %s with EINTR, because it is watched; "
-	     "this CPU or kernel gives no way to undo that",
+	     "this CPU or kernel gives no safe way to undo that",
 	     thread->tracee.tid, stop->entry.call->name);
 }
 
@@ -149,13 +158,17 @@ static enum verdict pass_on(struct watch *watch, struct watched *thread, const s
 		thread->rewait = (struct rewait){ 0 };
 	else if (keep)
 		mend_wait(watch, thread, stop);
-	if (event == PTRACE_EVENT_EXEC)
+	if (effect == SIGNAL_HANDLED)
+		rewind_note_handler(&thread->tracee, stop);
+	if (event == PTRACE_EVENT_EXEC) {
 		open_memory(watch, tracee.tid);
+		thread->tracee.proven_sp = PROVEN_EVERYWHERE;
+	}
 	if (keep)
 		tracee_resume(&tracee, stop);
 	else
 		tracee_release(&tracee, stop);
-	add(watch, born);
+	add(watch, born, PROVEN_EVERYWHERE);
 	return keep ? KEPT : DROPPED;
 }
 
@@ -216,6 +229,7 @@ bool watch_wait(struct watch *watch)
 		if (now - swept >= PATIENCE) {
 			if (!procfs_is_running(watch->process.pid))
 				adopt(watch);
+			note_sleepers(watch);
 			swept = now;
 		}
 		for (uint32_t i = 0; i < watch->threads.count;) {

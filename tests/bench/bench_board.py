@@ -52,7 +52,7 @@ def disturbances(name: str) -> Iterator[Row]:
     steps = {kind: f"{STOPS} always {kind}" for kind in patients}
     steps |= {f"{kind} careless": f"{STOPS // 10} careless {kind}" for kind in patients}
     if name == "aarch64":
-        steps["musl"] = f"{STOPS // 10} always musl"
+        steps |= {kind: f"{STOPS // 10} always {kind}" for kind in patients}
         steps["running"] = f"{STOPS // 10} running musl"
     result = boot(
         board,
@@ -67,7 +67,7 @@ def disturbances(name: str) -> Iterator[Row]:
     rate = {step: each["disturbed"] * STOPS / each["stops"] for step, each in found.items()}
     for kind in patients:
         task = name if kind == "musl" else f"{kind} task"
-        target = None if task == "aarch64" else 0
+        target = None if name == "aarch64" else 0
         peer = rate[f"{kind} careless"]
         yield Row(f"{task}: EINTR in {STOPS:,} stops", "", rate[kind], peer, target)
     if "running" in rate:

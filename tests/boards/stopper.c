@@ -3,8 +3,8 @@
  * Stops PROGRAM so many times with prof's own code, as fast as it can, and then sends it SIGTERM.
  * "running" stops it only in state R, as prof does. "careless" is "always" without the undoing.
  * Prints the number of stops, and of those that found a wait which had failed with EINTR.
+ * Of the latter, "unproven" had not been seen asleep there.
  */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +58,7 @@ static void stop_once(struct tracee *tracee, struct stop *stop)
 int main(int argc, char **argv)
 {
 	struct tracee tracee = { .is_our_child = true };
-	uint32_t stops = 0, in_waits = 0, random = 1;
+	uint32_t stops = 0, in_waits = 0, unproven = 0, random = 1;
 	struct utsname names;
 	int output, stat_fd, status = 1;
 	char totals[256] = "";
@@ -80,7 +80,11 @@ int main(int argc, char **argv)
 			continue;
 		stop_once(&tracee, &stop);
 		stops++;
-		in_waits += stop.entry.call && stop.entry.result == -EINTR;
+		if (entry_is_interrupted_wait(&stop.entry)) {
+			in_waits++;
+			unproven += tracee.proven_sp !=
+				    registers_get(&stop.registers, stop.registers.layout->sp);
+		}
 		if (!strcmp(argv[2], "careless"))
 			stop.entry.call = NULL;
 		tracee_release(&tracee, &stop);
@@ -88,6 +92,6 @@ int main(int argc, char **argv)
 	kill((pid_t)tracee.pid, SIGTERM);
 	wait(&status);
 	(void)!read(output, totals, sizeof(totals) - 1);
-	printf("stops %u\nin_waits %u\n%s", stops, in_waits, totals);
+	printf("stops %u\nin_waits %u\nunproven %u\n%s", stops, in_waits, unproven, totals);
 	return status != 0;
 }

@@ -28,10 +28,12 @@ class Disturbance(SharedBoot):
                 self.assertGreater(self.found(step)["signals"], 0)
                 self.assertEqual(self.found(step)["wrong_signals"], 0)
 
-    def test_no_wait_fails_where_the_cpu_lets_us_undo_that(self):
-        steps = set(self.result.steps) - {"careless"}
-        for step in steps & {"32-bit"} if self.board_name == "aarch64" else steps:
+    def test_no_wait_fails_where_the_kernel_lets_us_undo_that(self):
+        """AArch64's does so only for a 32-bit task that was seen asleep in its wait."""
+        needs_proof = self.board_name == "aarch64"
+        for step in {"32-bit"} if needs_proof else set(self.result.steps) - {"careless"}:
             with self.subTest(step):
                 found = self.found(step)
-                self.assertGreater(found["waits" if step == "prof" else "in_waits"], 0, found)
-                self.assertEqual(found["disturbed"], 0, found)
+                left = found["unproven"] if needs_proof else 0
+                self.assertGreater(found["waits" if step == "prof" else "in_waits"], left, found)
+                self.assertLessEqual(found["disturbed"], left, found)

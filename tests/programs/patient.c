@@ -3,6 +3,8 @@
  * Goes round the waits that a stop can end with EINTR, until SIGTERM or the time is up. A child
  * ends each wait, and sends numbered signals and ignored ones meanwhile. Prints how many waits
  * there were, how many failed though no handler ran, and how many signals came, and came wrong.
+ * The handler has a stack of its own, so that it leaves no trace near the wait. A wait that is made
+ * again with a wrong argument ends the program with status 1.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -115,7 +117,9 @@ static uint32_t wait_for(uint8_t wait)
 
 static bool prepare(void)
 {
-	struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO };
+	static uint8_t other_stack[65536];
+	struct sigaction action = { .sa_sigaction = on_signal,
+				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
 	struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
 
 	sigfillset(&action.sa_mask);
@@ -126,6 +130,8 @@ static bool prepare(void)
 	       !setsockopt(answers[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) &&
 	       !epoll_ctl(poller, EPOLL_CTL_ADD, answers[0],
 			  &(struct epoll_event){ .events = EPOLLIN }) &&
+	       !sigaltstack(&(stack_t){ .ss_sp = other_stack, .ss_size = sizeof(other_stack) },
+			    NULL) &&
 	       !sigprocmask(SIG_BLOCK, &awaited, NULL) && !sigaction(SIGRTMIN, &action, NULL) &&
 	       !sigaction(SIGTERM, &action, NULL) && !sigaction(SIGALRM, &action, NULL);
 }

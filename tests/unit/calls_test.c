@@ -152,7 +152,7 @@ static uint64_t after_restart(struct registers registers)
 {
 	struct entry entry = entry_of(&registers, -1);
 
-	entry_restart(&entry, &registers, 0, 0, -1);
+	entry_restart(&entry, &registers, 0);
 	return registers_get(&registers, registers.layout->result);
 }
 
