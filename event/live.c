@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "event/perf/sampler.h"
 #include "event/poll/sampler.h"
 #include "event/process/boot.h"
@@ -37,11 +38,26 @@ static bool deliver(void *context, const struct record *record)
 	return !live->stopped;
 }
 
+static void count_cpus(struct recording *recording)
+{
+	char list[CPU_LIST_SIZE];
+	uint64_t first, last;
+
+	cpus_read("present", list);
+	for (const char *rest = list; ranges_next(&rest, &first, &last);)
+		recording->cpu_limit = (uint32_t)last + 1;
+	cpus_read("online", list);
+	recording->online_cpus = 0;
+	for (const char *rest = list; ranges_next(&rest, &first, &last);)
+		recording->online_cpus += (uint32_t)(last - first + 1);
+}
+
 static bool describe_machine(struct recording *recording)
 {
 	struct utsname names;
 
 	uname(&names);
+	count_cpus(recording);
 	recording->live = true;
 	recording->host = arena_string(&recording->arena, names.nodename);
 	recording->release = arena_string(&recording->arena, names.release);

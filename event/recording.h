@@ -44,6 +44,7 @@ struct recording {
 	struct strings paths;
 	struct arena arena;
 	const char *machine, *release, *host; /* as uname gives them; NULL if unknown */
+	uint32_t cpu_limit, online_cpus; /* the first is past every CPU's number; 0 if unknown */
 	uint64_t finished; /* when the file was last written; 0 if unknown */
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
 	bool polled; /* the records were made by polling, and may hold remarks */

@@ -12,7 +12,12 @@
 #include "event/file/features.h"
 
 enum {
-	BITS_PER_LONG = 8 * sizeof(unsigned long)
+	BITS_PER_LONG = 8 * sizeof(unsigned long),
+	/*
+	 * In a pipe, an old perf looks for the IDs behind an attribute of its own size, which is at
+	 * most this. In a file, it refuses one that is longer than its own.
+	 */
+	PIPE_ATTR_SIZE = 136
 };
 
 /* The layout of the file form's header, in the host's byte order. */
@@ -57,7 +62,10 @@ static void add_attr(struct data_writer *writer, uint32_t event)
 {
 	struct event_attr attr = attr_for_file(writer->recording, event);
 
+	if (writer->is_pipe)
+		attr.size = PIPE_ATTR_SIZE;
 	bytes_add(&writer->scratch, &attr, sizeof(attr));
+	bytes_zeros(&writer->scratch, attr.size - sizeof(attr));
 }
 
 static void write_pipe_tracing_data(struct data_writer *writer)

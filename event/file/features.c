@@ -131,6 +131,15 @@ static bool add_event_names(const struct recording *recording, struct bytes *out
 	return true;
 }
 
+static bool add_cpu_counts(const struct recording *recording, struct bytes *out)
+{
+	if (!recording->cpu_limit)
+		return false;
+	bytes_u32(out, recording->cpu_limit);
+	bytes_u32(out, recording->online_cpus);
+	return true;
+}
+
 bool feature_write(const struct recording *recording, enum feature feature, struct bytes *out)
 {
 	switch (feature) {
@@ -146,6 +155,8 @@ bool feature_write(const struct recording *recording, enum feature feature, stru
 		return add_counted_string(out, "prof " PROF_VERSION);
 	case FEATURE_ARCH:
 		return add_counted_string(out, recording->machine);
+	case FEATURE_NRCPUS:
+		return add_cpu_counts(recording, out);
 	case FEATURE_EVENT_DESC:
 		return add_event_names(recording, out);
 	default:

@@ -52,6 +52,18 @@ class Peer(Case):
                 words = ("record", "-e", "cpu-clock", "-g", "-o", "-", *workload())
                 self.assert_agree("-", input=recorder(*words, text=False).stdout)
 
+    def test_perf_tells_our_events_apart_and_counts_our_cpus_in_both_forms(self):
+        words = ("-e", "cpu-clock,faults", spinner("spin"), 0.1)
+        piped = prof("record", "-o", "-", *words, text=False).stdout
+        # perf 6.3 needs 136 bytes, but the perf at hand may not.
+        self.assertEqual(struct.unpack_from("=I8xI", piped, 16), (64, 136))
+        for path, options in ((recording(*words), {}), ("-", {"input": piped})):
+            script = ("script", "-i", path, "-F", "tid,time,event")
+            theirs = perf(*script, **options)
+            self.assertEqual((theirs.stdout, theirs.stderr), (prof(*script, **options).stdout, ""))
+            text = perf("report", "-i", path, "--header-only", **options).stdout
+            self.assertIn(f"nrcpus online : {os.sysconf('SC_NPROCESSORS_ONLN')}\n", text)
+
     def test_perf_reads_a_file_of_two_events_that_ends_with_a_loss(self):
         script = f"kill -STOP $PPID; {spinner('spin')} 0.1; exec kill -CONT $PPID"
         path = recording("-e", "cpu-clock,faults", "-F", 10000, "-m", 1, "sh", "-c", script)
