@@ -45,7 +45,17 @@ enum software_event {
 #define SAMPLE_BRANCH_STACK BIT(11)
 #define SAMPLE_REGS_USER BIT(12)
 #define SAMPLE_STACK_USER BIT(13)
+#define SAMPLE_WEIGHT BIT(14)
+#define SAMPLE_DATA_SRC BIT(15)
 #define SAMPLE_IDENTIFIER BIT(16)
+#define SAMPLE_TRANSACTION BIT(17)
+#define SAMPLE_REGS_INTR BIT(18)
+#define SAMPLE_PHYS_ADDR BIT(19)
+#define SAMPLE_AUX BIT(20)
+#define SAMPLE_CGROUP BIT(21)
+#define SAMPLE_DATA_PAGE_SIZE BIT(22)
+#define SAMPLE_CODE_PAGE_SIZE BIT(23)
+#define SAMPLE_WEIGHT_STRUCT BIT(24)
 
 /* What reading a counter gives. */
 #define READ_TIME_ENABLED BIT(0)
@@ -107,22 +117,26 @@ enum record_type {
 	RECORD_EXIT = 4,
 	RECORD_THROTTLE = 5,
 	RECORD_FORK = 7,
+	RECORD_READ = 8,
 	RECORD_SAMPLE = 9,
 	RECORD_MMAP2 = 10,
 	RECORD_LOST_SAMPLES = 13,
 	RECORD_SWITCH = 14,
 	RECORD_SWITCH_CPU_WIDE = 15,
 	RECORD_KSYMBOL = 17,
+	RECORD_CALLCHAIN_DEFERRED = 22,
 	/* From here on, records that only perf.data has. */
 	RECORD_ATTR = 64,
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
 	RECORD_ROUND = 68,
 	RECORD_AUXTRACE = 71,
+	RECORD_STAT = 76,
 	RECORD_EVENT_UPDATE = 78,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
 	RECORD_COMPRESSED2 = 83,
+	RECORD_BPF_METADATA = 84,
 };
 
 enum {
@@ -155,6 +169,7 @@ enum {
 /* Entries of a call chain that say whose addresses follow. */
 #define CONTEXT_KERNEL ((uint64_t)-128)
 #define CONTEXT_USER ((uint64_t)-512)
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640) /* only a cookie follows */
 #define CONTEXT_FIRST ((uint64_t)-4095)
 
 /* How many frames the kernel gives at most, unless a sysctl raises it. */
@@ -173,6 +188,7 @@ enum feature {
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_DIR_FORMAT = 24,
 	FEATURE_LIMIT = 256,
 };
 

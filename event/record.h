@@ -12,6 +12,7 @@
 struct sample {
 	uint64_t ip, period;
 	struct span chain; /* 64-bit addresses and CONTEXT_ marks, innermost first */
+	struct span counts; /* what SAMPLE_READ gives */
 	struct span raw; /* a tracepoint's fields */
 	uint64_t register_abi; /* 0 without user registers, 1 for a 32-bit task, 2 for 64-bit */
 	struct span registers; /* 64 bits for each bit of the attribute's mask */
@@ -48,6 +49,10 @@ struct record {
 		struct mapping mapping; /* RECORD_MMAP and RECORD_MMAP2 */
 		const char *comm; /* RECORD_COMM */
 		struct kernel_code code; /* RECORD_KSYMBOL */
+		struct {
+			uint64_t cookie;
+			struct span chain;
+		} deferred; /* RECORD_CALLCHAIN_DEFERRED */
 		uint64_t lost; /* RECORD_LOST and RECORD_LOST_SAMPLES */
 		struct {
 			uint32_t pid, tid;

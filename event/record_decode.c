@@ -89,12 +89,14 @@ static struct span read_items(struct reader *in, uint64_t count, uint32_t size)
 	return read_span(in, MIN(count, RECORD_SIZE_LIMIT) * size);
 }
 
-static void skip_counter_values(struct reader *in, uint64_t format)
+static struct span read_counts(struct reader *in, uint64_t format)
 {
+	size_t start = in->position;
 	uint64_t count = format & READ_GROUP ? read_u64(in) : 1;
 
 	reader_skip(in, size_of(format & (READ_TIME_ENABLED | READ_TIME_RUNNING)));
 	read_items(in, count, 8 + size_of(format & (READ_ID | READ_LOST)));
+	return (struct span){ in->data + start, in->position - start };
 }
 
 static void skip_branches(struct reader *in, uint64_t kinds)
@@ -136,7 +138,7 @@ static void read_sample(struct reader *in, const struct event_attr *attr, struct
 	else
 		sample->period = attr->flags & ATTR_FREQ ? 1 : attr->period;
 	if (fields & SAMPLE_READ)
-		skip_counter_values(in, attr->read_format);
+		sample->counts = read_counts(in, attr->read_format);
 	if (fields & SAMPLE_CALLCHAIN)
 		sample->chain = read_items(in, read_u64(in), 8);
 	if (fields & SAMPLE_RAW)
@@ -228,6 +230,10 @@ static void read_body(struct reader *in, struct record *record)
 		break;
 	case RECORD_LOST_SAMPLES:
 		record->lost = read_u64(in);
+		break;
+	case RECORD_CALLCHAIN_DEFERRED:
+		record->deferred.cookie = read_u64(in);
+		record->deferred.chain = read_items(in, read_u64(in), 8);
 		break;
 	case RECORD_KSYMBOL:
 		record->code.start = read_u64(in);

@@ -8,8 +8,11 @@
 
 #include "base/file.h"
 #include "base/progress.h"
+#include "event/file/deferred.h"
 #include "event/file/features.h"
+#include "event/file/group.h"
 #include "event/file/order.h"
+#include "event/file/unread.h"
 
 enum {
 	/* How much of a pipe is held back for ordering if the writer marks no rounds. */
@@ -29,11 +32,17 @@ struct data_reader {
 	struct record_sink sink;
 	struct error *error;
 	struct order order;
+	struct deferred deferred;
+	struct table counts; /* of struct group_count */
+	struct bytes frames; /* of a deferred chain */
 	struct progress progress;
 	uint64_t offset, end; /* of the records still to be scanned */
 	uint64_t latest, safe_until; /* the latest time seen, now and a round ago */
 	uint64_t damaged; /* records passed over */
-	bool stopped; /* the sink has had enough */
+	uint64_t unjoined; /* samples whose deferred frames never came */
+	uint32_t unread; /* the kinds of data that we passed over */
+	bool stopped; /* the sink has had enough, or memory has run out */
+	bool out_of_memory;
 };
 
 static struct reader read_at(struct data_reader *data, uint64_t offset, uint64_t size)
@@ -73,6 +82,7 @@ static bool add_event(struct data_reader *data, struct event_attr *attr, struct 
 	if (index == EVENT_LIMIT)
 		return fail(data->error, "%s: has more than %d events; record fewer",
 			    data->input->name, EVENT_LIMIT);
+	data->unread |= unread_in_samples(attr);
 	if (!index)
 		recording_take_notes(data->recording, attr);
 	if (!recording_add_event(data->recording, attr))
@@ -111,6 +121,8 @@ static void read_features(struct data_reader *data, uint64_t present, uint64_t t
 	/* A 32-bit big-endian writer orders the halves the other way. Every file names its host. */
 	if (data->recording->big_endian && !(present & BIT(FEATURE_HOSTNAME)))
 		present = present << 32 | present >> 32;
+	for (uint32_t feature = 0; feature < 64; feature++)
+		data->unread |= present & BIT(feature) ? unread_in_feature(feature) : 0;
 	for (uint32_t feature = 0; feature <= FEATURE_EVENT_DESC; feature++) {
 		struct section section;
 		struct reader in;
@@ -171,14 +183,61 @@ static struct span record_at(struct data_reader *data, uint64_t offset)
 	return span_part(input_read(data->input, offset, size), 0, size);
 }
 
-static void deliver(struct data_reader *data, struct span bytes)
+static void hand_over(struct data_reader *data, const struct record *record)
 {
-	struct record record;
+	data->stopped = data->stopped || data->out_of_memory ||
+			!data->sink.take(data->sink.context, record);
+}
 
-	if (!record_decode(data->recording, bytes, &record))
+/* Gives the SAMPLE at OFFSET the frames of the record at CHAIN_OFFSET. */
+static bool join_chain(struct data_reader *data, struct record *sample, uint64_t offset,
+		       uint64_t chain_offset)
+{
+	struct record chain;
+
+	/* Each read ends the life of the one before it. */
+	bytes_clear(&data->frames);
+	if (record_decode(data->recording, record_at(data, chain_offset), &chain) &&
+	    chain.type == RECORD_CALLCHAIN_DEFERRED)
+		bytes_add(&data->frames, chain.deferred.chain.data, chain.deferred.chain.size);
+	if (!record_decode(data->recording, record_at(data, offset), sample) ||
+	    !deferred_find(&data->deferred, data->recording, sample, &chain_offset))
+		return false;
+	data->out_of_memory |= data->frames.failed;
+	if (!data->frames.array.count)
+		data->unjoined++;
+	else if (!deferred_join(&data->deferred, data->recording, sample,
+				bytes_span(&data->frames)))
+		data->out_of_memory = true;
+	return true;
+}
+
+/* False if the record must wait for its user frames. To keep the order, so must all after it. */
+static bool deliver(struct data_reader *data, uint64_t offset, struct span bytes, bool may_wait)
+{
+	struct record record, member;
+	bool ok = record_decode(data->recording, bytes, &record);
+	uint64_t chain_offset;
+	struct group group;
+
+	if (ok && deferred_find(&data->deferred, data->recording, &record, &chain_offset)) {
+		if (chain_offset)
+			ok = join_chain(data, &record, offset, chain_offset);
+		else if (may_wait)
+			return false;
+		else
+			data->unjoined++;
+	}
+	if (!ok) {
 		data->damaged++;
-	else if (!data->stopped)
-		data->stopped = !data->sink.take(data->sink.context, &record);
+	} else if (group_start(&group, data->recording, &record, &data->counts)) {
+		while (group_next(&group, &member))
+			hand_over(data, &member);
+		data->out_of_memory |= group.out_of_memory;
+	} else {
+		hand_over(data, &record);
+	}
+	return true;
 }
 
 static bool deliver_until(struct data_reader *data, uint64_t time)
@@ -192,17 +251,20 @@ static bool deliver_until(struct data_reader *data, uint64_t time)
 	while (!data->stopped && (run = order_first(&data->order)) && run->time <= time) {
 		struct span bytes = record_at(data, run->offset);
 
-		deliver(data, bytes);
+		if (!deliver(data, run->offset, bytes, time != UINT64_MAX))
+			break;
 		run->offset = bytes.size ? run->offset + bytes.size : run->end;
 		if (run->offset < run->end)
 			run->time = record_time(data->recording, record_at(data, run->offset));
 		order_advance(&data->order);
 	}
-	/* Only a damaged file leaves many runs waiting; do not search them at every round. */
+	run = order_first(&data->order);
+	deferred_forget(&data->deferred, run ? run->time : time);
+	/* Only damage or a late chain leaves many runs waiting; do not search them at every round.
+	 */
 	if (data->order.heap.count < 4096)
 		input_forget(data->input, order_oldest_offset(&data->order, data->offset));
-	if (!data->stopped)
-		data->stopped = !data->sink.take(data->sink.context, &round);
+	hand_over(data, &round);
 	return true;
 }
 
@@ -277,14 +339,19 @@ static bool scan_record(struct data_reader *data, struct span bytes)
 	struct reader in = reader_of(bytes, data->recording->big_endian);
 	uint64_t offset = data->offset, time;
 	uint32_t type = read_u32(&in);
+	struct record record;
 
 	read_u32(&in);
 	data->offset += bytes.size;
+	data->unread |= unread_in_record(type);
 	if (type >= RECORD_ATTR)
 		return read_writer_record(data, type, in);
+	if (type == RECORD_CALLCHAIN_DEFERRED && record_decode(data->recording, bytes, &record) &&
+	    !deferred_note(&data->deferred, &record, offset))
+		return fail_memory(data->error);
 	time = record_time(data->recording, bytes);
 	if (!time || time == UINT64_MAX) {
-		deliver(data, bytes);
+		deliver(data, offset, bytes, false);
 		return true;
 	}
 	data->latest = MAX(data->latest, time);
@@ -308,6 +375,10 @@ static void warn_of_damage(struct data_reader *data)
 	if (data->damaged)
 		warn("%s: passed over %llu damaged records", input->name,
 		     (unsigned long long)data->damaged);
+	if (data->unjoined)
+		warn("%s: lacks the deferred user frames of %llu samples; their stacks count as cut",
+		     input->name, (unsigned long long)data->unjoined);
+	unread_warn(input->name, data->unread);
 }
 
 static bool read_records(struct data_reader *data)
@@ -328,6 +399,8 @@ static bool read_records(struct data_reader *data)
 	if (!deliver_until(data, UINT64_MAX))
 		return false;
 	progress_end(&data->progress);
+	if (data->out_of_memory)
+		return fail_memory(data->error);
 	if (!data->stopped && !data->recording->quiet)
 		warn_of_damage(data);
 	return true;
@@ -346,6 +419,7 @@ bool data_read(struct input *input, struct recording *recording, struct record_s
 	struct data_reader data = { .input = input,
 				    .recording = recording,
 				    .sink = sink,
+				    .counts = TABLE_OF(struct group_count, value),
 				    .progress.step =
 					    recording->shows_progress && input->mapping.size
 						    ? "reading"
@@ -361,8 +435,12 @@ bool data_read(struct input *input, struct recording *recording, struct record_s
 			    input_read(input, 0, 1).size ? "is not a perf.data file" : "is empty");
 	recording->big_endian = span_starts_with(input_read(input, 0, 1), "2");
 	recording->finished = input->modified;
+	deferred_init(&data.deferred);
 	in = read_at(&data, 8, 8);
 	ok = (read_u64(&in) == PIPE_HEADER_SIZE || read_file_header(&data)) && read_records(&data);
 	order_free(&data.order);
+	deferred_free(&data.deferred);
+	table_free(&data.counts);
+	bytes_free(&data.frames);
 	return ok;
 }
