@@ -8,6 +8,7 @@
 #include "elf/locate.h"
 #include "elf/perf_map.h"
 #include "elf/symbols.h"
+#include "elf/vectors.h"
 
 struct files {
 	struct image image, debug;
@@ -50,6 +51,18 @@ static enum dso_problem search_perf_map(const void *context, struct batch *batch
 	return perf_map_find(jit->dsos, jit->dso, &batch->nearest, &batch->arena);
 }
 
+static void lookup_in_vectors(const struct dso *dso, struct queries queries)
+{
+	for (uint32_t i = 0; i < queries.count; i++) {
+		const struct vectors_helper *helper = vectors_find(dso, queries.items[i].offset);
+
+		if (helper)
+			queries.sink->symbol(
+				queries.sink->context, &queries.items[i],
+				&(struct symbol_answer){ helper->name, helper->start, NULL });
+	}
+}
+
 static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queries queries)
 {
 	struct symbol_answer whole = { .name = dso->path };
@@ -57,6 +70,8 @@ static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queri
 
 	if (dso->identity.kind == DSO_FILE || dso->identity.kind == DSO_VDSO)
 		lookup_in_file(dsos, dso, queries);
+	else if (dso->identity.kind == DSO_UNKNOWN)
+		lookup_in_vectors(dso, queries);
 	else if (dso->identity.kind == DSO_JIT)
 		dso->problem = batch_run(queries, batch_shifted, &no_shift, search_perf_map,
 					 &(struct jit){ dsos, dso });

@@ -1,5 +1,20 @@
 #include "report/stack.h"
 
+#include "elf/vectors.h"
+
+static void find_vectors(struct region *region, struct session *session)
+{
+	const struct arch *arch = arch_of_name(session->recording->machine);
+	struct dso_identity identity = { .kind = DSO_UNKNOWN, .word_bits = 32 };
+	const struct dso *dso = arch == &arch_arm || arch == &arch_arm64
+					? dsos_get(&session->dsos, VECTORS_PATH, &identity)
+					: NULL;
+
+	if (dso)
+		*region = (struct region){ VECTORS_START, VECTORS_START + VECTORS_SIZE,
+					   -(uint64_t)VECTORS_START, dso->number };
+}
+
 /* Where there is no map, the region is empty: it holds for ADDRESS alone. */
 static void find_region(struct region *region, struct session *session, struct task *task,
 			enum cpu_mode mode, uint64_t address)
@@ -13,6 +28,8 @@ static void find_region(struct region *region, struct session *session, struct t
 	if (mode != MODE_KERNEL && !process)
 		return;
 	map = maps_find(process ? &process->maps : &session->tasks.kernel, address);
+	if (!map && process && address - VECTORS_START < VECTORS_SIZE)
+		find_vectors(region, session);
 	if (!map)
 		return;
 	dso = session_dso(session, process, map);

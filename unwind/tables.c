@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "elf/locate.h"
+#include "elf/vectors.h"
 
 /* No program's first function has a call further in than this. */
 enum {
@@ -190,6 +191,18 @@ static bool by_live_code(const struct tables *tables, const struct arch *arch,
 	return arch->frames->analyse(&code, point, rule);
 }
 
+static bool in_vectors(const struct tables *tables, const struct arch *arch,
+		       struct code_point point, struct frame_rule *rule)
+{
+	const struct vectors_helper *helper = vectors_find(tables->dso, point.address);
+
+	if (arch != &arch_arm || !helper || !helper->is_frameless || point.is_return)
+		return false;
+	rule->base = arch->frames->sp;
+	rule->return_register = arch->frames->link;
+	return true;
+}
+
 void tables_find(struct tables *tables, const struct arch *arch, struct code_point point,
 		 bool is_guess, struct finding *finding)
 {
@@ -198,6 +211,7 @@ void tables_find(struct tables *tables, const struct arch *arch, struct code_poi
 	struct code code;
 
 	memset(finding, 0, sizeof(*finding));
+	finding->has_rule = in_vectors(tables, arch, point, &finding->rule);
 	if (tables->dso->identity.kind == DSO_JIT)
 		finding->has_rule = by_live_code(tables, arch, point, &finding->rule);
 	if (!image->elf || image->arch != arch ||
