@@ -76,7 +76,7 @@ enum go_caller go_rule(const struct go_table *table, const struct arch *arch, ui
 	struct go_function function;
 	enum role role;
 
-	if (!go_table_function(table, address, &function))
+	if (!go_table_function(table, address, &function) || !function.frame_sizes)
 		return GO_NOT_COVERED;
 	role = role_of(function.name);
 	if (role == ROLE_HANDLER && arch == &arch_arm)

@@ -1,5 +1,7 @@
 #include "elf/go/table.h"
 
+#include <string.h>
+
 #define MAGIC_1_18 0xfffffff0U
 #define MAGIC_1_20 0xfffffff1U
 
@@ -79,7 +81,7 @@ static uint32_t read_item(struct reader *in, uint32_t count, uint32_t number, ui
 	return number < count ? u32_at(list, number * 4ULL) : absent;
 }
 
-/* False for C code, of which Go's linker lists some functions but not all. */
+/* False for C code, of which Go's linker lists only some functions. Its trampolines count as Go. */
 static bool read_function(const struct go_table *table, struct reader in,
 			  struct go_function *function)
 {
@@ -98,7 +100,8 @@ static bool read_function(const struct go_table *table, struct reader in,
 	extra_count = read_u8(&in);
 	function->calls = read_item(&in, series_count, CALLS_SERIES, 0);
 	function->inlined = read_item(&in, extra_count, INLINED_EXTRA, UINT32_MAX);
-	return reader_ok(&in) && function->name && (function->frame_sizes || function->lines);
+	return reader_ok(&in) && function->name &&
+	       (function->frame_sizes || function->lines || strstr(function->name, "-tramp"));
 }
 
 static const struct go_piece *piece_at(const struct go_table *table, uint64_t address)

@@ -63,6 +63,10 @@ class Board:
         """A static busybox."""
         return next(self._unpacked("busybox-static").glob("**/bin/busybox"))
 
+    def package(self, name: str) -> Path:
+        """The files of any other of the distribution's packages."""
+        return self._unpacked(name)
+
     def pack(self, root: Path, image: Path) -> None:
         """Makes the folder ROOT into an image that the board boots from."""
         if not shutil.which("cpio"):

@@ -25,6 +25,7 @@ ALLOWED = {
     "event/trace": {"event/process"} | SOURCE,
     "event/process": SOURCE,
     "elf": {"dwarf", "arch", "base"},
+    "elf/go": {"elf", "dwarf", "arch", "base"},
     "elf/kernel": {"elf", "arch", "base"},
     "dwarf": {"base"},
     "arch": {"base"},

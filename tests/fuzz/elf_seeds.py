@@ -190,3 +190,21 @@ def elf() -> Iterator[bytes]:
         for use in range(12):
             yield seed(struct.pack("<BQH", use, text.offset, len(text.data) // 12), {0: file.data})
         yield seed(struct.pack("<BQH", 0, file[".plt"].offset, 8), {0: file.data})
+
+
+def go() -> Iterator[bytes]:
+    """Tables of both kinds, with and without section headers, and for the runtime's functions."""
+    linking = "-fuse-ld=lld -nostdlib -fPIC -pie -s -Wl,-e,main,-z,max-page-size=16"
+    own, thread, waiting = 8, 160, 80
+    memory = struct.pack(
+        "<22Q", 0, waiting, 32, *[0] * 4, thread, 0, 0, 8, 64, *[0] * 4, thread, 32, 1, waiting,
+        own, waiting,
+    )
+    names = "main.main", "runtime.systemstack", "runtime.asmcgocall", "runtime.sigpanic"
+    for number, cpu in enumerate(CPUS):
+        for name in names:
+            flags = f"-DMAGIC={0xFFFFFFF0 + number % 2}", f'-DNAME="{name}"', *linking.split()
+            run("clang", f"--target={cpu}", "-O2", *flags, PROGRAMS / "go_table.c", "-o", "go")
+            if name == names[-1]:
+                run("llvm-objcopy", "--strip-sections", "go")
+            yield seed(b"\0", {0: Path("go").read_bytes(), 1: memory})

@@ -27,17 +27,12 @@ static const struct {
 	const char *name;
 	harness *run;
 } harnesses[] = {
-	{ "dwarf", fuzz_dwarf },
-	{ "cfi", fuzz_cfi },
-	{ "exidx", fuzz_exidx },
-	{ "prologue", fuzz_prologue },
-	{ "elf", fuzz_elf },
-	{ "kallsyms", fuzz_kallsyms },
-	{ "perf_data", fuzz_perf_data },
-	{ "pprof", fuzz_pprof },
-	{ "serial", fuzz_serial },
-	{ "probe", fuzz_probe },
-	{ "tracepoint", fuzz_tracepoint },
+	{ "dwarf", fuzz_dwarf },       { "cfi", fuzz_cfi },
+	{ "exidx", fuzz_exidx },       { "prologue", fuzz_prologue },
+	{ "elf", fuzz_elf },	       { "go", fuzz_go },
+	{ "kallsyms", fuzz_kallsyms }, { "perf_data", fuzz_perf_data },
+	{ "pprof", fuzz_pprof },       { "serial", fuzz_serial },
+	{ "probe", fuzz_probe },       { "tracepoint", fuzz_tracepoint },
 };
 
 static harness *chosen;

@@ -26,8 +26,8 @@ struct parts {
 
 typedef void harness(struct parts *input);
 
-harness fuzz_dwarf, fuzz_cfi, fuzz_exidx, fuzz_prologue, fuzz_elf, fuzz_kallsyms, fuzz_perf_data,
-	fuzz_pprof, fuzz_serial, fuzz_probe, fuzz_tracepoint;
+harness fuzz_dwarf, fuzz_cfi, fuzz_exidx, fuzz_prologue, fuzz_elf, fuzz_go, fuzz_kallsyms,
+	fuzz_perf_data, fuzz_pprof, fuzz_serial, fuzz_probe, fuzz_tracepoint;
 
 void fuzz_store(struct span contents);
 

@@ -38,6 +38,7 @@ PARSERS = {
     "pprof": Parser(1500, 2000, 4096, r"report/(import|format/pprof/(read|proto))"),
     "cfi": Parser(40000, 250, 2048, r"dwarf/(cfi|evaluate)"),
     "prologue": Parser(10000, 550, 1024, r"arch/(analyse/|landmarks)"),
+    "go": Parser(10000, 300, 8192, r"elf/go/|unwind/goroutine"),
     "probe": Parser(3000, 1200, 256, r"cmd/probe/"),
     "serial": Parser(1000, 120, 4096, r"report/format/serial/(read|parity)"),
     "kallsyms": Parser(10000, 250, 20000, r"elf/(kernel/kallsyms|perf_map|nearest)|base/lines"),

@@ -161,6 +161,7 @@ MAKERS: dict[str, Callable[[], Iterator[bytes]]] = {
     "exidx": elf_seeds.exidx,
     "prologue": elf_seeds.prologue,
     "elf": elf_seeds.elf,
+    "go": elf_seeds.go,
     "kallsyms": kallsyms,
     "perf_data": lambda: in_every_view(Path("perf.data").read_bytes(), rich_recording()),
     "pprof": lambda: in_every_view(*(path.read_bytes() for path in Path().glob("profile.pb*"))),

@@ -5,11 +5,12 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"sync"
 )
 
 var sink int
 
-var modes = map[string]func(){"calls": outer, "preempted": preempted, "panics": panics}
+var modes = map[string]func(){"calls": outer, "preempted": preempted, "stuck": stuck, "panics": panics}
 
 //go:noinline
 func leaf() {
@@ -56,15 +57,28 @@ func panics() {
 	sink += fault(nil)
 }
 
-// With one thread for goroutines, this gets its turn only by a signal to the main one.
+func stopsTheWorld() {
+	for {
+		runtime.GOMAXPROCS(2)
+		runtime.GOMAXPROCS(3)
+	}
+}
+
+var once sync.Once
+
+// A loop without calls can be stopped only by a signal.
 func preempted() {
-	done := make(chan bool)
-	go func() {
-		runtime.GC()
-		done <- true
-	}()
+	once.Do(func() { go stopsTheWorld() })
 	leaf()
-	<-done
+}
+
+// Where signals may not preempt, the world never stops.
+func stuck() {
+	go func() {
+		for {
+		}
+	}()
+	stopsTheWorld()
 }
 
 func main() {
