@@ -5,19 +5,53 @@
 #include "base/text.h"
 #include "dwarf/constants.h"
 
-/* The kernel's limit, with a NUL. */
 enum {
-	ARGUMENT_NAME_LIMIT = 33
+	ARGUMENT_NAME_LIMIT = 33, /* the kernel's, with a NUL */
+	STEM_LIMIT = 21 /* leaves room for any number */
 };
 
-static void add(struct arguments *arguments, const char *label, const char *fetch)
+static bool has_string(const struct bytes *strings, const char *text)
+{
+	const char *other;
+
+	for (size_t at = 0; (other = bytes_next_string(strings, &at));)
+		if (!strcmp(other, text))
+			return true;
+	return false;
+}
+
+/* The kernel refuses a name twice, and those of its own fields, so then it gets a number. */
+static void take_name(struct arguments *arguments, const char *label,
+		      char name[ARGUMENT_NAME_LIMIT])
+{
+	static const char reserved[] = "common_type,common_flags,common_preempt_count,common_pid,"
+				       "common_tgid,__probe_ip,__probe_ret_ip,__probe_func";
+	int length = (int)strspn(label, NAME_CHARACTERS);
+
+	text_format(name, ARGUMENT_NAME_LIMIT, "%.*s", length, label);
+	for (uint32_t n = 2; has_string(&arguments->names, name) || list_has(reserved, name); n++)
+		text_format(name, ARGUMENT_NAME_LIMIT, "%.*s_%u", MIN(length, STEM_LIMIT), label,
+			    n);
+	bytes_string(&arguments->names, name, 1);
+}
+
+static void add(struct arguments *arguments, const char *name, const char *fetch)
 {
 	const char *type = strchr(fetch, ':');
-	char name[ARGUMENT_NAME_LIMIT];
 
-	text_format(name, sizeof(name), "%.*s", (int)strspn(label, NAME_CHARACTERS), label);
+	arguments->count++;
 	bytes_printf(&arguments->text, " %s%s%s", name, *name ? "=" : "", fetch);
 	bytes_printf(&arguments->shape, " %s%s", name, type ? type : "");
+}
+
+/* Without a label, the kernel names an argument by its place. */
+static void add_raw(struct arguments *arguments, const char *label, const char *fetch)
+{
+	char usual[ARGUMENT_NAME_LIMIT], name[ARGUMENT_NAME_LIMIT];
+
+	text_format(usual, sizeof(usual), "arg%u", arguments->count + 1);
+	take_name(arguments, *label ? label : usual, name);
+	add(arguments, *label || strcmp(name, usual) != 0 ? name : "", fetch);
 }
 
 static void miss(struct arguments *arguments, const char *word, const char *problem)
@@ -26,24 +60,26 @@ static void miss(struct arguments *arguments, const char *word, const char *prob
 	error_set(&arguments->problem, "%s %s", word, problem);
 }
 
-/* Without a LABEL, it goes by its last member. */
+/* Without a LABEL, it goes by its last member. One that is missing keeps its name from others. */
 static const char *add_variable(struct arguments *arguments, const struct site *site,
-				const char *label, const char *word)
+				const char *label, const char *word, bool is_parameter)
 {
+	char own[WORD_LIMIT], name[ARGUMENT_NAME_LIMIT], text[FETCH_LIMIT];
 	size_t length = strspn(word, NAME_CHARACTERS);
-	char text[FETCH_LIMIT];
+	const char *problem, *last = word;
 	struct variable variable;
-	const char *problem;
 
-	text_format(text, sizeof(text), "%.*s", (int)length, word);
-	if (!site_find(site, text, &variable))
-		return "is no variable there";
-	problem = fetch_write(site, &variable, word + length, text);
 	for (const char *at = word; *at; at++)
 		if (*at == '.' || *at == '>')
-			word = at + 1;
+			last = at + 1;
+	take_name(arguments, *label ? label : last, name);
+	text_format(own, sizeof(own), "%.*s", (int)length, word);
+	if (!(is_parameter && site_find_parameter(site, own, &variable)) &&
+	    !site_find(site, own, &variable))
+		return "is no variable there";
+	problem = fetch_write(site, &variable, word + length, text);
 	if (!problem)
-		add(arguments, *label ? label : word, text);
+		add(arguments, name, text);
 	return problem;
 }
 
@@ -60,10 +96,10 @@ static void add_all(struct arguments *arguments, const struct site *site, bool w
 	for (variables_start(&variables, &scope, site->address);
 	     variables_read(&variables, &variable);)
 		if (!variable.in_call && (variable.is_parameter || with_locals) &&
-		    (name = die_string(variable.die, AT_NAME)))
+		    (name = die_string(variable.die, AT_NAME)) && !has_string(&names, name))
 			bytes_string(&names, name, 1);
 	for (size_t at = 0; (name = bytes_next_string(&names, &at));)
-		if ((problem = add_variable(arguments, site, "", name)))
+		if ((problem = add_variable(arguments, site, "", name, !with_locals)))
 			miss(arguments, name, problem);
 	arguments->text.failed |= names.failed;
 	bytes_free(&names);
@@ -80,7 +116,7 @@ static const char *add_word(struct arguments *arguments, const char *word, struc
 	if (strstr(word, "$retval") && !site->is_return)
 		return "needs FUNC%return";
 	if (!is_all && *word && strchr("%$@+-\\", *word)) {
-		add(arguments, label, word);
+		add_raw(arguments, label, word);
 		return NULL;
 	}
 	if (!point)
@@ -88,7 +124,7 @@ static const char *add_word(struct arguments *arguments, const char *word, struc
 	if (!site->scope)
 		site_settle(site, point);
 	if (!is_all)
-		return add_variable(arguments, site, label, word);
+		return add_variable(arguments, site, label, word, false);
 	add_all(arguments, site, word[1] == 'v');
 	return NULL;
 }
@@ -96,11 +132,12 @@ static const char *add_word(struct arguments *arguments, const char *word, struc
 void arguments_write(struct arguments *arguments, const char *words, struct site *site,
 		     const struct point *point)
 {
-	char word[2 * FETCH_LIMIT];
+	char word[WORD_LIMIT];
 
 	bytes_clear(&arguments->text);
 	bytes_clear(&arguments->shape);
-	arguments->missing = 0;
+	bytes_clear(&arguments->names);
+	arguments->count = arguments->missing = 0;
 	arguments->is_refused = false;
 	while (*(words = skip_blanks(words))) {
 		const char *problem = word_next(&words, word, sizeof(word))
@@ -112,4 +149,5 @@ void arguments_write(struct arguments *arguments, const char *words, struct site
 			arguments->is_refused = true;
 		}
 	}
+	arguments->text.failed |= arguments->names.failed;
 }

@@ -8,7 +8,8 @@
 struct arguments {
 	struct bytes text; /* " name=fetch:type" for each */
 	struct bytes shape; /* the same without the fetches; one event has one shape */
-	uint32_t missing; /* how many cannot be fetched */
+	struct bytes names; /* that are taken, each with its NUL */
+	uint32_t count, missing; /* how many can be fetched, and how many cannot */
 	bool is_refused; /* one of those was named, and not just part of $params or $vars */
 	struct error problem; /* with the last of them */
 };

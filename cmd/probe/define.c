@@ -183,27 +183,37 @@ static void copy_name(char name[PROBE_NAME_LIMIT], const char *prefix, const cha
 		    text);
 }
 
-/* Points share an event if their arguments have the same shape; else it gets a number. */
+/* An event's name cannot start as a destructor's does, nor be empty. */
+static void name_after(char name[PROBE_NAME_LIMIT], const char *function)
+{
+	const char *prefix = skip_prefix(&function, "~") ? "dtor_" : "";
+
+	copy_name(name, strspn(function, NAME_CHARACTERS) ? prefix : "function", function);
+}
+
+/* Points of one function share an event if their arguments have the same shape; else it gets a
+ * number. */
 static void write_name(struct definition *definition, struct probe_point *point,
 		       struct bytes *lines)
 {
 	const struct probe_place *place = &definition->place;
 	bool by_point = !*definition->name && (!place->function || is_glob(place->function));
-	char name[PROBE_NAME_LIMIT];
+	char name[PROBE_NAME_LIMIT], others[PROBE_NAME_LIMIT];
 
+	name_after(name, by_point	     ? strings_get(&definition->strings, point->function)
+			 : *definition->name ? definition->name
+					     : place->function);
 	for (const struct probe_point *other = definition->points.items; other < point; other++) {
-		if (by_point && other->function != point->function)
+		name_after(others, strings_get(&definition->strings, other->function));
+		if (by_point && strcmp(others, name) != 0)
 			continue;
 		point->suffix = MAX(point->suffix, other->suffix + 1);
-		if (other->shape == point->shape) {
+		if (other->shape == point->shape &&
+		    (!by_point || other->function == point->function)) {
 			point->suffix = other->suffix;
 			break;
 		}
 	}
-	copy_name(name, "",
-		  by_point	      ? strings_get(&definition->strings, point->function)
-		  : *definition->name ? definition->name
-				      : place->function);
 	bytes_printf(lines, "%c:%s/%s", place->is_return ? 'r' : 'p', definition->group, name);
 	if (!*definition->name && place->function && place->first)
 		bytes_printf(lines, "_L%u", place->first);
@@ -251,7 +261,7 @@ static bool write_lines(struct definition *definition, struct bytes *lines, stru
 		is_split |= point->suffix;
 	}
 	if (is_split)
-		warn("%s: its copies differ in their arguments, so it is several events; -e 'GROUP:NAME*' takes all",
+		warn("%s: its copies differ in their arguments or names, so it is several events; -e 'GROUP:NAME*' takes all",
 		     text);
 	return true;
 }
@@ -296,5 +306,6 @@ bool define_probe(const struct probe_target *target, const char *spec, struct by
 	strings_free(&definition.strings);
 	bytes_free(&definition.arguments.text);
 	bytes_free(&definition.arguments.shape);
+	bytes_free(&definition.arguments.names);
 	return ok;
 }

@@ -7,7 +7,7 @@
 #include "dwarf/members.h"
 
 #define OUT_OF_REACH "is optimised out of a probe's reach"
-#define TOO_DEEP "is nested too deeply"
+#define TOO_DEEP "is nested too deeply for the kernel's 63 bytes"
 
 /* A value on the way from a variable to one of its parts. */
 struct fetch {
@@ -42,6 +42,24 @@ static bool follow_pointer(struct fetch *fetch)
 	return ok;
 }
 
+/* A module's data is found by its symbol. That of a function's own variable has a suffix. */
+static const char *find_in_module(struct binary *binary, uint64_t address, uint64_t *offset)
+{
+	struct elf_symbol symbol, found = { 0 };
+	struct symtab table = { 0 };
+	uint32_t namesakes = 0;
+
+	binary_symbols(binary, &table);
+	for (uint32_t i = 1; symtab_get(&table, i, &symbol); i++)
+		if (symbol.type == STT_OBJECT && address - symbol.address < MAX(symbol.size, 1) &&
+		    symbol.size >= found.size)
+			found = symbol;
+	for (uint32_t i = 1; found.name && symtab_get(&table, i, &symbol); i++)
+		namesakes += !strcmp(symbol.name, found.name);
+	*offset = address - found.address;
+	return namesakes == 1 ? found.name : NULL;
+}
+
 /* Not every kernel knows its data's names, but all know where their text starts. */
 static bool start_static(const struct site *site, const struct variable *variable,
 			 struct fetch *fetch)
@@ -62,8 +80,10 @@ static bool start_static(const struct site *site, const struct variable *variabl
 			return false;
 		name = site->in_kernel ? "_stext" : "";
 		fetch->offset = address - base;
+	} else if (variable->location.kind == LOCATION_STATIC) {
+		name = find_in_module(binary, address, &fetch->offset);
 	}
-	return name && !name[strspn(name, NAME_CHARACTERS)] &&
+	return name && !name[strspn(name, NAME_CHARACTERS ".")] &&
 	       text_format(fetch->text, FETCH_LIMIT, "@%s", name);
 }
 
@@ -125,7 +145,7 @@ static const char *take_member(struct fetch *fetch, const char **path)
 {
 	size_t length = strspn(*path, NAME_CHARACTERS);
 	struct member *part = &fetch->part;
-	char name[FETCH_LIMIT];
+	char name[WORD_LIMIT];
 	uint64_t unit;
 
 	text_format(name, sizeof(name), "%.*s", (int)length, *path);

@@ -6,7 +6,8 @@
 #include "dwarf/variables.h"
 
 enum {
-	FETCH_LIMIT = 128
+	WORD_LIMIT = 256, /* of an argument as the user gives it */
+	FETCH_LIMIT = 64 /* as the kernel takes it, with a NUL */
 };
 
 /* An address in a function, with what its variables' locations count from. */
@@ -27,6 +28,9 @@ bool site_is_early(const struct site *site, const struct variable *variable);
 
 /* The variable that NAME means there: a local one, or else one of the file. */
 bool site_find(const struct site *site, const char *name, struct variable *variable);
+
+/* The function's own parameter NAME, even where a local variable hides it. */
+bool site_find_parameter(const struct site *site, const char *name, struct variable *variable);
 
 /* Where ADDRESS lies in the file; 0 if nowhere. */
 uint64_t file_offset_of(const struct binary *binary, uint64_t address);

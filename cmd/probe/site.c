@@ -115,6 +115,20 @@ bool site_find(const struct site *site, const char *name, struct variable *varia
 	return false;
 }
 
+bool site_find_parameter(const struct site *site, const char *name, struct variable *variable)
+{
+	struct variables variables;
+
+	for (variables_start(&variables, site->scope, site->address);
+	     variables_read(&variables, variable);) {
+		const char *own = die_string(variable->die, AT_NAME);
+
+		if (variable->is_parameter && !variable->in_call && own && !strcmp(own, name))
+			return true;
+	}
+	return false;
+}
+
 uint64_t file_offset_of(const struct binary *binary, uint64_t address)
 {
 	struct span bytes = image_bytes_at(&binary->image, address);

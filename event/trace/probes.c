@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "event/process/signals.h"
+#include "event/trace/fetch_check.h"
 #include "event/trace/tracefs.h"
 
 /* A line, taken apart. */
@@ -155,6 +156,24 @@ static bool add_one(int top, const char *given, const char *readme, struct bytes
 	return !cause || explain(top, &probe, line, cause, error);
 }
 
+/* A page's `commit` is a long. uname() would not do, as a 32-bit system may have it lie. */
+static bool kernel_is_64_bit(int top)
+{
+	struct bytes text = { 0 };
+	bool is_wide =
+		strstr(read_text(top, "events/header_page", &text), "commit;\toffset:8;\tsize:8;");
+
+	bytes_free(&text);
+	return is_wide;
+}
+
+static bool check_fetches(int top, const struct probe *probe, struct error *error)
+{
+	if (probe->is_user)
+		return !kernel_is_64_bit(top) || fetch_check_width(probe->rest, error);
+	return fetch_check_symbols(probe->rest, error);
+}
+
 bool probes_add(const struct bytes *lines, struct out *out, struct error *error)
 {
 	struct bytes text = { 0 }, done = { 0 };
@@ -170,6 +189,8 @@ bool probes_add(const struct bytes *lines, struct out *out, struct error *error)
 		else if (ok && exists(top, &probe))
 			ok = fail(error,
 				  "%s exists already; --del it, or give NAME=", event_of(&probe));
+		else
+			ok = ok && check_fetches(top, &probe, error);
 	/* Ctrl-C must not leave half of them behind. */
 	signals_block(&usual);
 	for (size_t at = 0; (line = bytes_next_string(lines, &at));)

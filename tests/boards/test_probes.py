@@ -5,6 +5,7 @@ import subprocess
 
 from board import ROOT, host_board
 from shared import Job, SharedBoot, on_boards
+from toolchain import Toolchain
 
 TURNS = range(25)
 SOURCE = (ROOT / "tests/programs/calls.c").read_text().splitlines()
@@ -118,6 +119,58 @@ class Probes(SharedBoot):
     def test_del_leaves_tracefs_as_it_was(self):
         self.output_of("del")
         self.assertEqual(self.output_of("after"), self.output_of("before"))
+
+
+@on_boards("x86_64")
+class RightOrRefused(SharedBoot):
+    @classmethod
+    def job(cls):
+        files = {
+            "narrow": Toolchain("i686").compile("calls.c", "-g", "-static", name="narrow"),
+            "wide": cls.board.tools.compile("calls.c", "-g", "-O2", musl=True, name="wide"),
+            "map": b"1 b twice\t[one]\n2 b twice\t[two]\n3 b once\t[one]\n4 D jiffies\n",
+        }
+        module = "prof probe 'p:probe/x {}:f+0 v=+0(@{}+4):u8' && prof probe -d x".format
+        steps = {
+            "member": "prof probe -x narrow 'take thing->whole'",
+            "string": "prof probe -x narrow 'take word:string'",
+            "through static": "prof probe -x narrow 'take first.next->whole'",
+            "values": "prof probe -x narrow 'take number first.middle first.name:string' && "
+            + watch("probe_narrow:*", "narrow"),
+            "names": "prof probe -x wide 'take thing->whole thing->next->whole' && "
+            + watch("probe_wide:*", "wide"),
+            "symbols": "mount -o bind map /proc/kallsyms",
+            "namesake": module("one", "twice"),
+            "another's": module("two", "once"),
+            "not loaded": module("three", "once"),
+            "own": module("one", "once"),
+            "global": module("one", "jiffies"),
+            "tidy": "umount /proc/kallsyms && prof probe -d 'probe_narrow:*,probe_wide:*'",
+        }
+        return Job(steps, files)
+
+    def hits(self, step):
+        return re.findall(r":take: +\(.*?\) (.*)", self.output_of(step))
+
+    def test_a_pointer_in_a_32_bit_programs_memory_is_refused(self):
+        for step in ("member", "string", "through static"):
+            self.assertEqual(self.result.steps[step].status, 1, step)
+            self.assertIn("a 64-bit kernel cannot follow", self.errors_of(step))
+
+    def test_its_other_values_are_right(self):
+        expected = [f'number={i - 5} middle=300 name="first"' for i in TURNS]
+        self.assertEqual(self.hits("values"), expected)
+
+    def test_arguments_of_one_name_are_both_recorded(self):
+        self.assertEqual(self.hits("names"), ["whole=42 whole_2=-7"] * len(TURNS))
+
+    def test_a_modules_variable_is_refused_only_if_it_could_be_anothers(self):
+        self.output_of("symbols")
+        for step in ("namesake", "another's", "not loaded"):
+            self.assertIn("another symbol of that name", self.errors_of(step))
+        self.assertIn("load the module first", self.errors_of("not loaded"))
+        for step in ("own", "global", "tidy"):
+            self.output_of(step)
 
 
 @on_boards("aarch64")

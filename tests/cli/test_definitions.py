@@ -104,6 +104,53 @@ class Programs(Case):
                 self.assertEqual(result.stdout, "")
 
 
+class Names(Case):
+    def lines(self, spec):
+        return define(build("namesakes.cc", "-g"), spec).stdout.splitlines()
+
+    def arguments(self, spec):
+        return [word.partition("=")[::2] for word in self.lines(spec)[0].split()[2:]]
+
+    def test_arguments_of_one_name_are_numbered(self):
+        theirs = perf_probe(build("namesakes.cc", "-g"), "-D", "both len=a->len len_2=b->len")
+        self.assertEqual(self.lines("both a->len b->len"), theirs.splitlines())
+        names = [name for name, _ in self.arguments("both arg2 %ax a->common_pid")]
+        self.assertEqual(names, ["arg2", "arg2_2", "common_pid_2"])
+
+    def test_a_hidden_parameter_is_in_params_and_not_in_vars(self):
+        outer = dict(self.arguments("both arg2"))["arg2"]
+        inner = dict(self.arguments("both:8 arg2"))["arg2"]
+        self.assertNotEqual(outer, inner)
+        for word, fetch in (("$params", outer), ("$vars", inner)):
+            found = [pair for pair in self.arguments(f"both:8 {word}") if "arg2" in pair[0]]
+            self.assertEqual(found, [("arg2", fetch)])
+
+    def test_destructors_and_operators_get_events_of_their_own(self):
+        for spec, names in {
+            "~Foo": ["dtor_Foo"],
+            "~F*": ["dtor_Foo"],
+            "operator*": ["operator", "operator_1"],
+        }.items():
+            self.assertEqual([re.search(r"/(\w*) ", line)[1] for line in self.lines(spec)], names)
+
+    def test_no_fetch_is_longer_than_the_kernels_63_bytes(self):
+        lengths = []
+        for depth in range(8, 13):
+            result = define(calls("-O2"), "take thing" + "->next" * depth, status=None)
+            if result.returncode:
+                self.assert_error(result, "63 bytes")
+            else:
+                lengths.append(len(result.stdout.strip().partition("=")[2]))
+        self.assertIn(max(lengths), range(59, 64))
+
+    def test_a_modules_variable_goes_by_its_symbol(self):
+        Path("own.c").write_text("int count(void) { static int calls; return ++calls; }")
+        run("gcc", "-g", "-c", "own.c", "-o", "own.ko")
+        symbol = re.search(r"calls\S+", run("nm", "own.ko").stdout)[0]
+        line = prof("probe", "-m", "./own.ko", "-D", "count calls").stdout
+        self.assertIn(f" calls=@{symbol}+0:s32", line)
+
+
 class Kernels(Case):
     def test_a_list_of_symbols_does_for_a_plain_function(self):
         Path("map").write_text("10 T one\r\n20 t two\r\n30 t two\r\n40 t part.isra.0\t[mod]\r\n")
