@@ -196,7 +196,7 @@ class Captures(Case):
     def test_a_pipe_without_times_or_rounds_is_not_held_whole(self):
         data = PerfData()
         start = data.save().read_bytes()
-        data.record(200, 0, bytes(65520))
+        data.record(74, 0, bytes(65520))  # a map of CPUs, which is of no use to us
         Path("start").write_bytes(start)
         Path("part").write_bytes(data.parts[-1] * 128)
         writer = self.start("cat", "start", *["part"] * 60)
