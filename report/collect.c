@@ -316,7 +316,7 @@ static void resume_waits(struct collector *collector, const struct waits *old)
 {
 	for (struct wait *again, *wait = waits_from(old, 0); wait;
 	     wait = waits_from(old, wait->tid + 1ULL)) {
-		sleeper_describe(collector->session.recording, wait->pid, wait->tid,
+		sleeper_describe(collector->session.recording, wait->pid, wait->tid, NULL,
 				 collector_sink(collector));
 		if ((again = waits_find(&collector->waits, wait->tid)))
 			again->since = wait->since;

@@ -197,7 +197,7 @@ static void describe_sleepers_of(void *context, uint32_t pid)
 		procfs_list(pid, &tids);
 	for (const uint32_t *tid = tids.items; tids.count--; tid++)
 		if (!only || ranges_have(only, *tid))
-			sleeper_describe(perf->base.recording, pid, *tid, perf->base.sink);
+			sleeper_describe(perf->base.recording, pid, *tid, NULL, perf->base.sink);
 	array_free(&tids);
 }
 

@@ -42,7 +42,7 @@ static void describe_sleep(struct poller *poller, struct polled_process *process
 	thread->described_at = process->clock;
 	thread->is_waiting = memory_prepare(poller, process, thread->tid) &&
 			     sleeper_describe(poller->base.recording, process->pid, thread->tid,
-					      poller->base.sink);
+					      &process->extents, poller->base.sink);
 	if (thread->is_waiting || !task_stat_get(process->pid, thread->tid, &again) ||
 	    again.state == 'R')
 		return;

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/shortage.h"
-#include "event/poll/extents.h"
 #include "event/poll/halt.h"
+#include "event/process/extents.h"
 #include "event/process/procfs.h"
 #include "event/process/signals.h"
 

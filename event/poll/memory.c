@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "event/poll/extents.h"
 #include "event/poll/tell.h"
+#include "event/process/extents.h"
 #include "event/process/snapshot.h"
 
 enum {

@@ -44,7 +44,7 @@ struct polled_process {
 	uint64_t image; /* as in struct task_stat */
 	int memory; /* /proc/PID/mem, or -1 */
 	struct array maps; /* of those that the records tell of */
-	struct array extents; /* see extents.h; read by the handler while a glimpse is awaited */
+	struct array extents; /* of its stacks; read by the handler while a glimpse is awaited */
 	uint64_t maps_due; /* when reading them again would be cheap enough */
 	bool maps_in_doubt;
 

@@ -5,6 +5,8 @@
 #include "arch/arch.h"
 #include "arch/frames.h"
 #include "base/clock.h"
+#include "event/process/extents.h"
+#include "event/process/snapshot.h"
 #include "event/process/task_stat.h"
 
 enum {
@@ -24,6 +26,25 @@ static bool read_place(uint32_t pid, uint32_t tid, uint64_t *sp, uint64_t *pc)
 	*sp = call.sp;
 	*pc = call.pc;
 	return *pc != 0;
+}
+
+static bool take_extent(void *extents, const struct record *record)
+{
+	extents_add(extents, &record->mapping);
+	return true;
+}
+
+/* The maps are read only for a stack that is newer than what is KNOWN. */
+static uint32_t limit_copy(const struct array *known, uint32_t tid, uint64_t sp, uint32_t size)
+{
+	struct array fresh = { 0 };
+
+	if (extents_hold(known, sp))
+		return extents_limit(known, sp, size);
+	snapshot_maps(tid, tid, (struct record_sink){ take_extent, &fresh });
+	size = extents_limit(&fresh, sp, size);
+	array_free(&fresh);
+	return size;
 }
 
 static struct span read_stack(uint32_t tid, uint64_t sp, uint8_t *into, size_t size)
@@ -60,7 +81,7 @@ static size_t fill_registers(const struct frames *frames, bool is_compat, uint64
 }
 
 bool sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
-		      struct record_sink sink)
+		      const struct array *extents, struct record_sink sink)
 {
 	const struct arch *arch = arch_of_name(recording->machine);
 	uint32_t event = OFF_CPU_EVENT;
@@ -86,7 +107,8 @@ bool sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t 
 		sample->registers = (struct span){ (const uint8_t *)registers,
 						   8 * fill_registers(arch->frames, is_32_bit, sp,
 								      sample->ip, registers) };
-		sample->stack = read_stack(tid, sp, copy, size);
+		sample->stack = read_stack(tid, sp, copy,
+					   extents ? limit_copy(extents, tid, sp, size) : size);
 		sample->stack_full = sample->stack.size == size;
 	}
 	sink.take(sink.context, &record);

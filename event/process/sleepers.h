@@ -7,8 +7,9 @@
 /*
  * If the thread is asleep, gives SINK a sample of the recording's event for switches, as if it had
  * left the CPU now. False if it runs, or /proc does not say where it is.
+ * With the process's EXTENTS, which may be NULL, the copy ends with its stack's mapping.
  */
 bool sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
-		      struct record_sink sink);
+		      const struct array *extents, struct record_sink sink);
 
 #endif

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
-#include "event/poll/extents.h"
+#include "event/process/extents.h"
 
 enum {
 	COPY = 16384

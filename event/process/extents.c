@@ -1,4 +1,4 @@
-#include "event/poll/extents.h"
+#include "event/process/extents.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -2,8 +2,8 @@
  * Where a process's stacks can lie. A copy of one must end with its mapping, as the next may be a
  * device's, and reading that could act.
  */
-#ifndef EVENT_POLL_EXTENTS_H
-#define EVENT_POLL_EXTENTS_H
+#ifndef EVENT_PROCESS_EXTENTS_H
+#define EVENT_PROCESS_EXTENTS_H
 
 #include "event/record.h"
 
