@@ -28,9 +28,9 @@ static struct slot {
 	bool is_overdue;
 	struct array extents;
 	struct glimpse glimpse;
-} slots[SLOT_LIMIT];
+} * slots; /* SLOT_LIMIT of them, from the first stop on */
 
-static struct slot *volatile slots_end = slots; /* of those that were ever used */
+static struct slot *volatile slots_end; /* of those that were ever used */
 static bool holds_back_suspension;
 
 static ssize_t copy_stack(struct slot *slot)
@@ -82,13 +82,16 @@ static void hold_back_suspension(bool hold)
 int glimpses_ask(const struct tracee *tracee, const struct array *extents, uint32_t stack_size,
 		 uint32_t worth)
 {
-	struct slot *slot = slots;
+	struct slot *slot;
 	sigset_t usual;
 	int cause;
 
+	if (!slots)
+		slots_end = slots = shortage_if_null(calloc(SLOT_LIMIT, sizeof(*slots)));
+	slot = slots;
 	while (slot < slots_end && slot->state != SLOT_FREE)
 		slot++;
-	if (slot == slots + SLOT_LIMIT ||
+	if (!slots || slot == slots + SLOT_LIMIT ||
 	    !(slot->copy ||
 	      (slot->copy = shortage_if_null(malloc(MAX(stack_size, SMALLEST_COPY))))))
 		return EAGAIN;

@@ -143,12 +143,15 @@ class Json(Case):
             {
                 "version": 1, "lost": 7, "throttled": 1,
                 "events": [{
-                    "name": "cpu-clock", "unit": "ns", "samples": 3, "total": 10000,
+                    "name": "cpu-clock", "unit": "ns", "samples": 10, "total": 17000,
                     "kernel": 2000, "idle": 0, "off_cpu": 0, "cut": 3000,
-                    "pruned": 0, "left_out": 0,
+                    "pruned": 0, "left_out": 0, "unsampled": 7000,
                     "rows": [{
-                        "percent": 100, "samples": 3, "self": 10000,
+                        "percent": 58.82, "samples": 3, "self": 10000,
                         "comm": "app", "pid": 1, "cpu": 0,
+                    }, {
+                        "percent": 41.18, "samples": 7, "self": 7000,
+                        "comm": "[unknown]", "pid": None, "cpu": 0,
                     }],
                 }],
             },
@@ -159,7 +162,7 @@ class Json(Case):
         top = event["rows"][0]
         lines = (PROGRAMS / top["file"]).read_text().splitlines()
         self.assertEqual(lines[top["line"] - 1], "BURNER(sixty)")
-        top = document("-i", with_losses(), "-s", "srcline")["events"][0]["rows"][0]
+        top = document("-i", with_losses(), "-s", "srcline")["events"][0]["rows"][1]
         self.assertEqual((top["sym"], top["file"], top["line"]), ("app+0x10", None, None))
 
     def test_a_commands_own_output_stays_out_of_the_document(self):

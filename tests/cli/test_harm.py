@@ -73,7 +73,9 @@ class LettingGo(Case):
         shutil.copy(plugin("early"), "gone/plugin.so")
         later = f"{plugin('later')} " * 12
         loader = f"{build('loader.c', '-ldl')} 0.3 gone/plugin.so {later}"
-        script = f"{loader} & sleep 0.4; {IS_LET_GO}; kill $!; rm gone/plugin.so"
+        is_loaded = "grep -q /gone/ /proc/$!/maps"
+        unloading = f"until {is_loaded}; do :; done; while {is_loaded}; do sleep 0.01; done"
+        script = f"{loader} & {unloading}; {IS_LET_GO}; kill $!; rm gone/plugin.so"
         self.assertGreater(symbols(profile("sh", "-ec", script))["early"], 100)
 
     def test_a_sleeping_program_is_still_held(self):
