@@ -169,9 +169,11 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 	if (finding->has_rule ? !cursor_apply(cursor, &finding->rule, tables)
 			      : !cursor_follow_frame_pointer(cursor))
 		return cursor->ran_out && finding->has_rule ? UNWIND_COPY_ENDS : UNWIND_NO_DATA;
-	/* A null return address is how some libraries mark the root. */
+	/* A null return address is how some libraries mark the root. Go does not. */
 	if (!cursor->point.address)
-		return finding->has_rule && !is_signal && was_return ? UNWIND_ROOT : UNWIND_NO_DATA;
+		return finding->has_rule && !finding->go_caller && !is_signal && was_return
+			       ? UNWIND_ROOT
+			       : UNWIND_NO_DATA;
 	return is_signal && finding->go_caller != GO_RESUMED ? UNWIND_SIGNAL : UNWIND_CALLER;
 }
 

@@ -15,6 +15,7 @@ enum role {
 	ROLE_TO_C,
 	ROLE_FROM_C, /* its frame is put on top of the goroutine that called C */
 	ROLE_INJECTED, /* a signal's handler has made it look called */
+	ROLE_NEW_THREAD, /* which starts in it, on a stack that has no callers */
 	ROLE_HANDLER
 };
 
@@ -29,6 +30,7 @@ static const struct {
 	{ "cgocallback", ROLE_FROM_C },
 	{ "asyncPreempt", ROLE_INJECTED },
 	{ "sigpanic", ROLE_INJECTED },
+	{ "clone", ROLE_NEW_THREAD },
 	{ "sigtramp", ROLE_HANDLER },
 };
 
@@ -88,8 +90,8 @@ enum go_caller go_rule(const struct go_table *table, const struct arch *arch, ui
 	}
 	if (is_return && (role == ROLE_FOR_GOROUTINE || role == ROLE_TO_C))
 		return role == ROLE_TO_C ? GO_ON_C_CALLER : GO_ON_GOROUTINE;
-	if ((function.flags & GO_WRITES_SP) && address != function.address &&
-	    !(is_return && role == ROLE_FROM_C))
+	if (((function.flags & GO_WRITES_SP) || role == ROLE_NEW_THREAD) &&
+	    address != function.address && !(is_return && role == ROLE_FROM_C))
 		return GO_ELSEWHERE;
 	if (!describe_frame(arch, go_table_frame_size(table, &function, address), rule) ||
 	    (role == ROLE_INJECTED && !describe_injection(arch, rule)))

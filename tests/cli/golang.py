@@ -57,7 +57,9 @@ def user_stacks(folded: str) -> Counter[str]:
 
 
 def in_leaf(folded: str) -> Counter[str]:
-    stacks = user_stacks(folded).items()
+    """A kernel that enters or leaves a signal's handler has the task's registers half set."""
+    kept = (line for line in folded.splitlines() if not re.search(r"\[cut\].*_\[k\]", line))
+    stacks = user_stacks("\n".join(kept)).items()
     return Counter({stack: count for stack, count in stacks if stack.endswith("main.leaf")})
 
 
