@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "elf/kernel/kernel.h"
+#include "elf/kernel/vmlinux.h"
 #include "event/process/headroom.h"
 
 enum {
@@ -60,7 +61,8 @@ bool paths_check(const struct search_paths *paths, struct error *error)
 	for (uint32_t i = 0; i < paths->debug_dir_count; i++)
 		if (!folder_check(paths->debug_dirs[i], "--debug-dir", error))
 			return false;
-	return folder_check(paths->symfs, "--symfs", error) && kernel_check_paths(paths, error);
+	return folder_check(paths->symfs, "--symfs", error) && kernel_check_paths(paths, error) &&
+	       vmlinux_check(paths->vmlinux, error);
 }
 
 uint64_t memory_budget(uint64_t asked)

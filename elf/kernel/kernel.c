@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "elf/kernel/kallsyms.h"
 #include "elf/kernel/running.h"
-#include "elf/kernel/vmlinux.h"
 
 /* KASLR moves a kernel by whole pages. */
 enum {
@@ -36,7 +35,7 @@ bool kernel_check_paths(const struct search_paths *paths, struct error *error)
 			    "%s: every address is zero; copy it again as root, with "
 			    "kernel.kptr_restrict below 2",
 			    paths->kallsyms);
-	return vmlinux_check(paths->vmlinux, error);
+	return true;
 }
 
 /* Where the sampled kernel lay is unknown; this says whether it can be taken as unmoved. */

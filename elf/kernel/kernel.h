@@ -6,7 +6,7 @@
 #include "elf/dso.h"
 #include "elf/image.h"
 
-/* Fails if a --kallsyms or -k file cannot be used at all, so that the user hears it at once. */
+/* Fails if a --kallsyms file cannot be used at all, so that the user hears it at once. */
 bool kernel_check_paths(const struct search_paths *paths, struct error *error);
 
 /* A list of symbols in the format of /proc/kallsyms. */
