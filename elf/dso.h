@@ -53,11 +53,12 @@ struct dso {
 	/* Known once the file itself has been seen: */
 	struct build_id build_id;
 	uint64_t code_hash;
-	uint64_t real_device;
+	uint64_t real_device, real_inode; /* as stat() gives them */
 	uint64_t modified; /* from file_change_time() */
 	struct span held; /* its contents, kept because the file may go away */
 	int map_fd; /* a JIT's perf map, kept for the same reason, or -1 */
 	uint64_t process_started; /* of a JIT, by the wall clock; 0 if unknown */
+	uint32_t vain_looks; /* at a JIT's process in /proc, each of which reads all its mappings */
 	enum dso_use use;
 	uint32_t mapper; /* a task that was last seen to map it, */
 	uint64_t mapper_address; /* and where */

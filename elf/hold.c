@@ -2,10 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,10 +11,7 @@
 #include "elf/image.h"
 #include "elf/perf_map.h"
 
-#define IOCTL_GET_GENERATION _IOR('v', 1, long)
 #define HELD_BYTES_LIMIT (sizeof(void *) == 8 ? 64ULL << 30 : 512ULL << 20)
-#define BTRFS_MAGIC 0x9123683eU
-#define OVERLAY_MAGIC 0x794c7630U
 
 enum {
 	HELD_LIMIT = 4096,
@@ -25,68 +19,9 @@ enum {
 	VDSO_LIMIT = 1 << 20
 };
 
-/* The ways to a mapped file, surest first. */
-enum route {
-	BY_MAPPING,
-	BY_PROGRAM, /* old kernels have no map_files */
-	BY_PROCESS_ROOT,
-	BY_OUR_ROOT,
-	ROUTE_COUNT
-};
-
-bool file_has_inode(int fd, const struct stat *status, const struct dso_identity *identity)
-{
-	/* Some file systems store an int and some a long. */
-	union {
-		uint32_t as_int;
-		unsigned long as_long;
-	} generation = { .as_long = 0 };
-
-	/* An overlay may put its layer's number in the top bits. */
-	if ((uint32_t)status->st_ino != (uint32_t)identity->inode)
-		return false;
-	return !identity->generation || ioctl(fd, IOCTL_GET_GENERATION, &generation) ||
-	       generation.as_int == (uint32_t)identity->generation ||
-	       generation.as_long == identity->generation;
-}
-
 uint64_t file_change_time(const struct stat *status)
 {
 	return timespec_ns(status->st_mtim) | 1;
-}
-
-/* These show a device of their own in place of the one in the kernel's records. */
-static bool hides_device(int fd)
-{
-	struct statfs system;
-
-	return !fstatfs(fd, &system) &&
-	       ((uint32_t)system.f_type == BTRFS_MAGIC || (uint32_t)system.f_type == OVERLAY_MAGIC);
-}
-
-static int open_by(enum route route, const struct dso_identity *identity,
-		   const struct sighting *sighting, struct stat *status)
-{
-	char path[PATH_MAX + 32];
-	int fd;
-
-	if (route == BY_MAPPING)
-		text_format(path, sizeof(path), "/proc/%u/map_files/%llx-%llx", sighting->pid,
-			    (unsigned long long)sighting->start, (unsigned long long)sighting->end);
-	else if (route == BY_PROGRAM)
-		text_format(path, sizeof(path), "/proc/%u/exe", sighting->pid);
-	else if (route == BY_PROCESS_ROOT)
-		text_format(path, sizeof(path), "/proc/%u/root%s", sighting->pid, sighting->path);
-	fd = file_open_regular(route == BY_OUR_ROOT ? sighting->path : path, 0, status);
-	if (fd < 0 || !identity->inode)
-		return fd;
-	if (file_has_inode(fd, status, identity) &&
-	    (route == BY_MAPPING || route == BY_PROCESS_ROOT ||
-	     status->st_dev == identity->device || hides_device(fd)))
-		return fd;
-	close(fd);
-	errno = ESTALE;
-	return -1;
 }
 
 /* A time in the future only shows that the board's clock is not set. */
@@ -143,13 +78,14 @@ static struct dso *hold_open_file(struct dsos *dsos, const struct dso_identity *
 			return dso;
 		}
 		/* A file that we hold keeps its inode, so this one was overwritten in place. */
-		if (dso->use != USE_OVER)
+		if (dso->use != USE_OVER && dso->real_inode == status->st_ino)
 			dso->problem = PROBLEM_CHANGED;
 		break;
 	}
 	dso = dsos_add(dsos, sighting->path, identity);
 	if (dso) {
 		dso->real_device = status->st_dev;
+		dso->real_inode = status->st_ino;
 		dso->modified = modified;
 		read_file(dsos, dso, fd, (uint64_t)status->st_size, sighting->keep);
 	}
@@ -189,7 +125,7 @@ static bool is_held(const struct dso *dso, const struct dso_identity *identity,
 
 	return dso && dso->held.data && !dso->problem && identity->inode &&
 	       dso->identity.device == identity->device && file_status(sighting->path, &status) &&
-	       status.st_dev == dso->real_device && status.st_ino == identity->inode &&
+	       status.st_dev == dso->real_device && status.st_ino == dso->real_inode &&
 	       file_change_time(&status) == dso->modified &&
 	       dso->identity.generation == identity->generation &&
 	       !written_since(dso->modified, sighting->mapped_at);
@@ -199,18 +135,26 @@ static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *ident
 			     const struct sighting *sighting)
 {
 	struct dso *dso = dsos_find(dsos, sighting->path, identity);
+	struct dso_identity contents;
 	struct stat status;
-	int fd = -1;
+	int fd;
 
 	if (is_held(dso, identity, sighting))
 		return dso;
-	/* Without an inode to check, the mapping may by now be of another program. */
-	for (enum route route = identity->inode ? BY_MAPPING : BY_PROCESS_ROOT;
-	     fd < 0 && route < ROUTE_COUNT; route++)
-		fd = open_by(route, identity, sighting, &status);
+	fd = reach_file(identity, sighting, &status, &contents);
+	/* An earlier process may have led us to the very file. */
+	if (contents.kind && dso && dso->held.data && !dso->problem && contents.build_id.size &&
+	    build_id_equal(&dso->build_id, &contents.build_id)) {
+		if (fd >= 0)
+			close(fd);
+		return dso;
+	}
+	/* We do not hold the inode that ran, so a copy goes by its contents alone. */
+	if (contents.kind)
+		identity = &contents;
 	if (fd < 0)
 		return recall_file(dsos, identity, sighting, problem_of_errno());
-	if (written_since(file_change_time(&status), sighting->mapped_at))
+	if (!contents.kind && written_since(file_change_time(&status), sighting->mapped_at))
 		dso = recall_file(dsos, identity, sighting, PROBLEM_CHANGED);
 	else
 		dso = hold_open_file(dsos, identity, sighting, fd, &status);

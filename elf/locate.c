@@ -218,6 +218,10 @@ static enum dso_problem open_recorded(const struct dsos *dsos, const struct dso 
 	if (!problem || (!is_copy && (dso->build_id.size || dso->identity.inode) &&
 			 !open_checked(dsos, dso, path, false, image)))
 		return PROBLEM_NONE;
+	if (!is_copy && (dso->build_id.size || dso->identity.code_hash || dso->identity.inode) &&
+	    reach_mapped_path(dso->mapper, dso->mapper_address, path, sizeof(path)) &&
+	    !open_checked(dsos, dso, path, false, image))
+		return PROBLEM_NONE;
 	if (!dso->build_id.size && !dso->identity.code_hash)
 		return problem;
 	for (uint32_t i = 0; i < 2 * paths->debug_dir_count; i++) {
@@ -236,10 +240,10 @@ static enum dso_problem open_held(const struct dso *dso, struct image *image)
 	struct stat status;
 	/* A file that was only touched still has its size and its build ID. */
 	bool rewritten = dso->identity.kind == DSO_FILE && file_status(dso->path, &status) &&
-			 status.st_dev == dso->real_device &&
-			 (uint32_t)status.st_ino == (uint32_t)dso->identity.inode &&
+			 status.st_dev == dso->real_device && status.st_ino == dso->real_inode &&
 			 ((uint64_t)status.st_size != dso->held.size ||
-			  (!dso->build_id.size && file_change_time(&status) != dso->modified));
+			  (!dso->build_id.size && file_change_time(&status) != dso->modified)) &&
+			 !file_was_copied_up(dso->path, dso->held);
 
 	if (!rewritten && image_open(image, dso->held) &&
 	    build_id_equal(&image->build_id, &dso->build_id) && !file_shrank(dso->held))

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/vma.h"
 #include "event/process/procfs.h"
 
 static int compare_tid(const void *key, const struct tree_node *node)
@@ -169,12 +170,8 @@ static void on_comm(struct tasks *tasks, const struct record *record)
 
 static enum dso_kind kind_of(const char *path)
 {
-	static const char *const anonymous[] = { "//anon", "/dev/zero", "/anon_hugepage", "[heap]",
-						 "[stack", "[anon",	"/SYSV" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
-		if (starts_with(path, anonymous[i]))
-			return DSO_JIT;
+	if (vma_is_anonymous(path))
+		return DSO_JIT;
 	if (!strcmp(path, "[vdso]"))
 		return DSO_VDSO;
 	return path[0] == '/' ? DSO_FILE : DSO_UNKNOWN;

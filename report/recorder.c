@@ -70,6 +70,11 @@ static void identify(struct session *session, struct record *record)
 		identity->build_id = dso->build_id;
 	else
 		return;
+	/* Code that was moved to anonymous memory is written as a mapping of its file. */
+	if (map->file->identity.kind == DSO_JIT) {
+		record->mapping.path = dso->path;
+		record->mapping.offset = map->offset;
+	}
 	record->type = RECORD_MMAP2;
 	record->mapping.protection |= PROT_EXEC;
 	record->bytes = (struct span){ 0 };

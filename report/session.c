@@ -2,21 +2,27 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/vma.h"
 #include "elf/hold.h"
 #include "elf/kernel/running.h"
 #include "event/process/procfs.h"
 #include "event/process/snapshot.h"
-
-#define DELETED " (deleted)"
+#include "event/process/task_stat.h"
 
 /* Of the budget. A DSO has an object in the profile too, which is about half its size. */
 enum {
 	MAPS_PART = 10,
 	DSOS_PART = 8,
 	UNWINDER_PART = 8
+};
+
+/* A JIT can make thousands of mappings. A program that moves its code does so first. */
+enum {
+	VAIN_LOOKS_LIMIT = 64
 };
 
 static bool add_first_objects(struct dsos *dsos)
@@ -175,22 +181,66 @@ static struct dso *find_dso(struct session *session, const char *path,
 	return dsos_hold(&session->dsos, identity, &sighting);
 }
 
-static struct dso *find_jit(struct session *session, const struct process *process,
-			    const struct map *map)
+/* Programs copy their code to anonymous memory to have it in huge pages. */
+static struct dso *find_moved_code(struct session *session, const struct process *process,
+				   struct map *map)
+{
+	struct moved_code moved;
+
+	if (!reach_moved_code(process->pid, map->start, map->end, &moved))
+		return NULL;
+	moved.sighting.keep = session->keep_files;
+	map->offset = moved.offset;
+	return dsos_hold(&session->dsos, &moved.identity, &moved.sighting);
+}
+
+/*
+ * The process of a recording may still run, and have its perf map in a container. One with its
+ * pid is taken for it if it is older than the recording and has code where MAP is.
+ */
+static void hold_recorded_jit(struct session *session, const struct dso *dso, const struct map *map)
+{
+	struct sighting sighting = { .path = dso->path,
+				     .pid = dso->identity.process.pid,
+				     .keep = true };
+	struct task_stat stat;
+	struct vma vma;
+
+	if (!task_stat_get(sighting.pid, 0, &stat))
+		return;
+	sighting.process_started = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
+				   stat.started * STAT_TICK_US * NS_PER_US;
+	sighting.namespace_pid = procfs_status(sighting.pid, "NSpid:");
+	if (sighting.process_started <= session->recording->finished &&
+	    vma_find(sighting.pid, map->start, &vma) && (vma.protection & PROT_EXEC))
+		dsos_hold(&session->dsos, &dso->identity, &sighting);
+}
+
+static struct dso *find_jit(struct session *session, const struct process *process, struct map *map)
 {
 	struct dso_identity identity = { .kind = DSO_JIT,
 					 .process = { process->pid, process->started } };
+	bool live = session->recording->live, may_look;
+	struct dso *dso;
 	char path[32];
 
 	text_format(path, sizeof(path), "/tmp/perf-%u.map", process->pid);
-	return find_dso(session, path, &identity, process, map);
+	dso = dsos_find(&session->dsos, path, &identity);
+	may_look = !dso || dso->vain_looks < VAIN_LOOKS_LIMIT;
+	if (live && may_look && (dso = find_moved_code(session, process, map)))
+		return dso;
+	dso = find_dso(session, path, &identity, process, map);
+	if (!dso || !may_look)
+		return dso;
+	dso->vain_looks++;
+	if (!live && dso->map_fd < 0 && !session->dsos.paths.symfs)
+		hold_recorded_jit(session, dso, map);
+	return dso;
 }
 
-static struct dso *resolve(struct session *session, const struct process *process,
-			   const struct map *map)
+static struct dso *resolve(struct session *session, const struct process *process, struct map *map)
 {
 	struct mapped_file file = *map->file;
-	size_t length = strlen(file.path) - (ends_with(file.path, DELETED) ? strlen(DELETED) : 0);
 	char path[PATH_MAX];
 	struct dso *dso;
 
@@ -200,7 +250,7 @@ static struct dso *resolve(struct session *session, const struct process *proces
 		add_recorded_id(session->recording, &file);
 	else if (process && file.identity.kind == DSO_FILE && !file.identity.inode)
 		snapshot_identify(process->pid, map->start, &file);
-	text_format(path, sizeof(path), "%.*s", (int)length, file.path);
+	text_format(path, sizeof(path), "%.*s", (int)mapped_path_length(file.path), file.path);
 	dso = find_dso(session, path, &file.identity, process, map);
 	/* Some JIT compilers write their code to a memory file, through a shared map. */
 	if (dso && process && starts_with(path, "/memfd:") && !dso->build_id.size &&

@@ -54,6 +54,7 @@ needs() {
 		needs test-build
 		echo "$perf:perf busybox-static:busybox golang-go:go"
 		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz gdb:gdb"
+		echo "mold:mold"
 		;;
 	test-targets)
 		needs test-cli

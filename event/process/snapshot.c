@@ -2,36 +2,24 @@
 
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/lines.h"
 #include "base/modules.h"
 #include "base/text.h"
+#include "base/vma.h"
 #include "event/process/procfs.h"
 
-static bool parse_maps_line(const char *line, struct mapping *mapping)
+static struct mapping mapping_of(const struct vma *vma)
 {
-	uint64_t end, device_major, device_minor;
-
-	if (!scan_hex(&line, &mapping->start) || !skip_prefix(&line, "-") ||
-	    !scan_hex(&line, &end) || strnlen(line, 6) < 6)
-		return false;
-	mapping->size = end - mapping->start;
-	mapping->protection = (line[3] == 'x' ? PROT_EXEC : 0) | (line[1] == 'r' ? PROT_READ : 0) |
-			      (line[2] == 'w' ? PROT_WRITE : 0);
-	mapping->flags = line[4] == 's' ? MAP_SHARED : MAP_PRIVATE;
-	line += 6;
-	if (!scan_hex(&line, &mapping->offset) || !skip_prefix(&line, " ") ||
-	    !scan_hex(&line, &device_major) || !skip_prefix(&line, ":") ||
-	    !scan_hex(&line, &device_minor) || !skip_prefix(&line, " ") ||
-	    !scan_decimal(&line, &mapping->identity.inode))
-		return false;
-	mapping->identity.kind = DSO_FILE;
-	mapping->identity.device = makedev((uint32_t)device_major, (uint32_t)device_minor);
-	line = skip_blanks(line);
-	mapping->path = *line ? line : "//anon";
-	return true;
+	return (struct mapping){
+		.start = vma->start,
+		.size = vma->end - vma->start,
+		.offset = vma->offset,
+		.path = *vma->path ? vma->path : "//anon",
+		.identity = { .kind = DSO_FILE, .device = vma->device, .inode = vma->inode },
+		.protection = vma->protection,
+		.flags = vma->is_shared ? MAP_SHARED : MAP_PRIVATE,
+	};
 }
 
 /* Counts the mappings in *FOUND. */
@@ -40,16 +28,14 @@ static bool announce_maps(uint32_t pid, uint32_t tid, struct record_sink sink, u
 	struct lines lines;
 	bool ok = true;
 
-	lines_init(&lines, procfs_open(tid, "maps"));
-	if (lines.fd < 0)
+	if (!vma_open(&lines, tid))
 		return true;
-	for (const char *line; ok && (line = lines_next(&lines));) {
+	for (struct vma vma; ok && vma_next(&lines, &vma);) {
 		struct record record = {
 			.type = RECORD_MMAP2, .misc = MODE_USER, .pid = pid, .tid = tid
 		};
 
-		if (!parse_maps_line(line, &record.mapping))
-			continue;
+		record.mapping = mapping_of(&vma);
 		if (!(record.mapping.protection & PROT_EXEC))
 			record.misc |= MISC_MMAP_DATA;
 		ok = sink.take(sink.context, &record);

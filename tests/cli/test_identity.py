@@ -1,0 +1,142 @@
+"""Code gets the names of a file with its build ID or its bytes, wherever that is, and no others."""
+
+import itertools
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+from support import FLAT, IS_ROOT, PARANOID, PROF, Case, build, folded, needs_root, prof, report
+from support import run, samples_under, symbols, wait_until
+
+LAYOUTS = (
+    "-Wl,-z,separate-code",
+    "-Wl,-z,noseparate-code",
+    "-fuse-ld=gold",
+    "-fuse-ld=lld",
+    "-fuse-ld=mold",
+)
+CODE_FIRST = LAYOUTS[1]
+WITH_ID, NO_ID = "-Wl,--build-id", "-Wl,--build-id=none"
+USER = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups") if IS_ROOT else ()
+STACKS = ("run", "-g", "--format", "folded", "-o", "stacks")
+
+as_user = unittest.skipIf(PARANOID > 2, "kernel.perf_event_paranoid forbids users to sample")
+
+
+def library(function, *flags):
+    return build("plugin.c", "-g", "-shared", "-fPIC", f"-DNAME={function}", *flags)
+
+
+class Plugins(Case):
+    def setUp(self):
+        super().setUp()
+        self.folder.chmod(0o777)
+        shutil.copy(PROF, "prof")
+
+    def swap(self, first, command, *words, user=()):
+        Path("lib.so").unlink(missing_ok=True)
+        shutil.copy(first, "lib.so")
+        workload = build("swapper.c"), 0.6, "./lib.so", command
+        return self.stacks(*words, *workload, user=user)
+
+    def stacks(self, *words, user=()):
+        result = run(*user, "./prof", *STACKS, *words)
+        result.stdout = Path("stacks").read_text()
+        return result
+
+    def assert_named(self, result):
+        stacks = folded(result.stdout)
+        for name in ("first", "internal"):
+            found = samples_under(stacks, "main", "plugin_run", name)
+            self.assertGreater(found, sum(stacks.values()) / 4, result.stdout + result.stderr)
+
+
+class GoneLibraries(Plugins):
+    @needs_root
+    def test_one_that_is_replaced_keeps_its_names_in_every_layout(self):
+        for layout in LAYOUTS:
+            with self.subTest(layout):
+                upgrade = f"cp {library('other', layout)} new; mv new lib.so"
+                self.assert_named(self.swap(library("first", layout), upgrade))
+
+    @needs_root
+    def test_so_does_one_that_is_deleted_or_in_memory(self):
+        for command, flag in itertools.product(("rm lib.so", "memory"), (WITH_ID, NO_ID)):
+            with self.subTest(command=command, flag=flag):
+                self.assert_named(self.swap(library("first", CODE_FIRST, flag), command))
+
+    @needs_root
+    def test_a_report_finds_it_in_the_process_that_still_runs(self):
+        for flag in (WITH_ID, NO_ID):
+            with self.subTest(flag):
+                shutil.copy(library("first", CODE_FIRST, flag), "lib.so")
+                _, pid = self.start_workload(build("swapper.c"), 100, "./lib.so", "rm lib.so")
+                prof("record", "-p", pid, "--duration", 0.5)
+                self.assert_hot(report("perf.data"), "first")
+
+    @as_user
+    def test_a_user_reaches_a_memory_file_that_is_still_open(self):
+        self.assert_named(self.swap(library("first", CODE_FIRST), "memory", user=USER))
+
+    @as_user
+    def test_a_copy_with_the_build_id_or_the_code_stands_in(self):
+        for layout, flag in itertools.product(LAYOUTS[:2], (WITH_ID, NO_ID)):
+            with self.subTest(layout=layout, flag=flag):
+                first = library("first", layout, flag)
+                self.assert_named(self.swap(first, "cp lib.so new; mv new lib.so", user=USER))
+
+    @as_user
+    def test_another_build_does_not(self):
+        for flag in (WITH_ID, NO_ID):
+            with self.subTest(flag):
+                upgrade = f"cp {library('other', CODE_FIRST, flag, '-O1')} new; mv new lib.so"
+                result = self.swap(library("first", CODE_FIRST, flag), upgrade, user=USER)
+                self.assertNotRegex(result.stdout, "other|internal")
+                self.assertIn("another build", result.stderr)
+
+    @as_user
+    def test_the_build_id_in_memory_leads_to_a_copy_elsewhere(self):
+        first = library("first", CODE_FIRST)
+        Path("store").mkdir()
+        shutil.copy(first, "store/lib.so")
+        self.assert_named(self.swap(first, "rm lib.so", "--debug-dir", "store", user=USER))
+
+
+class MovedCode(Plugins):
+    def move(self, layout, how):
+        return self.stacks(build("mover.c"), 0.6, library("first", layout), how)
+
+    def test_it_keeps_its_names_and_callers_in_every_layout(self):
+        for layout in LAYOUTS:
+            with self.subTest(layout):
+                self.assert_named(self.move(layout, "copy"))
+
+    def test_a_recording_has_it_as_its_file(self):
+        prof("record", "-g", build("mover.c"), 0.6, library("first", CODE_FIRST), "copy")
+        self.assert_named(prof("report", "--format", "folded"))
+
+    def test_it_may_have_moved_before_the_capture(self):
+        _, pid = self.start_workload(build("mover.c"), 100, library("first", CODE_FIRST), "copy")
+        self.assert_hot(self.profile_work([pid], "-p", pid), "first")
+
+    def test_other_bytes_in_its_place_get_no_names(self):
+        self.assertNotRegex(self.move(LAYOUTS[0], "alter").stdout, "first|internal")
+
+
+class Containers(Case):
+    @needs_root
+    def test_a_report_finds_the_perf_map_of_one_that_still_runs(self):
+        program = shutil.copy(build("places.c", "-fno-builtin"), "jit")
+        script = f"mount -t tmpfs tmpfs /tmp && exec ./{program} jit 100 >/tmp/perf-$$.map"
+        box = self.start("unshare", "-pfm", "--kill-child", "sh", "-c", script)
+        children = Path(f"/proc/{box.pid}/task/{box.pid}/children")
+        wait_until(children.read_text)
+        pid = int(children.read_text())
+        inside = Path(f"/proc/{pid}/root/tmp/perf-1.map")
+        wait_until(lambda: inside.exists() and inside.read_text())
+        prof("record", "-p", pid, "--duration", 0.5)
+        self.assert_hot(report("perf.data"), "LazyCompile:*hot app.js:7")
+        # A process that is younger than the recording only has the pid of the one in it.
+        os.utime("perf.data", (1, 1))
+        self.assertNotIn("app.js", report("perf.data"))
