@@ -11,6 +11,7 @@
 struct plt_stub {
 	uint64_t address; /* where it starts */
 	uint64_t got; /* the table's address, which some stubs find in a register */
+	uint64_t got_section; /* the address of .got, which mold has there instead; 0 if unknown */
 	uint64_t slot; /* found by decoding */
 	uint32_t size; /* found by decoding */
 };

@@ -11,8 +11,19 @@ static uint32_t rotated_operand(uint32_t instruction)
 	return rotation ? value >> rotation | value << (32 - rotation) : value;
 }
 
+/* mold's: ldr ip, [pc, #4]  add ip, ip, pc  ldr pc, [ip]  .word OFFSET */
+static bool decode_literal_plt(struct reader code, struct plt_stub *stub)
+{
+	if (read_u32(&code) != 0xe59fc004 || read_u32(&code) != 0xe08cc00f ||
+	    read_u32(&code) != 0xe59cf000)
+		return false;
+	stub->slot = (uint32_t)(stub->address + 12 + read_u32(&code));
+	stub->size = 16;
+	return reader_ok(&code);
+}
+
 /* [bx pc; nop]  add ip, pc, #A  add ip, ip, #B ...  ldr pc, [ip, #C]! */
-static bool decode_plt(struct reader code, struct plt_stub *stub)
+static bool decode_adding_plt(struct reader code, struct plt_stub *stub)
 {
 	uint32_t instruction = read_u32(&code), slot;
 
@@ -28,6 +39,11 @@ static bool decode_plt(struct reader code, struct plt_stub *stub)
 	stub->slot = slot + (instruction & 0xfff);
 	stub->size = (uint32_t)code.position;
 	return (instruction & 0xfffff000) == 0xe5bcf000;
+}
+
+static bool decode_plt(struct reader code, struct plt_stub *stub)
+{
+	return decode_adding_plt(code, stub) || decode_literal_plt(code, stub);
 }
 
 static const struct relocation_kind relocations[] = {

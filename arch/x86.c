@@ -5,18 +5,38 @@
 
 enum {
 	JUMP_ABSOLUTE = 0x25ff,
-	JUMP_FROM_EBX = 0xa3ff
+	JUMP_FROM_EBX = 0xa3ff,
+	MOVE_TO_R11D = 0xbb41,
+	MOVE_TO_ECX = 0xb9,
+	PUSH = 0x68,
+	TRAP = 0xcc
 };
+
+/* mold's stubs put their number in a register before the jump. */
+static bool skip_number(struct reader *code)
+{
+	struct reader narrow = *code, wide = *code;
+
+	if (read_u8(&narrow) == MOVE_TO_ECX)
+		*code = narrow;
+	else if (read_u16(&wide) == MOVE_TO_R11D)
+		*code = wide;
+	else
+		return false;
+	reader_skip(code, 4);
+	return true;
+}
 
 /* Reads an indirect jump, after any endbr and bnd prefix, and gives its form and operand. */
 static uint16_t read_stub(struct reader *code, struct plt_stub *stub, int32_t *operand)
 {
 	struct reader peek = *code;
-	bool landing_pad = (read_u32(&peek) & 0xfeffffff) == 0xfa1e0ff3;
+	bool landing_pad = (read_u32(&peek) & 0xfeffffff) == 0xfa1e0ff3, numbered;
 	uint16_t form;
 
 	if (landing_pad)
 		*code = peek;
+	numbered = skip_number(code);
 	peek = *code;
 	if (read_u8(&peek) == 0xf2)
 		*code = peek;
@@ -24,7 +44,7 @@ static uint16_t read_stub(struct reader *code, struct plt_stub *stub, int32_t *o
 	*operand = (int32_t)read_u32(code);
 	peek = *code;
 	/* A lazy stub goes on to push its number. */
-	stub->size = landing_pad || read_u8(&peek) == 0x68 ? 16 : 8;
+	stub->size = landing_pad || numbered || read_u8(&peek) == PUSH ? 16 : 8;
 	return reader_ok(code) ? form : 0;
 }
 
@@ -41,9 +61,11 @@ static bool decode_plt_32(struct reader code, struct plt_stub *stub)
 {
 	int32_t operand;
 	uint16_t form = read_stub(&code, stub, &operand);
+	/* Only mold fills its stubs up with traps. */
+	uint64_t ebx = read_u8(&code) == TRAP ? stub->got_section : stub->got;
 
-	stub->slot = (uint32_t)((form == JUMP_FROM_EBX ? stub->got : 0) + (uint64_t)operand);
-	return form == JUMP_ABSOLUTE || form == JUMP_FROM_EBX;
+	stub->slot = (uint32_t)((form == JUMP_FROM_EBX ? ebx : 0) + (uint64_t)operand);
+	return form == JUMP_ABSOLUTE || (form == JUMP_FROM_EBX && ebx);
 }
 
 static const struct relocation_kind relocations_64[] = {

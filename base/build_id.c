@@ -18,7 +18,7 @@ struct build_id build_id_of(struct span bytes)
 	return id;
 }
 
-struct build_id build_id_from_notes(struct reader notes)
+struct span build_id_find(struct reader notes)
 {
 	for (uint32_t i = 0; i < NOTE_LIMIT && reader_left(&notes); i++) {
 		uint64_t name_size = read_u32(&notes), size = read_u32(&notes);
@@ -27,10 +27,15 @@ struct build_id build_id_from_notes(struct reader notes)
 		struct span value = read_span(&notes, size);
 
 		if (type == NOTE_GNU_BUILD_ID && name_size == 4 && span_starts_with(name, "GNU"))
-			return build_id_of(value);
+			return value;
 		reader_skip(&notes, -size & 3);
 	}
-	return (struct build_id){ 0 };
+	return (struct span){ 0 };
+}
+
+struct build_id build_id_from_notes(struct reader notes)
+{
+	return build_id_of(build_id_find(notes));
 }
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)

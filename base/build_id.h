@@ -17,7 +17,8 @@ struct build_id {
 
 struct build_id build_id_of(struct span bytes);
 
-/* Looks for the GNU build ID among ELF notes. */
+/* Looks for the GNU build ID among ELF notes. The first gives all of it, or an empty span. */
+struct span build_id_find(struct reader notes);
 struct build_id build_id_from_notes(struct reader notes);
 
 /* Ignores trailing zeros, with which old versions of perf pad a short ID. */

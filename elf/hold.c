@@ -128,7 +128,8 @@ static bool is_held(const struct dso *dso, const struct dso_identity *identity,
 	       status.st_dev == dso->real_device && status.st_ino == dso->real_inode &&
 	       file_change_time(&status) == dso->modified &&
 	       dso->identity.generation == identity->generation &&
-	       !written_since(dso->modified, sighting->mapped_at);
+	       !written_since(dso->modified, sighting->mapped_at) &&
+	       !file_changed_since_mapping(&status, sighting);
 }
 
 static struct dso *hold_file(struct dsos *dsos, const struct dso_identity *identity,

@@ -13,19 +13,19 @@ enum {
 	SECTION_LIMIT = 1 << 18
 };
 
-static struct build_id find_build_id(const struct image *image)
+static struct span find_build_id(const struct image *image)
 {
-	struct build_id id = { 0 };
+	struct span id = { 0 };
 	struct section section;
 	GElf_Phdr segment;
 
 	/* Sections first, as a debug file's segments may point at anything. */
 	for (uint32_t i = 1; !id.size && image_section(image, i, &section); i++)
 		if (section.header.sh_type == SHT_NOTE)
-			id = build_id_from_notes(image_reader(image, section.bytes));
+			id = build_id_find(image_reader(image, section.bytes));
 	for (uint32_t i = 0; !id.size && image_segment(image, i, &segment); i++)
 		if (segment.p_type == PT_NOTE)
-			id = build_id_from_notes(image_reader(
+			id = build_id_find(image_reader(
 				image, span_part(image->file, segment.p_offset, segment.p_filesz)));
 	return id;
 }
@@ -73,7 +73,8 @@ bool image_open(struct image *image, struct span file)
 		image->section_count = (uint32_t)count;
 	if (!elf_getshdrstrndx(image->elf, &count) && image_section(image, (uint32_t)count, &names))
 		image->section_names = names.bytes;
-	image->build_id = find_build_id(image);
+	image->whole_id = find_build_id(image);
+	image->build_id = build_id_of(image->whole_id);
 	if (image->type == ET_REL && !layout_sections(image))
 		image_close(image);
 	return image->elf != NULL;

@@ -32,6 +32,7 @@ struct image {
 	struct span section_names;
 	const struct arch *arch;
 	struct build_id build_id;
+	struct span whole_id; /* the same, however long */
 };
 
 struct section {

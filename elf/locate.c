@@ -1,5 +1,6 @@
 #include "elf/locate.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,26 +46,76 @@ static bool has_code(const struct image *image)
 	return !image_find_section(image, ".text", &section) || section.bytes.size;
 }
 
-bool locate_by_build_id(const struct search_paths *paths, const struct build_id *id,
-			locate_test *useful, struct image *found)
+/* WHOLE is empty if only ID is known. */
+static bool has_id(const struct image *image, const struct build_id *id, struct span whole)
+{
+	return build_id_equal(&image->build_id, id) &&
+	       (whole.size <= BUILD_ID_LIMIT ||
+		(image->whole_id.size == whole.size &&
+		 !memcmp(image->whole_id.data, whole.data, whole.size)));
+}
+
+/*
+ * NAME is that of an ID which may have been cut. Writes to REST what the files in FOLDER add to it,
+ * unless they differ in that.
+ */
+static void guess_rest(const char *folder, const char *name, char rest[NAME_MAX])
+{
+	DIR *list = shortage_if_null(opendir(folder));
+	bool is_unique = true;
+
+	*rest = '\0';
+	if (!list)
+		return;
+	for (const struct dirent *entry; is_unique && (entry = readdir(list));) {
+		const char *more = entry->d_name;
+		char digits[NAME_MAX];
+
+		if (!skip_prefix(&more, name))
+			continue;
+		text_format(digits, sizeof(digits), "%.*s", (int)strcspn(more, "."), more);
+		is_unique = !*rest || !*digits || !strcmp(rest, digits);
+		if (*digits)
+			text_format(rest, NAME_MAX, "%s", is_unique ? digits : "");
+	}
+	closedir(list);
+}
+
+static bool find_by_id(const struct search_paths *paths, const struct build_id *id,
+		       struct span whole, locate_test *useful, struct image *found)
 {
 	/* The last three are the layout of perf's cache and of `perf archive`. */
 	static const char *const endings[] = { ".debug", "", "/elf", "/debug", "/vdso" };
-	char folder[PATH_MAX], path[PATH_MAX], text[BUILD_ID_TEXT];
+	char root[PATH_MAX], folder[PATH_MAX], path[PATH_MAX], text[BUILD_ID_TEXT];
+	char rest[NAME_MAX] = "";
 
 	build_id_text(id, text);
-	for (uint32_t i = 0; id->size > 1 && locate_debug_folder(paths, i, folder, sizeof(folder));
-	     i++)
-		for (size_t j = 0; j < (i < paths->debug_dir_count ? ARRAY_SIZE(endings) : 2);
-		     j++) {
-			text_format(path, sizeof(path), "%s/.build-id/%.2s/%s%s", folder, text,
-				    text + 2, endings[j]);
-			if (image_open_path(found, path) && build_id_equal(&found->build_id, id) &&
+	for (size_t i = BUILD_ID_LIMIT; i < MIN(whole.size, NAME_MAX / 2); i++)
+		text_format(rest + 2 * (i - BUILD_ID_LIMIT), 3, "%02x", whole.data[i]);
+	for (uint32_t i = 0; id->size > 1 && locate_debug_folder(paths, i, root, sizeof(root));
+	     i++) {
+		size_t count = i < paths->debug_dir_count ? ARRAY_SIZE(endings) : 2;
+
+		text_format(folder, sizeof(folder), "%s/.build-id/%.2s", root, text);
+		if (id->size == BUILD_ID_LIMIT && !whole.size)
+			guess_rest(folder, text + 2, rest);
+		/* perf names its copies by the cut ID. */
+		for (size_t j = 0; j < (*rest ? 2 * count : count); j++) {
+			text_format(path, sizeof(path), "%s/%s%s%s", folder, text + 2,
+				    j < count ? rest : "", endings[j % count]);
+			if (image_open_path(found, path) && has_id(found, id, whole) &&
 			    useful(found))
 				return true;
 			image_close(found);
 		}
+	}
 	return false;
+}
+
+bool locate_by_build_id(const struct search_paths *paths, const struct build_id *id,
+			locate_test *useful, struct image *found)
+{
+	return find_by_id(paths, id, (struct span){ 0 }, useful, found);
 }
 
 static uint32_t crc_of(const struct image *image)
@@ -86,7 +137,7 @@ static bool belongs(const struct wanted *wanted, const struct image *candidate)
 	uint64_t hash;
 
 	if (wanted->image->build_id.size && candidate->build_id.size)
-		return build_id_equal(&wanted->image->build_id, &candidate->build_id);
+		return has_id(candidate, &wanted->image->build_id, wanted->image->whole_id);
 	if (wanted->link && crc_of(candidate) == wanted->crc)
 		return true;
 	hash = has_code(candidate) ? image_code_hash(candidate) : 0;
@@ -126,7 +177,7 @@ bool locate_debug_file(const struct search_paths *paths, const char *path,
 	const char *name = base_name(path);
 	struct section link;
 
-	if (locate_by_build_id(paths, &image->build_id, useful, found))
+	if (find_by_id(paths, &image->build_id, image->whole_id, useful, found))
 		return true;
 	if (image_find_section(image, ".gnu_debuglink", &link)) {
 		struct reader in = image_reader(image, link.bytes);

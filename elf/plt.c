@@ -42,7 +42,10 @@ static bool decode_stub_at(const struct image *image, uint64_t address, struct p
 static void find_hits_in(struct hits *hits, struct nearest *nearest, uint64_t start, uint64_t end)
 {
 	struct plt_stub stub = { .got = image_dynamic(hits->image, DT_PLTGOT) };
+	struct section got;
 
+	if (image_find_section(hits->image, ".got", &got))
+		stub.got_section = got.header.sh_addr;
 	for (uint32_t i = nearest_slot(nearest, start);
 	     i < nearest->count && nearest->addresses[i] < end && hits->count < nearest->count;
 	     i++) {

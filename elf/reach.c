@@ -8,6 +8,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "elf/loaded.h"
@@ -16,6 +17,10 @@
 #define BTRFS_MAGIC 0x9123683eU
 #define OVERLAY_MAGIC 0x794c7630U
 #define DELETED " (deleted)"
+
+enum {
+	COMPARED_START = 16 << 10
+};
 
 /* The ways to a mapped file, surest first. */
 enum route {
@@ -40,7 +45,7 @@ static uint32_t file_system_of(int fd)
 
 /*
  * To stat(), an overlay's file keeps the inode of the lower one that it was copied up from, though
- * it may have been rewritten since. A mapping of it shows the inode that has the contents.
+ * it may have been rewritten since. On Linux 6.1, a mapping shows the inode with the contents.
  */
 static bool map_overlay_file(int fd, struct vma *vma)
 {
@@ -50,6 +55,16 @@ static bool map_overlay_file(int fd, struct vma *vma)
 
 	file_unmap(page);
 	return found;
+}
+
+/* Two mappings of one inode always show the same bytes. Builds differ in their first few. */
+static bool starts_otherwise(int fd, uint64_t size, struct span mapping)
+{
+	struct span start = file_map(fd, MIN(MIN(size, mapping.size), COMPARED_START));
+	bool differs = start.data && memcmp(start.data, mapping.data, start.size) != 0;
+
+	file_unmap(start);
+	return differs;
 }
 
 bool file_was_copied_up(const char *path, struct span mapping)
@@ -62,7 +77,8 @@ bool file_was_copied_up(const char *path, struct span mapping)
 	if (fd < 0)
 		return false;
 	differs = map_overlay_file(fd, &upper) && vma_find(0, (uintptr_t)mapping.data, &lower) &&
-		  (upper.inode != lower.inode || upper.device != lower.device);
+		  (upper.inode != lower.inode || upper.device != lower.device ||
+		   starts_otherwise(fd, (uint64_t)status.st_size, mapping));
 	close(fd);
 	return differs;
 }
@@ -206,20 +222,47 @@ static bool is_whole_segment(const struct vma *code, const struct image *image)
 	       !image_address_of(image, code->offset + (code->end - code->start), &address);
 }
 
-/* Without a build ID in CONTENTS, the file's code must be what CODE maps, and gives it a hash. */
+/* Without a build ID in CONTENTS, the file's code must be what CODE maps, and then fills it in. */
 static bool is_copy(int fd, const struct stat *status, uint32_t pid, const struct vma *code,
 		    struct dso_identity *contents)
 {
 	struct image image;
 	bool same = image_open_mapping(&image, file_map(fd, (uint64_t)status->st_size)) &&
-		    build_id_equal(&image.build_id, &contents->build_id) &&
-		    (image.build_id.size ||
-		     (is_whole_segment(code, &image) && loaded_has_code(pid, code, &image)));
+		    (contents->build_id.size ? build_id_equal(&image.build_id, &contents->build_id)
+					     : is_whole_segment(code, &image) &&
+						       loaded_has_code(pid, code, &image));
 
-	if (same && !image.build_id.size)
-		contents->code_hash = image_code_hash(&image);
+	if (same) {
+		contents->build_id = image.build_id;
+		contents->code_hash = image.build_id.size ? 0 : image_code_hash(&image);
+	}
 	image_close(&image);
 	return same;
+}
+
+bool file_changed_since_mapping(const struct stat *status, const struct sighting *sighting)
+{
+	uint64_t now = clock_ns(CLOCK_REALTIME), changed = timespec_ns(status->st_ctim);
+
+	return changed > MAX(sighting->mapped_at, now - clock_ns(CLOCK_BOOTTIME)) && changed <= now;
+}
+
+/*
+ * Later kernels give a rewritten file of an overlay the inode of the one below it everywhere, so
+ * only the process's memory tells them apart. If they differ, ID is the one in memory.
+ */
+static bool covers_mapped_file(int fd, const struct stat *status,
+			       const struct dso_identity *identity, const struct sighting *sighting,
+			       struct build_id *id)
+{
+	struct vma code, headers;
+
+	return file_changed_since_mapping(status, sighting) &&
+	       file_system_of(fd) == OVERLAY_MAGIC &&
+	       find_remains(identity, sighting, &code, &headers) && headers.end &&
+	       loaded_build_id(sighting->pid, &headers, id) &&
+	       !is_copy(fd, status, sighting->pid, &code,
+			&(struct dso_identity){ .build_id = *id });
 }
 
 static int open_copy(const struct sighting *sighting, const struct vma *code, struct stat *status,
@@ -250,8 +293,8 @@ static bool inode_was_reused(const struct dso_identity *identity, const struct s
 	return reused;
 }
 
-int reach_file(const struct dso_identity *identity, const struct sighting *sighting,
-	       struct stat *status, struct dso_identity *contents)
+static int open_file_or_copy(const struct dso_identity *identity, const struct sighting *sighting,
+			     struct stat *status, struct dso_identity *contents)
 {
 	int fd = open_same(identity, sighting, status), cause = errno;
 	struct sighting now = *sighting;
@@ -272,6 +315,20 @@ int reach_file(const struct dso_identity *identity, const struct sighting *sight
 	}
 	errno = cause;
 	return fd;
+}
+
+int reach_file(const struct dso_identity *identity, const struct sighting *sighting,
+	       struct stat *status, struct dso_identity *contents)
+{
+	int fd = open_file_or_copy(identity, sighting, status, contents);
+
+	if (fd < 0 || contents->kind ||
+	    !covers_mapped_file(fd, status, identity, sighting, &contents->build_id))
+		return fd;
+	close(fd);
+	contents->kind = DSO_FILE;
+	errno = ESTALE;
+	return -1;
 }
 
 static void note_neighbour(struct moved_code *moved, const struct vma *vma)

@@ -42,6 +42,9 @@ bool reach_mapped_path(uint32_t pid, uint64_t address, char *path, size_t size);
 /* True if the file that FD and STATUS describe has the inode that a mapping record gave. */
 bool file_has_inode(int fd, const struct stat *status, const struct dso_identity *identity);
 
+/* True if the file has changed since it was mapped, or if that time is unknown, since the boot. */
+bool file_changed_since_mapping(const struct stat *status, const struct sighting *sighting);
+
 /* True if our MAPPING is of an overlay's lower file, which a copy at PATH has since covered. */
 bool file_was_copied_up(const char *path, struct span mapping);
 

@@ -7,6 +7,7 @@
 #include "elf/kernel/copy.h"
 #include "elf/kernel/kernel.h"
 #include "elf/kernel/module.h"
+#include "elf/kernel/planted.h"
 #include "elf/symbols.h"
 
 /* A list gives no sizes. Outside any known module, a function is believed to be at most this. */
@@ -81,7 +82,7 @@ static bool tag_fits(const struct list_search *search, const struct dso *dso, co
 	return search->list.is_same_boot && distance < LOOSE_FUNCTION_LIMIT && !module;
 }
 
-static enum dso_problem search_list(const void *context, struct batch *batch)
+static enum dso_problem scan_list(const void *context, struct batch *batch)
 {
 	const struct list_search *search = context;
 	struct nearest *nearest = &batch->nearest;
@@ -91,6 +92,19 @@ static enum dso_problem search_list(const void *context, struct batch *batch)
 
 	if (status)
 		return status == KALLSYMS_HIDDEN ? PROBLEM_HIDDEN : PROBLEM_MISSING;
+	return PROBLEM_NONE;
+}
+
+static enum dso_problem search_list(const void *context, struct batch *batch)
+{
+	const struct list_search *search = context;
+	const struct nearest *nearest = &batch->nearest;
+	enum dso_problem problem = arch_of_name(search->dsos->origin.machine)->machine == EM_ARM
+					   ? planted_search(scan_list, search, batch)
+					   : scan_list(search, batch);
+
+	if (problem)
+		return problem;
 	batch->owners = arena_array(&batch->arena, nearest->count, sizeof(*batch->owners));
 	if (!batch->owners)
 		return PROBLEM_NO_MEMORY;
@@ -171,6 +185,14 @@ static enum dso_problem search_image(const void *image, struct batch *batch)
 	return PROBLEM_NONE;
 }
 
+static enum dso_problem search_vmlinux(const void *context, struct batch *batch)
+{
+	const struct image *image = context;
+
+	return image->arch->machine == EM_ARM ? planted_search(search_image, image, batch)
+					      : search_image(image, batch);
+}
+
 static enum dso_problem lookup_in_vmlinux(struct list_search *search, struct queries queries)
 {
 	struct section text;
@@ -184,7 +206,7 @@ static enum dso_problem lookup_in_vmlinux(struct list_search *search, struct que
 		search->image_start = text.header.sh_addr - shift;
 		search->image_end = search->image_start + text.header.sh_size;
 	}
-	problem = batch_run(queries, batch_shifted, &shift, search_image, &image);
+	problem = batch_run(queries, batch_shifted, &shift, search_vmlinux, &image);
 	image_close(&image);
 	return problem;
 }

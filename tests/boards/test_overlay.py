@@ -7,33 +7,32 @@ MOUNT = """
 insmod /lib/modules/overlay.ko && touch loaded
 mkdir rom rw top && mount -t tmpfs rom rom && mount -t tmpfs rw rw && mkdir rw/upper rw/work
 for kind in id bare; do
-	for name in chmod touch late covered held; do cp first.$kind rom/$name.$kind; done
-	cp other.$kind rom/written.$kind
+    for name in chmod touch late; do cp first.$kind rom/$name.$kind; done
+    for name in covered held; do cp first.$kind.so rom/$name.$kind; done
+    cp other.$kind rom/written.$kind
 done
 mount -t overlay -o lowerdir=rom,upperdir=rw/upper,workdir=rw/work overlay top
 """
 RUN = "prof run -g -F 249 --format folded -o out {} >/dev/null && cat out"
 ATTACH = """
-mkfifo ready; top/{0} 100 >ready & read pid <ready; rm ready
-{1}
+mkfifo ready; {0} >ready & read pid <ready; rm ready
+{1} || exit
 """ + RUN.format("-p $pid -- {2}") + "; status=$?; kill $pid; exit $status"
 WAIT = "./other.id 1"
 
 
 def steps_for(kind):
-    cover = f"cat other.{kind} >top/{{}}.{kind}"
+    # The kernel lets nobody write to a program that runs, but a library is not protected.
+    cover = f"cat other.{kind}.so >top/{{}}.{kind}"
+    load = f"./swapper 100 top/{{}}.{kind} true"
     return {
         "written": f"cat first.{kind} >top/written.{kind}; " + RUN.format(f"top/written.{kind} 1"),
         "chmod": f"chmod 700 top/chmod.{kind}; " + RUN.format(f"top/chmod.{kind} 1"),
         "recorded": f"touch top/touch.{kind}; prof record -g top/touch.{kind} 1 >/dev/null && "
         "prof report --format folded",
-        "late": ATTACH.format(f"late.{kind}", f"chmod 700 top/late.{kind}", WAIT),
-        "covered": ATTACH.format(
-            f"covered.{kind}", f"chmod 700 top/covered.{kind}; " + cover.format("covered"), WAIT
-        ),
-        "held": ATTACH.format(
-            f"held.{kind}", "", f"sh -c '{WAIT}; touch top/held.{kind}; {cover.format('held')}'"
-        ),
+        "late": ATTACH.format(f"top/late.{kind} 100", f"chmod 700 top/late.{kind}", WAIT),
+        "covered": ATTACH.format(load.format("covered"), cover.format("covered"), WAIT),
+        "held": ATTACH.format(load.format("held"), ":", f"sh -c '{WAIT}; {cover.format('held')}'"),
     }
 
 
@@ -41,11 +40,13 @@ def steps_for(kind):
 class Overlay(SharedBoot):
     @classmethod
     def job(cls):
-        files, steps = {}, {"mount": MOUNT}
+        tools, steps = cls.board.tools, {"mount": MOUNT}
+        files = {"swapper": tools.compile("swapper.c"), **tools.runtime()}
         for kind, flag in FLAGS.items():
             for name, level in (("first", "-O1"), ("other", "-O0")):
-                flags = "-static", "-g", level, f"-DNAME={name}", flag
-                files[f"{name}.{kind}"] = cls.board.tools.compile("spin.c", *flags)
+                flags = "-g", level, f"-DNAME={name}", flag
+                files[f"{name}.{kind}"] = tools.compile("spin.c", "-static", *flags)
+                files[f"{name}.{kind}.so"] = tools.compile("plugin.c", "-shared", "-fPIC", *flags)
             steps.update({f"{name} {kind}": step for name, step in steps_for(kind).items()})
         steps["unmount"] = "sleep 1; umount top rw rom; [ ! -e loaded ] || rmmod overlay"
         return Job(steps, files=files, modules=["overlay"])
@@ -53,7 +54,7 @@ class Overlay(SharedBoot):
     def assert_named(self, *names):
         for step in (f"{name} {kind}" for name in names for kind in FLAGS):
             with self.subTest(step):
-                self.assertIn(";main;first", self.output_of(step), self.errors_of(step))
+                self.assertRegex(self.output_of(step), ";main;(plugin_run;)?first")
                 self.assertNotIn(";other", self.output_of(step))
 
     def test_a_program_that_was_copied_up_has_names_and_stacks(self):
@@ -64,5 +65,5 @@ class Overlay(SharedBoot):
 
     def test_a_build_that_covers_the_running_one_lends_it_no_names(self):
         for kind in FLAGS:
-            self.assertNotRegex(self.output_of(f"covered {kind}"), ";other")
-            self.assertRegex(self.output_of(f"covered {kind}"), rf";first|covered.{kind}\+0x")
+            self.assertNotRegex(self.output_of(f"covered {kind}"), ";other|;internal")
+            self.assertIn(f"covered.{kind}+0x", self.output_of(f"covered {kind}"))

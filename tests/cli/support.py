@@ -28,6 +28,15 @@ CPUS = sorted(os.sched_getaffinity(0))
 # Options that make a report easy to read back; perf takes them too.
 FLAT = ("--stdio", "--no-children", "-n", "--field-separator", "\t")
 
+# Each linker lays a file out in its own way. Off x86, GNU ld's default is the second.
+LAYOUTS = (
+    "-Wl,-z,separate-code",
+    "-Wl,-z,noseparate-code",
+    "-fuse-ld=gold",
+    "-fuse-ld=lld",
+    "-fuse-ld=mold",
+)
+
 # Paths show in what the tests search, where random letters would now and then match a pattern.
 SCRATCH = Path(tempfile.gettempdir(), f"prof-cli-{int(time.time())}-{os.getpid()}").resolve()
 FOLDER_NUMBERS = itertools.count()
@@ -91,8 +100,9 @@ def spinner(function: str, *flags: str, name: str = "") -> Path:
     return build("spin.c", "-g", f"-DNAME={function}", *flags, name=name or function)
 
 
-def plugin(function: str) -> Path:
-    return build("plugin.c", "-g", "-shared", "-fPIC", f"-DNAME={function}", name="plugin.so")
+def plugin(function: str, *flags: str) -> Path:
+    flags = ("-g", "-shared", "-fPIC", f"-DNAME={function}", *flags)
+    return build("plugin.c", *flags, name="plugin.so")
 
 
 @functools.cache

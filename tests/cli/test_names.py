@@ -1,12 +1,13 @@
 """Addresses in user code get the right name, or none."""
 
+import itertools
 import os
 import re
 import shutil
 import sys
 from pathlib import Path
 
-from support import FLAT, Case, build, counts, folded, needs_root
+from support import FLAT, LAYOUTS, Case, build, counts, folded, needs_root
 from support import perf, plugin, prof, profile, report, run, spinner, symbols
 
 PLACES = ("places.c", "-fno-builtin")
@@ -18,11 +19,10 @@ def build_id(path):
 
 class Layouts(Case):
     def test_every_linker_with_and_without_pie(self):
-        for linker in ("bfd", "gold", "lld"):
+        for layout in LAYOUTS:
             for kind in ("-pie", "-no-pie"):
-                with self.subTest(linker=linker, kind=kind):
-                    program = spinner("spin", f"-fuse-ld={linker}", kind)
-                    self.assert_hot(profile(program, 0.03), "spin")
+                with self.subTest(layout=layout, kind=kind):
+                    self.assert_hot(profile(spinner("spin", layout, kind), 0.03), "spin")
 
     def test_static_programs_large_pages_and_no_build_id(self):
         for flag in ("-static", "-Wl,-z,max-page-size=65536", "-Wl,--build-id=none"):
@@ -32,9 +32,9 @@ class Layouts(Case):
                 self.assert_hot(report("perf.data"), "spin")
 
     def test_a_stripped_program_is_named_from_its_debug_link(self):
-        for flag in ("-Wl,--build-id", "-Wl,--build-id=none"):
-            with self.subTest(flag):
-                program = spinner("spin", "-fuse-ld=lld", flag)
+        for flags in itertools.product(LAYOUTS, ("-Wl,--build-id", "-Wl,--build-id=none")):
+            with self.subTest(flags):
+                program = spinner("spin", *flags)
                 run("objcopy", "--only-keep-debug", program, "names.dbg")
                 run("objcopy", "--strip-all", "--add-gnu-debuglink=names.dbg", program, "bare")
                 self.assert_hot(profile("./bare", 0.03), "spin")
@@ -46,17 +46,37 @@ class Layouts(Case):
         self.assertRegex(result.stderr, f"bare: .*stripped.*--debug-dir.*{build_id('bare')}")
         self.assert_hot(profile("--debug-dir", self.store(spinner("spin")), "./bare", 0.05), "spin")
 
+    def test_a_long_build_id_finds_its_debug_file_and_no_other(self):
+        ours, other = (
+            spinner(name, f"-Wl,--build-id=0x{'5a' * 31}{end}")
+            for name, end in (("spin", "01"), ("other", "02"))
+        )
+        run("strip", ours, "-o", "bare")
+        prof("record", "./bare", 0.05)
+        self.assertNotIn("other", symbols(report("perf.data", "--debug-dir", self.store(other))))
+        self.assert_hot(report("perf.data", "--debug-dir", self.store(ours)), "spin")
+
+    def test_the_recorded_part_of_a_long_build_id_finds_a_file_only_if_it_is_unique(self):
+        programs = [spinner("spin", f"-Wl,--build-id=0x{'5a' * 31}0{end}") for end in (1, 2)]
+        prof("record", shutil.copy(programs[0], "./app"), 0.05)
+        os.unlink("app")
+        Path("store/.build-id/5a").mkdir(parents=True)
+        for program, is_named in zip(programs, (True, False)):
+            shutil.copy(program, f"store/.build-id/5a/{build_id(program)[2:]}")
+            found = symbols(report("perf.data", "--debug-dir", "store"))
+            self.assertEqual("spin" in found, is_named)
+
     def store(self, program):
         digits = build_id(program)
         path = Path("store/.build-id", digits[:2], f"{digits[2:]}.debug")
-        path.parent.mkdir(parents=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         run("objcopy", "--only-keep-debug", program, path)
         return "store"
 
     def test_a_stripped_static_function_does_not_take_its_neighbours_name(self):
-        for option in ("--strip-all", "--strip-sections"):
-            with self.subTest(option):
-                run("llvm-objcopy", option, plugin("exported"), "bare.so")
+        for layout, option in itertools.product(LAYOUTS, ("--strip-all", "--strip-sections")):
+            with self.subTest(layout=layout, option=option):
+                run("llvm-objcopy", option, plugin("exported", layout), "bare.so")
                 found = symbols(profile(build("loader.c"), 0.2, "./bare.so"))
                 unnamed = sum(n for name, n in found.items() if name.startswith("bare.so+0x"))
                 self.assertAlmostEqual(found["exported"] / found.total(), 0.5, delta=0.25)
@@ -65,7 +85,7 @@ class Layouts(Case):
 
 class Symbols(Case):
     def test_plt_stubs_are_named_after_their_function(self):
-        variants = [["-fuse-ld=bfd"], ["-fuse-ld=gold"], ["-fuse-ld=lld"]]
+        variants = [[layout] for layout in LAYOUTS]
         if os.uname().machine == "x86_64":
             variants.append(["-fcf-protection", "-Wl,-z,ibtplt"])
         for flags in variants:

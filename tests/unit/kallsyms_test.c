@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "elf/kernel/kallsyms.h"
+#include "elf/kernel/planted.h"
 
 #define KERNEL 0xffffffff81000000
 #define MODULES 0xffffffffc0000000
@@ -115,6 +116,29 @@ TEST(the_gap_after_a_section_has_no_name)
 	assert_string_equal(name_in(text, 0xc010015f), "?");
 }
 
+static enum dso_problem search_path(const void *path, struct batch *batch)
+{
+	return kallsyms_find(path, &batch->nearest, &batch->arena) ? PROBLEM_MISSING : PROBLEM_NONE;
+}
+
+TEST(only_a_planted_return_address_names_the_byte_before_it)
+{
+	const char *text = "c0100000 T _stext\nc0100100 T cpu_resume\nc0100140 T __idmap_text_end\n"
+			   "c0100160 T __entry_text_start\nc0100160 t ret_fast_syscall\n"
+			   "c0100200 T rest_init\nc0100300 T next\nc0200000 T _etext\n";
+	const uint64_t addresses[] = { 0xc010015b, 0xc010015f, 0xc010015f, 0xc0100160, 0xc01002ff };
+	struct batch batch = { 0 };
+
+	require(nearest_init(&batch.nearest, addresses, ARRAY_SIZE(addresses), &batch.arena));
+	assert_int_equal(planted_search(search_path, scratch_text("kallsyms", text), &batch),
+			 PROBLEM_NONE);
+	assert_null(batch.nearest.last[0].name);
+	for (size_t i = 1; i < 4; i++)
+		assert_string_equal(batch.nearest.last[i].name, "ret_fast_syscall");
+	assert_string_equal(batch.nearest.last[4].name, "rest_init");
+	arena_free(&batch.arena);
+}
+
 TEST(the_anchor_is_the_one_asked_for_or_the_first_usual_one)
 {
 	const char *path = scratch_text("System.map", system_map), *name = NULL;
@@ -213,6 +237,7 @@ int main(void)
 		cmocka_unit_test(a_list_copied_from_a_terminal_is_read),
 		cmocka_unit_test(a_system_map_is_read),
 		cmocka_unit_test(the_gap_after_a_section_has_no_name),
+		cmocka_unit_test(only_a_planted_return_address_names_the_byte_before_it),
 		cmocka_unit_test(the_anchor_is_the_one_asked_for_or_the_first_usual_one),
 		cmocka_unit_test(hidden_empty_and_missing_lists_are_told_apart),
 		cmocka_unit_test(names_are_right_in_any_order_and_memory_follows_the_addresses),

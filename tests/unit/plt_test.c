@@ -9,6 +9,7 @@ static const struct {
 	uint32_t size;
 	const char *x86_code;
 	uint32_t words[6];
+	uint64_t got_section;
 } stubs[] = {
 	{ "x86_64", 0x1010, 0, 0x4000, 16,
 	  .x86_code = "\xff\x25\xea\x2f\0\0\x68\0\0\0\0\xe9\xe0\xff\xff\xff" },
@@ -29,6 +30,15 @@ static const struct {
 	  .words = { 0x00002e17, 0xcd8e3e03, 0x000e0367, 0x00000013 } },
 	{ "mips", 0x400420, 0, 0x410438, 16,
 	  .words = { 0x3c0f0041, 0x8df90438, 0x03200008, 0x25f80438 } },
+	/* And mold 1.10. */
+	{ "x86_64", 0x1560, 0, 0x38e0, 16,
+	  .x86_code = "\xf3\x0f\x1e\xfa\x41\xbb\0\0\0\0\xff\x25\x70\x23\0\0" },
+	{ "i686", 0x1410, 0x36e8, 0x36f8, 16, .got_section = 0x26cc,
+	  .x86_code = "\xf3\x0f\x1e\xfb\xb9\x08\0\0\0\xff\xa3\x2c\x10\0\0\xcc" },
+	{ "i686", 0x1420, 0x36e8, 0x26e4, 16, .got_section = 0x26cc,
+	  .x86_code = "\xf3\x0f\x1e\xfb\xff\xa3\x18\0\0\0\xcc\xcc\xcc\xcc\xcc\xcc" },
+	{ "armv7l", 0x14a0, 0, 0x37ac, 16,
+	  .words = { 0xe59fc004, 0xe08cc00f, 0xe59cf000, 0x2300 } },
 };
 
 /* Decodes the bytes FROM to TO of a stub. */
@@ -43,7 +53,8 @@ static bool decode(size_t index, uint32_t from, uint32_t to, struct plt_stub *st
 	for (size_t i = 0; code.array.count < stubs[index].size; i++)
 		put_number(&code, stubs[index].words[i], 4, arch == &arch_mips);
 	*stub = (struct plt_stub){ .address = stubs[index].address + from,
-				   .got = stubs[index].got };
+				   .got = stubs[index].got,
+				   .got_section = stubs[index].got_section };
 	found = arch->decode_plt(
 		reader_of(span_part(bytes_span(&code), from, to - from), arch == &arch_mips), stub);
 	bytes_free(&code);
