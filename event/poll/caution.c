@@ -81,7 +81,7 @@ void caution_try_stop(struct poller *poller, struct polled_process *process,
 	int cause;
 
 	/* A thread that mostly waits for a CPU is stopped only about as often as it runs. */
-	if (worth < half)
+	if (worth < half && thread->user.owed < poller->interval)
 		chance = (uint32_t)((uint64_t)chance * worth / half);
 	if (poller_random(poller, CERTAIN) >= chance)
 		return;

@@ -15,13 +15,13 @@ void ledger_earn(struct ledger *ledger, int64_t time)
 	ledger->earned += time;
 }
 
-uint64_t ledger_pay_sample(struct ledger *ledger, uint32_t worth)
+uint64_t ledger_pay_sample(struct ledger *ledger, uint32_t worth, bool is_steady)
 {
 	int64_t pay;
 
 	ledger->worth += worth;
 	pay = (MAX(ledger->earned, 0) + TRUST_US) * worth / (ledger->worth + TRUST_US);
-	pay += (ledger->owed - pay) / ARREARS_PART;
+	pay += (ledger->owed - pay) / (is_steady ? 1 : ARREARS_PART);
 	pay = MAX(MIN(pay, ledger->owed + LARGEST_ADVANCE_US), 0);
 	ledger->owed -= pay;
 	ledger->earned -= ledger->earned / MEMORY;

@@ -24,6 +24,7 @@ struct polled_thread {
 	uint64_t described_at; /* the process's `clock` when we last told where it sleeps */
 	uint32_t worth; /* of the latest look, if that found it running */
 	uint16_t recent_user, recent_system; /* ticks, which fade alike */
+	uint8_t streak; /* of looks that found it running */
 	uint8_t cuts; /* transfers that a stop may have cut short */
 	uint8_t refusals; /* of ptrace, in a row */
 	bool is_named, is_waiting; /* as far as the records say */

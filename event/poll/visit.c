@@ -18,6 +18,7 @@ enum {
 	FEW = 4, /* threads or processes, which are simply all looked at */
 	BUSY_FACTOR = 200, /* a thread is busy while it uses one part in this of a CPU */
 	LONGEST_BUSY_US = 2000000,
+	STEADY_LOOKS = 16,
 	SLEEPERS_A_TICK = 4,
 	OPEN_LIMIT = 256 /* descriptors are kept only below this number */
 };
@@ -81,6 +82,7 @@ static bool look(struct poller *poller, struct polled_process *process,
 	used = meter_thread(poller, process, thread, &stat);
 	thread->stat = stat;
 	thread->looked_at = poller->now;
+	thread->streak = stat.state == 'R' ? MIN(thread->streak + 1, STEADY_LOOKS) : 0;
 	if (!process->is_measured)
 		return true;
 	note_use(poller, process, thread, used);
@@ -255,10 +257,10 @@ static void take_glimpse(void *context, const struct glimpse *glimpse)
 	    memory_learn_stack(poller, process, thread->tid,
 			       registers_get(&stop->registers, stop->registers.layout->sp)))
 		return;
-	tell_glimpse(
-		poller, tell_name(poller, process, thread), glimpse,
-		in_kernel ? DOING_KERNEL : DOING_USER,
-		ledger_pay_sample(in_kernel ? &thread->system : &thread->user, glimpse->worth));
+	tell_glimpse(poller, tell_name(poller, process, thread), glimpse,
+		     in_kernel ? DOING_KERNEL : DOING_USER,
+		     ledger_pay_sample(in_kernel ? &thread->system : &thread->user, glimpse->worth,
+				       thread->streak == STEADY_LOOKS));
 	absence_tell_preempted(poller, process, thread, glimpse);
 }
 

@@ -86,8 +86,8 @@ class Harm(unittest.TestCase):
             **{name: BUSY_TMPFS.format(words) for name, words in WATCHERS.items()},
             "recorded": "prof report -i busy.data --no-children -g none",
             "mappings": "prof run -a -g --max-memory 4M --no-children -- mapper 4000",
-            "flat": "prof record -g -F 20 -o deep.data -- ladder 1 && ulimit -d 4096 && prof report "
-            "-i deep.data -g flat --max-memory 4M | grep -c rung999",
+            "flat": "prof record -g -F 20 -o deep.data -- ladder 1 && ulimit -d 4096 && "
+            "prof report -i deep.data -g flat --max-memory 4M | grep -c rung999",
             "killer": KILLER,
             "niceness": NICENESS,
             "links": LINKS,

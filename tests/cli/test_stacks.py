@@ -142,12 +142,15 @@ class Methods(Stacks):
 
 class Cuts(Stacks):
     @on_x86  # elsewhere, analysis of the code stands in for tables
-    def test_a_file_without_unwind_data_cuts_the_stack_and_is_named(self):
-        prof("record", "-g", *SAMPLING, build("split.c", *OPTIMIZED, *NO_TABLES), 0.1)
-        result = prof("report", "-g", "none")
+    def test_a_file_without_unwind_data_cuts_the_stack_and_is_named_and_the_advice_helps(self):
+        program = build("opaque.c", *OPTIMIZED, *NO_TABLES)
+        result = prof("run", "-g", *SAMPLING, program)
         self.assertGreater(header(result.stdout, "Cut"), 90)
-        self.assertRegex(result.stderr, r"/split: \d+% of stacks are cut here; .*no unwind data")
-        self.assertIn(("split", "[cut]", "sixty"), folded(prof("report", "--format=folded").stdout))
+        self.assertRegex(result.stderr, r"/opaque: \d+% of stacks are cut here; .*no unwind data")
+        prof("record", "-g", *SAMPLING, program)
+        self.assertIn(("opaque", "[cut]", "spin"), folded(prof("report", "--format=folded").stdout))
+        advised = build("opaque.c", *OPTIMIZED, "-fasynchronous-unwind-tables")
+        self.assertNotIn("cut here", prof("run", "-g", *SAMPLING, advised).stderr)
 
     def test_a_small_copy_cuts_the_stack_and_is_named(self):
         path = recording("--call-graph", "dwarf,1024", *SAMPLING, chain()[0], SECONDS)
