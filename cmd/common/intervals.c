@@ -10,7 +10,7 @@ enum {
 static uint64_t remembered_size(const struct collector *collector)
 {
 	return collector->profile.strings.arena.size + collector->session.dsos.arena.size +
-	       collector->session.tasks.arena.size;
+	       collector->session.tasks.arena.size + collector->session.tasks.pool.files.size;
 }
 
 static bool show_window(struct intervals *intervals, uint64_t end)

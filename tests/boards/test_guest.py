@@ -65,7 +65,7 @@ STEPS = {
     "kallsyms": f"prof record -o dd.data --duration 0.5 -- {DD} && "
     f"prof script -i dd.data {FRAMES}",
     # The distribution's own setting: 3 on Debian, 4 on Ubuntu.
-    "paranoid 3": "sysctl -n kernel.perf_event_paranoid; su user -c 'prof run -- alpha 0.1'",
+    "paranoid 3": "sysctl -n kernel.perf_event_paranoid; su user -c 'prof run -- alpha 1'",
     "paranoid 2": as_user(2, f"prof run -g {TABLE} --duration 0.5 -- alpha 9"),
     "paranoid 2, -a": as_user(2, f"prof run -a {TABLE} -- alpha 0.3"),
     "paranoid 1": as_user(1, f"prof run {TABLE} --duration 0.5 -- {DD}"),
@@ -242,11 +242,11 @@ class Guest(unittest.TestCase):
     def test_a_hidden_capture_gets_names_once_the_same_boot_shows_them(self):
         self.assertRegex(self.output_of("hidden, recorded"), r"\[k\] (read_zero|\w*clear_user)")
 
-    def test_a_user_who_may_not_sample_is_told_the_setting(self):
-        step = self.result.steps["paranoid 3"]
-        self.assertEqual(step.status, 125)
-        self.assertGreaterEqual(int(step.stdout), 3)
-        self.assertIn(f"perf_event_paranoid is {int(step.stdout)}; run as root", step.stderr)
+    def test_a_user_who_may_not_use_perf_event_is_told_the_setting_and_gets_polling(self):
+        setting, _, report = self.output_of("paranoid 3").partition("\n")
+        self.assertGreaterEqual(int(setting), 3)
+        self.assertRegex(self.errors_of("paranoid 3"), r"perf_event_paranoid .*, so polling")
+        self.assertIn("alpha_sixty", report)
 
     def test_paranoid_2_gives_user_code_and_says_that_the_kernel_is_left_out(self):
         self.assertEqual(self.rows("paranoid 2")[0][3], "[.] alpha_sixty")
