@@ -30,7 +30,9 @@ prof {} -- sh -ec '
 busy/kept 0.6; busy/gone 0.6; rm busy/gone; sleep 2; mount -o remount,ro busy; umount busy'
 """
 
+# When memory fragments, this kernel would demand 9 MB free for a while, and any fork would kill.
 TIGHT = """
+sysctl -qw vm.watermark_boost_factor=0
 mkfifo ready
 hoard 7680 >ready & application=$!
 read available <ready

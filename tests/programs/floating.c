@@ -17,7 +17,7 @@ __attribute__((noipa, mips16)) double outer(double number)
 
 int main(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 2)
+	while (clock() < 2 * CLOCKS_PER_SEC)
 		sink = outer(1);
 	return 0;
 }

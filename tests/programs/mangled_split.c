@@ -24,8 +24,11 @@ int main(int argc, char **argv)
 {
 	double seconds = argc > 1 ? strtod(argv[1], NULL) : 1;
 
-	stir(seconds);
-	pour(seconds);
-	wipe(seconds);
+	/* In turns, so that an emulator which misses ticks for a while misses them of all three. */
+	for (uint32_t round = 0; round < 8; round++) {
+		stir(seconds / 8);
+		pour(seconds / 8);
+		wipe(seconds / 8);
+	}
 	return 0;
 }
