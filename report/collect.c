@@ -314,13 +314,19 @@ bool collector_restart(struct collector *collector)
 /* The stacks of OLD mean nothing in a new profile, so /proc says where each thread waits. */
 static void resume_waits(struct collector *collector, const struct waits *old)
 {
+	struct array extents = { 0 };
+	uint32_t pid = 0;
+
 	for (struct wait *again, *wait = waits_from(old, 0); wait;
 	     wait = waits_from(old, wait->tid + 1ULL)) {
-		sleeper_describe(collector->session.recording, wait->pid, wait->tid, NULL,
+		if (wait->pid != pid)
+			sleepers_read_extents(pid = wait->pid, &extents);
+		sleeper_describe(collector->session.recording, wait->pid, wait->tid, &extents,
 				 collector_sink(collector));
 		if ((again = waits_find(&collector->waits, wait->tid)))
 			again->since = wait->since;
 	}
+	array_free(&extents);
 }
 
 /* What one profile of a live capture leaves to the next. */

@@ -191,13 +191,17 @@ static void describe_sleepers_of(void *context, uint32_t pid)
 {
 	const struct perf_source *perf = context;
 	const char *only = perf->base.request->target->tids;
-	struct array tids = { 0 };
+	struct array tids = { 0 }, extents = { 0 };
 
-	if (!is_own(perf, pid))
-		procfs_list(pid, &tids);
+	if (is_own(perf, pid))
+		return;
+	procfs_list(pid, &tids);
+	sleepers_read_extents(pid, &extents);
 	for (const uint32_t *tid = tids.items; tids.count--; tid++)
 		if (!only || ranges_have(only, *tid))
-			sleeper_describe(perf->base.recording, pid, *tid, NULL, perf->base.sink);
+			sleeper_describe(perf->base.recording, pid, *tid, &extents,
+					 perf->base.sink);
+	array_free(&extents);
 	array_free(&tids);
 }
 

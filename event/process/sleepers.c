@@ -34,6 +34,12 @@ static bool take_extent(void *extents, const struct record *record)
 	return true;
 }
 
+void sleepers_read_extents(uint32_t tid, struct array *extents)
+{
+	extents->count = 0;
+	snapshot_maps(tid, tid, (struct record_sink){ take_extent, extents });
+}
+
 /* The maps are read only for a stack that is newer than what is KNOWN. */
 static uint32_t limit_copy(const struct array *known, uint32_t tid, uint64_t sp, uint32_t size)
 {
@@ -41,7 +47,7 @@ static uint32_t limit_copy(const struct array *known, uint32_t tid, uint64_t sp,
 
 	if (extents_hold(known, sp))
 		return extents_limit(known, sp, size);
-	snapshot_maps(tid, tid, (struct record_sink){ take_extent, &fresh });
+	sleepers_read_extents(tid, &fresh);
 	size = extents_limit(&fresh, sp, size);
 	array_free(&fresh);
 	return size;
@@ -107,8 +113,7 @@ bool sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t 
 		sample->registers = (struct span){ (const uint8_t *)registers,
 						   8 * fill_registers(arch->frames, is_32_bit, sp,
 								      sample->ip, registers) };
-		sample->stack = read_stack(tid, sp, copy,
-					   extents ? limit_copy(extents, tid, sp, size) : size);
+		sample->stack = read_stack(tid, sp, copy, limit_copy(extents, tid, sp, size));
 		sample->stack_full = sample->stack.size == size;
 	}
 	sink.take(sink.context, &record);

@@ -4,10 +4,13 @@
 
 #include "event/record.h"
 
+/* Replaces EXTENTS by those of the thread's process. */
+void sleepers_read_extents(uint32_t tid, struct array *extents);
+
 /*
  * If the thread is asleep, gives SINK a sample of the recording's event for switches, as if it had
  * left the CPU now. False if it runs, or /proc does not say where it is.
- * With the process's EXTENTS, which may be NULL, the copy ends with its stack's mapping.
+ * The copy ends with its stack's mapping, which is looked for in the process's EXTENTS first.
  */
 bool sleeper_describe(const struct recording *recording, uint32_t pid, uint32_t tid,
 		      const struct array *extents, struct record_sink sink);

@@ -93,7 +93,7 @@ TEST(a_long_function_that_never_returns_gets_its_rule)
 	};
 	/* save 32, ra; li v1, 1 over and over; 1: jalrc v0; b 1b */
 	static uint8_t bytes[LENGTH + 4] = { 0x64, 0xc4, [LENGTH] = 0xea, 0xc0, 0x17, 0xfe };
-	struct code code = { { bytes, sizeof(bytes) }, START, true, 0 };
+	struct code code = { { bytes, sizeof(bytes) }, START, true, 0, false };
 	struct code_point point = { START + LENGTH + 3, true };
 	struct frame_rule rule = { 0 };
 
