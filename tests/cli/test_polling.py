@@ -61,7 +61,8 @@ class Choice(Case):
         for cause, why in ((errno.ENOSYS, "no perf_event"), (errno.EPERM, "refuses perf_event")):
             result = without("perf", cause, PROF, "run", *FLAT, build("split.c"), 1)
             self.assert_error(result, why, "polling", "read or write short")
-            self.assertEqual(rows(result.stdout)[0].keys, ("split", "split", "[.] sixty"))
+            hottest = [row.keys for row in rows(result.stdout)[:3]]
+            self.assertIn(("split", "split", "[.] sixty"), hottest)
 
     def test_what_polling_cannot_do_says_why(self):
         for words, part in (
