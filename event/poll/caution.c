@@ -9,6 +9,8 @@ enum {
 	WARNING_LIMIT = 8,
 	REFUSAL_LIMIT = 2, /* ptrace also refuses a thread that is exiting, but only once */
 	RETRY_US = 1000000,
+	TICKS_AFTER_CUT =
+		16, /* that must show where a thread spends its time before the next stop */
 	CUT_LIMIT = 4
 };
 
@@ -26,6 +28,8 @@ uint32_t caution_chance(const struct poller *poller, const struct polled_process
 	if (!poller->may_stop || process->pid == poller->own_pid ||
 	    poller->now < process->retry_at || thread->stat.is_kernel_thread ||
 	    outranks_us(poller, thread) || 10 * user < all || !all)
+		return 0;
+	if (thread->cuts && all < TICKS_AFTER_CUT)
 		return 0;
 	if (2 * user < all)
 		return thread->cuts ? 0 : CERTAIN / 2 * user / all;

@@ -31,6 +31,7 @@ static struct slot {
 } * slots; /* SLOT_LIMIT of them, from the first stop on */
 
 static struct slot *volatile slots_end; /* of those that were ever used */
+static atomic_uint handler_runs;
 static bool holds_back_suspension;
 
 static ssize_t copy_stack(struct slot *slot)
@@ -66,6 +67,7 @@ static void take(struct slot *slot)
 
 static void take_all(void)
 {
+	handler_runs++;
 	for (struct slot *slot = slots; slot < slots_end; slot++)
 		if (slot->state == SLOT_AWAITED)
 			take(slot);
@@ -82,8 +84,8 @@ static void hold_back_suspension(bool hold)
 int glimpses_ask(const struct tracee *tracee, const struct array *extents, uint32_t stack_size,
 		 uint32_t worth)
 {
+	uint32_t runs_before = handler_runs;
 	struct slot *slot;
-	sigset_t usual;
 	int cause;
 
 	if (!slots)
@@ -103,16 +105,15 @@ int glimpses_ask(const struct tracee *tracee, const struct array *extents, uint3
 	slot->extents = *extents;
 	signals_on_child(take_all);
 	hold_back_suspension(true);
-	/* A signal can stop the thread as soon as it is seized, so the handler must wait a moment.
-	 */
-	signals_block(&usual);
+	/* Seizing waits for an exec, which may wait for the handler to see another thread exit. */
 	cause = tracee_seize(&slot->glimpse.tracee, 0);
-	if (!cause) {
-		slot->state = SLOT_AWAITED;
-		tracee_interrupt(&slot->glimpse.tracee);
-	}
-	sigprocmask(SIG_SETMASK, &usual, NULL);
-	return cause;
+	if (cause)
+		return cause;
+	tracee_interrupt(&slot->glimpse.tracee);
+	slot->state = SLOT_AWAITED;
+	if (handler_runs != runs_before)
+		(void)raise(SIGCHLD);
+	return 0;
 }
 
 bool glimpses_awaited(uint32_t pid, uint32_t tid)
@@ -138,12 +139,36 @@ void glimpses_collect(void (*see)(void *context, const struct glimpse *glimpse),
 	hold_back_suspension(awaited);
 }
 
+static bool is_ours(uint32_t tid)
+{
+	return procfs_status(tid, "TracerPid:") == (uint32_t)getpid();
+}
+
+/* A thread that has called exec is still ours, by its process's number, and may not have been
+ * asked. */
+static void look_for(struct slot *slot)
+{
+	struct tracee *tracee = &slot->glimpse.tracee;
+	sigset_t usual;
+
+	if (is_ours(tracee->tid))
+		return;
+	signals_block(&usual);
+	if (slot->state == SLOT_AWAITED && tracee->tid != tracee->pid && is_ours(tracee->pid)) {
+		tracee->tid = tracee->pid;
+		tracee_interrupt(tracee);
+		take(slot);
+	} else if (slot->state == SLOT_AWAITED && !is_ours(tracee->tid)) {
+		slot->state = SLOT_FREE;
+	}
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+}
+
 void glimpses_tidy(void)
 {
 	for (struct slot *slot = slots; slot < slots_end; slot++) {
-		if (slot->state == SLOT_AWAITED && slot->is_overdue &&
-		    procfs_status(slot->glimpse.tracee.tid, "TracerPid:") != (uint32_t)getpid())
-			slot->state = SLOT_FREE;
+		if (slot->state == SLOT_AWAITED && slot->is_overdue)
+			look_for(slot);
 		slot->is_overdue = true;
 	}
 }

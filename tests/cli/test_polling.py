@@ -201,7 +201,7 @@ class Files(Case):
             total = ours["total"] - ours["off_cpu"]
             if not ours["off_cpu"]:
                 own = {row["sym"]: 100 * row["self"] / total for row in ours["rows"]}
-                self.assertAlmostEqual(shares["[.] first_part"], own["first_part"], delta=0.01)
+                self.assertAlmostEqual(shares["[.] compute"], own["compute"], delta=0.01)
             self.assertIn("[k] [in kernel]", shares)
 
     def test_a_file_and_a_frame_keep_the_unit_and_the_rows_of_unseen_time(self):

@@ -95,9 +95,15 @@ KEEP static void ask_kernel(int fd)
 {
 	static char page[4096];
 
-	for (double until = thread_seconds() + 0.003; thread_seconds() < until;)
-		for (uint32_t i = 0; i < 10; i++)
-			(void)!read(fd, page, sizeof(page));
+	for (uint32_t i = 0; i < 100; i++)
+		(void)!read(fd, page, sizeof(page));
+}
+
+/* It makes no system call, at whose end a crowded CPU would be taken from it. */
+KEEP static void compute(void)
+{
+	for (volatile uint32_t turn = 0; turn < 6000000; turn = turn + 1)
+		;
 }
 
 /* Gives its user and system time in milliseconds. */
@@ -107,7 +113,7 @@ static void mixed(void)
 	struct rusage usage;
 
 	while (thread_seconds() < seconds) {
-		first_part(0.007);
+		compute();
 		ask_kernel(fd);
 	}
 	getrusage(RUSAGE_SELF, &usage);
@@ -169,12 +175,19 @@ static void *replace_program(void *unused)
 	return unused;
 }
 
-/* A second thread calls exec while the first one runs. */
+static void *work_for_ever(void *unused)
+{
+	first_part(1000);
+	return unused;
+}
+
+/* A second thread calls exec while the first and a third run. */
 static void usurper(void)
 {
 	pthread_t thread;
 
 	pthread_create(&thread, NULL, replace_program, NULL);
+	pthread_create(&thread, NULL, work_for_ever, NULL);
 	first_part(1000);
 }
 
