@@ -27,6 +27,8 @@ LANES = (("unit", "cli", "cli-asan", "build"), ("boards", "targets"))
 # What `make test-quick` runs. With the build, it is to take under three minutes on two cores.
 QUICK_CLI = "addr2line debug_files definitions diff formats help imports lines probe records report"
 QUICK = ("unit/", "build/test_layout.", *(f"cli/test_{name}." for name in QUICK_CLI.split()))
+# These run no prof, or measure only what the other tests of their file take the sanitiser through.
+NOT_SANITIZED = ("cli-asan/test_analysis.", "cli-asan/test_polling.Shares.")
 # Outside the suites for other targets, only these tests need a cross compiler.
 NEEDS_CROSS_COMPILER = ("/test_analysis.", "test_a_32_bit_task_is_unwound_by_its_own_registers")
 
@@ -50,7 +52,7 @@ class Choice(NamedTuple):
     quick: bool
 
     def has(self, name: str) -> bool:
-        if self.quick and not name.startswith(QUICK):
+        if name.startswith(NOT_SANITIZED) or (self.quick and not name.startswith(QUICK)):
             return False
         return not self.words or any(word in name for word in self.words)
 
