@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from board import BOARDS, SLOW_BOARD
 from disturbance import counts, programs
@@ -46,8 +45,8 @@ def bench_slowdown(bench: Bench) -> Iterator[Row]:
 
 def disturbances(name: str) -> Iterator[Row]:
     """The peer is a stop without the undoing. Where none is possible, a tenth as many are made."""
-    # Two CPUs that take turns stay quick on a busy host.
-    board = replace(BOARDS[name], accelerator="tcg,thread=single")
+    # One CPU stays quick on a busy host, and the slow board's waits take no time at all.
+    board = SLOW_BOARD if name == "armv7" else BOARDS[name]
     patients = {kind: path for kind, path in programs(board).items() if kind != "glibc"}
     steps = {kind: f"{STOPS} always {kind}" for kind in patients}
     steps |= {f"{kind} careless": f"{STOPS // 10} careless {kind}" for kind in patients}
@@ -59,6 +58,7 @@ def disturbances(name: str) -> Iterator[Row]:
         {step: f"stopper {words}" for step, words in steps.items()},
         files={"/bin/stopper": board.tools.driver("stopper")}
         | {f"/tmp/{kind}": path for kind, path in patients.items()},
+        cpus=1,
         timeout=TIMEOUT_SECONDS,
     )
     found = {step: counts(output_of(result, step)) for step in steps}
