@@ -18,6 +18,10 @@
 /* For the next record after an overflow, which brings the count of those that were lost. */
 #define LOSS_WAIT (15 * NS_PER_MS)
 
+enum {
+	LOSING_ROUND_LIMIT = 8
+};
+
 struct perf_source {
 	struct sample_source base;
 	struct abilities abilities;
@@ -33,6 +37,8 @@ struct perf_source {
 	uint64_t checked_at;
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
 	bool lost_track; /* forks, execs or maps were lost in this round */
+	uint32_t losing_rounds; /* in a row that met a full ring */
+	bool met_full_ring; /* in this one */
 	bool refused; /* the sink has had enough */
 };
 
@@ -97,8 +103,9 @@ static bool take_from_ring(void *context, const struct record *record)
 	uint32_t doubted;
 
 	perf->delivered_until = MAX(perf->delivered_until, record->time);
-	perf->base.is_losing |=
+	perf->met_full_ring |=
 		!from->tracks && from->ring.tail + record->bytes.size == from->filled_at;
+	perf->base.is_losing |= perf->met_full_ring;
 	if (!(from->tracks ? note_tracking(perf, record) : note_sampling(perf, record)) ||
 	    !shortfall_note(&perf->shortfall, from, record))
 		return true;
@@ -265,13 +272,13 @@ static void perf_deliver(struct sample_source *source, bool last)
 {
 	struct perf_source *perf = perf_of(source);
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	bool was_losing = source->is_losing;
 	bool check = last || now - perf->checked_at >= CHECK_PERIOD;
 
 	if (check) {
 		perf->checked_at = now;
 		describe_modules(perf);
 	}
+	perf->met_full_ring = false;
 	run_round(perf, last);
 	if (last) {
 		cpu_events_elicit_losses(&perf->events);
@@ -281,8 +288,10 @@ static void perf_deliver(struct sample_source *source, bool last)
 		regain_track(perf);
 	}
 	shortfall_settle(&perf->shortfall, perf->delivered_until);
-	/* Even if rings are full again, or windows would never end under a lasting overload. */
-	source->is_losing &= !was_losing;
+	/* Not for ever, or windows would never end under a lasting overload. */
+	perf->losing_rounds =
+		perf->met_full_ring ? (perf->losing_rounds + 1) % LOSING_ROUND_LIMIT : 0;
+	source->is_losing = perf->losing_rounds;
 	if (!last && check && cpu_events_follow_hotplug(&perf->events)) {
 		/* No ring saw what was started or mapped on a CPU before we noticed it. */
 		recheck_doubt_all(&perf->recheck);

@@ -11,7 +11,7 @@ PROGRAMS = ROOT / "tests/programs"
 PYTHON_WORK = """
 import json, re
 data = [{"id": i, "name": f"item{i}", "tags": list(map(str, range(i % 20)))} for i in range(2000)]
-for _ in range(1500):
+for _ in range(700):
     words = re.findall(r"\\w+", json.dumps(data[:600]))
     total = sum(len(word) * index % 7 for index, word in enumerate(sorted(words)))
 """
@@ -49,7 +49,7 @@ def bench_agreement(bench: Bench) -> Iterator[Row]:
     """Both samplers watch the same run. The figure is the worst of the top ten user functions."""
     (bench.folder / "work.py").write_text(PYTHON_WORK)
     bench.run(f"gcc -O2 {PROGRAMS}/spin.c -o spin")
-    compile_ = "sh -c 'for i in 1 2 3 4; do g++ -O2 -g -std=c++20 -c long.cc; done'"
+    compile_ = "sh -c 'for i in 1 2; do g++ -O2 -g -std=c++20 -c long.cc; done'"
     (bench.folder / "long.cc").write_text(
         "#include <bits/stdc++.h>\n"
         'bool f(std::string s) { return std::regex_search(s, std::regex("a+")); }\n'

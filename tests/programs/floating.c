@@ -2,12 +2,14 @@
 #include <time.h>
 
 static volatile double sink;
+static volatile int turns;
 
 __attribute__((noipa, nomips16)) double inner(double number)
 {
-	for (int i = 0; i < 200000; i++)
-		sink += number;
-	return sink;
+	/* Without an FPU, arithmetic on NUMBER would be the kernel's time. */
+	for (int i = 0; i < 2000000; i++)
+		turns = i;
+	return number;
 }
 
 __attribute__((noipa, mips16)) double outer(double number)
@@ -17,7 +19,7 @@ __attribute__((noipa, mips16)) double outer(double number)
 
 int main(void)
 {
-	while (clock() < 2 * CLOCKS_PER_SEC)
+	while (clock() < CLOCKS_PER_SEC)
 		sink = outer(1);
 	return 0;
 }
