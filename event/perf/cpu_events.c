@@ -11,6 +11,7 @@
 #include "event/process/signals.h"
 
 enum {
+	LARGE_RING = 1 << 20, /* whoever asks for that expects bursts, which may be of maps */
 	POLL_LIMIT = 512
 };
 
@@ -228,7 +229,9 @@ bool cpu_events_open(struct cpu_events *events, bool delayed, struct error *erro
 	struct tally tally = { 0 };
 
 	abilities_allow_descriptors();
-	events->tracking_size = attrs_tracking_ring_size(wanted_size);
+	events->tracking_size = events->is_size_chosen && wanted_size >= LARGE_RING
+					? wanted_size
+					: attrs_tracking_ring_size(wanted_size);
 	events->wide = events->abilities->other_tasks && !scope->whole_cpus && scope->inherit &&
 		       recording->events.count == 1 &&
 		       attr_is_clock(&recording_event(recording, 0)->attr);

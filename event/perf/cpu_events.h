@@ -39,6 +39,7 @@ struct cpu_events {
 	 * samples one that ends sooner.
 	 */
 	bool wide;
+	bool is_size_chosen; /* by the user */
 	bool enabled;
 };
 

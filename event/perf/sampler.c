@@ -152,6 +152,7 @@ static bool perf_open(struct sample_source *source, struct error *error)
 				.scratch = arena_alloc(&recording->arena, RECORD_SIZE_LIMIT) };
 	if (!perf->merge.scratch || !cpu_events_list_cpus(events))
 		return fail_memory(error);
+	events->is_size_chosen = request->sampling->ring_size;
 	events->ring_size = attrs_ring_size(request->sampling, cpu_events_cpu_count(events),
 					    request->buffer_budget);
 	if (!abilities_probe(&perf->abilities, request->open ? request->open : event_open, error) ||
