@@ -8,6 +8,11 @@
 /* A program that is run again and again within this time is not read anew for each run. */
 #define CHECK_PERIOD NS_PER_SECOND
 
+/* Maps that one round searches. The files that are left over wait for the next. */
+enum {
+	SEARCH_LIMIT = 100000
+};
+
 /* Maps that no sample has fallen in have no object yet. */
 static bool is_of(const struct map *map, const struct dso *dso)
 {
@@ -29,7 +34,7 @@ static bool still_maps(struct task *task, const struct map *map, const struct ds
 }
 
 /* Asks the task that had it last time, and only then all others. */
-static bool is_mapped(struct tasks *tasks, struct dso *dso, uint64_t now)
+static bool is_mapped(struct tasks *tasks, struct dso *dso, uint64_t now, uint32_t *steps)
 {
 	struct task *task = tasks_next(tasks, dso->mapper - 1);
 	const struct process *searched = NULL;
@@ -42,7 +47,7 @@ static bool is_mapped(struct tasks *tasks, struct dso *dso, uint64_t now)
 			continue;
 		searched = task->process;
 		for (const struct map *map = maps_next(&searched->maps, 0); map;
-		     map = maps_next(&searched->maps, map->end))
+		     map = maps_next(&searched->maps, map->end), ++*steps)
 			if (still_maps(task, map, dso, now)) {
 				dso->mapper = task->tid;
 				dso->mapper_address = map->start;
@@ -61,7 +66,7 @@ static bool is_deleted(const struct dso *dso)
 	       (!file_status(dso->path, &status) || file_change_time(&status) != dso->modified);
 }
 
-static bool is_to_leave(struct tasks *tasks, struct dso *dso, uint64_t now)
+static bool is_to_leave(struct tasks *tasks, struct dso *dso, uint64_t now, uint32_t *steps)
 {
 	if (dso->identity.kind != DSO_FILE && dso->identity.kind != DSO_JIT)
 		return false;
@@ -71,7 +76,7 @@ static bool is_to_leave(struct tasks *tasks, struct dso *dso, uint64_t now)
 		dso->check_due = now + CHECK_PERIOD;
 		return false;
 	}
-	if (dso->use != USE_QUIET)
+	if (dso->use != USE_QUIET || *steps > SEARCH_LIMIT)
 		return false;
 	if (now >= dso->check_due) {
 		dso->is_recent = false;
@@ -79,7 +84,7 @@ static bool is_to_leave(struct tasks *tasks, struct dso *dso, uint64_t now)
 	} else if (!dso->is_recent || !is_deleted(dso)) {
 		return false;
 	}
-	return !is_mapped(tasks, dso, now);
+	return !is_mapped(tasks, dso, now, steps);
 }
 
 /* What an audit leaves is really there, so the next waits until there is twice as much. */
@@ -99,6 +104,7 @@ static void keep_maps_to_budget(struct session *session, uint64_t now)
 bool upkeep_round(struct session *session)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint32_t steps = 0;
 	bool any = false;
 
 	if (!session->recording->live)
@@ -107,7 +113,7 @@ bool upkeep_round(struct session *session)
 	for (uint32_t i = 0; session->keep_files && i < session->dsos.all.count; i++) {
 		struct dso *dso = dsos_at(&session->dsos, i);
 
-		if (is_to_leave(&session->tasks, dso, now)) {
+		if (is_to_leave(&session->tasks, dso, now, &steps)) {
 			dso->use = USE_LEAVING;
 			any = true;
 		}
