@@ -10,7 +10,7 @@
 static const char digits[] = "0123456789abcdef";
 
 const struct escaping in_text = { ESCAPE_HEX, "" }, in_xml = { ESCAPE_XML, "<>&" },
-		      in_json = { ESCAPE_JSON, "\"\\" };
+		      in_json = { ESCAPE_JSON, "\"\\" }, in_folded = { ESCAPE_HEX, ";" };
 
 void out_init(struct out *out, int fd)
 {

@@ -44,8 +44,8 @@ struct escaping {
 	char special[16];
 };
 
-/* Plain text, an XML element and a JSON string. */
-extern const struct escaping in_text, in_xml, in_json;
+/* Plain text, an XML element, a JSON string and a frame of a folded stack. */
+extern const struct escaping in_text, in_xml, in_json, in_folded;
 
 /*
  * A name from the profiled system. Control characters and bytes that are not UTF-8 are written as

@@ -17,6 +17,14 @@ bool vma_open(struct lines *lines, uint32_t tid)
 	return lines->fd >= 0;
 }
 
+int vma_open_memory(uint32_t pid)
+{
+	char path[32];
+
+	text_format(path, sizeof(path), "/proc/%u/mem", pid);
+	return file_open(path, 0);
+}
+
 static bool parse_line(const char *line, struct vma *vma)
 {
 	uint64_t device_major, device_minor;

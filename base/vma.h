@@ -17,6 +17,9 @@ struct vma {
 /* TID 0 stands for ourselves. After a success, the caller closes `lines->fd`. */
 bool vma_open(struct lines *lines, uint32_t tid);
 
+/* What they hold, to be read with the address as the offset. -1 on failure. */
+int vma_open_memory(uint32_t pid);
+
 /* They come in order of address. False past the last. */
 bool vma_next(struct lines *lines, struct vma *vma);
 

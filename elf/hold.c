@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "base/vma.h"
 #include "elf/image.h"
 #include "elf/perf_map.h"
 
@@ -182,12 +182,10 @@ static struct span copy_vdso(struct dsos *dsos, const struct sighting *sighting)
 {
 	size_t size = (size_t)MIN(sighting->end - sighting->start, VDSO_LIMIT);
 	struct span copy = { 0 };
-	char path[32], magic[SELFMAG];
+	int fd = vma_open_memory(sighting->pid);
+	char magic[SELFMAG];
 	uint8_t *bytes;
-	int fd;
 
-	text_format(path, sizeof(path), "/proc/%u/mem", sighting->pid);
-	fd = file_open(path, 0);
 	if (fd < 0)
 		return copy;
 	if (pread(fd, magic, sizeof(magic), (off_t)sighting->start) == sizeof(magic) &&

@@ -4,25 +4,16 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 
 /* Linkers put the notes right after the headers, where the kernel looks for them too. */
 enum {
 	PIECE = 4096
 };
 
-static int open_memory(uint32_t pid)
-{
-	char path[32];
-
-	text_format(path, sizeof(path), "/proc/%u/mem", pid);
-	return file_open(path, 0);
-}
-
 bool loaded_build_id(uint32_t pid, const struct vma *headers, struct build_id *id)
 {
 	_Alignas(uint64_t) uint8_t bytes[PIECE];
-	int memory = open_memory(pid);
+	int memory = vma_open_memory(pid);
 	struct image image = { 0 };
 	bool found;
 
@@ -38,7 +29,7 @@ bool loaded_build_id(uint32_t pid, const struct vma *headers, struct build_id *i
 
 static bool holds_bytes(uint32_t pid, uint64_t address, struct span wanted)
 {
-	int memory = open_memory(pid);
+	int memory = vma_open_memory(pid);
 	bool same = memory >= 0 && wanted.size;
 	uint8_t bytes[PIECE];
 

@@ -5,7 +5,7 @@
 
 #include "arch/exidx.h"
 #include "base/file.h"
-#include "base/text.h"
+#include "base/vma.h"
 #include "elf/locate.h"
 #include "elf/vectors.h"
 
@@ -172,13 +172,11 @@ static bool by_live_code(const struct tables *tables, const struct arch *arch,
 {
 	uint8_t bytes[EXCERPT_SIZE];
 	struct code code = { .start = point.address - EXCERPT_LEAD, .is_excerpt = true };
-	char path[32];
 	ssize_t size;
 	int memory;
 
-	text_format(path, sizeof(path), "/proc/%u/mem", tables->dso->identity.process.pid);
 	if (!tables->dsos->origin.live || arch->frames->link != NO_REGISTER ||
-	    (memory = file_open(path, 0)) < 0)
+	    (memory = vma_open_memory(tables->dso->identity.process.pid)) < 0)
 		return false;
 	size = pread(memory, bytes, sizeof(bytes), (off_t)code.start);
 	/* Nothing need be mapped before the first trampoline. */

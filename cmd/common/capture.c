@@ -8,7 +8,6 @@
 #include "cmd/common/words.h"
 
 enum {
-	HIGHEST_PRIORITY = 99,
 	RING_LIMIT = 1 << 30,
 	RING_PART = 4 /* of the budget */
 };

@@ -11,8 +11,7 @@
 #define STARVED_FOR (200 * NS_PER_MS)
 
 enum {
-	LEAST_EXITS = 8, /* fewer miss too little to be worth a row */
-	HIGHEST_PRIORITY = 99
+	LEAST_EXITS = 8 /* fewer miss too little to be worth a row */
 };
 
 void shortfall_init(struct shortfall *shortfall, struct cpu_events *events, struct record_sink sink)

@@ -6,8 +6,6 @@
 #include "report/view/calltree.h"
 #include "report/view/view.h"
 
-static const struct escaping in_folded = { ESCAPE_HEX, ";" };
-
 struct folding {
 	const struct view *view;
 	const struct profile *profile;

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "report/format/threads/threads.h"
 
-static const struct escaping in_folded = { ESCAPE_HEX, ";" };
-
 /* The kernel's functions are listed from the inside, so this starts at the end. */
 static void write_kernel(struct out *out, const char *list)
 {
