@@ -193,7 +193,7 @@ static void close_channel(struct channel *channel)
 		close(fd_at(channel, i));
 	array_free(&channel->fds);
 	channel->watched = 0;
-	channel->filled_at = channel->checked_time = 0;
+	channel->filled_at = channel->refilled_at = channel->checked_time = 0;
 }
 
 static void close_channels(struct cpu_events *events)

@@ -18,8 +18,9 @@ struct channel {
 	struct ring ring;
 	struct array fds; /* of int; the first owns the ring */
 	uint32_t watched; /* the one that is polled; those before it have hung up */
-	uint32_t last_tid; /* of the latest sample that is not our own */
+	uint32_t filler; /* the thread of the last sample, not our own, before the ring was full */
 	uint64_t filled_at; /* the head when the ring was last seen full */
+	uint64_t refilled_at; /* the same, seen in the middle of a round; for the next */
 	uint64_t checked_head; /* of the ring, at the last look for hot-plugging */
 	uint64_t checked_time; /* for which its event had run, when we last asked, plus one */
 	uint64_t next_time; /* of the record at the ring's tail, while draining */

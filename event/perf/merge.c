@@ -38,6 +38,31 @@ static void peek_time(const struct merge *merge, struct channel *channel)
 	channel->next_time = bytes.size ? record_time(merge->events->recording, bytes) : UINT64_MAX;
 }
 
+/* True if the kernel may have had to drop a record when the ring held what VIEW shows. */
+static bool is_full(const struct merge *merge, const struct channel *channel,
+		    const struct ring *view)
+{
+	uint32_t unread = (uint32_t)(view->head - view->tail);
+
+	return unread &&
+	       unread + LARGE_RECORD + (channel->tracks ? 0 : merge->copy_size) > view->size;
+}
+
+/*
+ * We can be kept from the CPU in the middle of a round. The rest of the round then makes room,
+ * which would hide that the ring has overflowed meanwhile.
+ */
+static void release(const struct merge *merge, struct channel *channel, size_t size)
+{
+	struct ring before = channel->ring;
+
+	channel->ring.tail += size;
+	ring_release(&channel->ring);
+	ring_refresh(&before);
+	if (channel->refilled_at <= channel->ring.head && is_full(merge, channel, &before))
+		channel->refilled_at = before.head;
+}
+
 static void deliver_next(struct merge *merge, struct channel *channel)
 {
 	struct span bytes = ring_record(&channel->ring, channel->ring.tail, merge->scratch);
@@ -50,31 +75,29 @@ static void deliver_next(struct merge *merge, struct channel *channel)
 	merge->from = channel;
 	if (record_decode(merge->events->recording, bytes, &record))
 		merge->sink.take(merge->sink.context, &record);
-	channel->ring.tail += bytes.size;
+	release(merge, channel, bytes.size);
 	/* A loss is reported only when it is over, and meanwhile samples go on. */
 	if (channel->tracks && channel->ring.tail == channel->filled_at)
 		recheck_doubt_all(merge->recheck);
-	ring_release(&channel->ring);
 	peek_time(merge, channel);
 }
 
 void merge_begin(struct merge *merge, bool everything)
 {
 	const struct cpu_events *events = merge->events;
-	uint32_t copy = recording_event(events->recording, 0)->attr.user_stack_size;
 
+	merge->copy_size = recording_event(events->recording, 0)->attr.user_stack_size;
 	merge->until = everything ? UINT64_MAX - 1 : latest_time(merge);
 	merge->samples_full = merge->tracking_full = false;
 	for (uint32_t i = 0; i < events->channels.count; i++) {
 		struct channel *channel = channel_at(events, i);
 		struct ring *ring = &channel->ring;
-		uint32_t unread;
+		bool refilled = channel->refilled_at > ring->tail;
 
 		ring_refresh(ring);
-		unread = (uint32_t)(ring->head - ring->tail);
-		channel->crowded |= unread > ring->size / 2;
-		if (unread && unread + LARGE_RECORD + (channel->tracks ? 0 : copy) > ring->size) {
-			channel->filled_at = ring->head;
+		channel->crowded |= refilled || ring->head - ring->tail > ring->size / 2;
+		if (refilled || is_full(merge, channel, ring)) {
+			channel->filled_at = refilled ? channel->refilled_at : ring->head;
 			*(channel->tracks ? &merge->tracking_full : &merge->samples_full) = true;
 		}
 		peek_time(merge, channel);

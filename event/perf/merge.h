@@ -12,7 +12,8 @@ struct merge {
 	uint8_t *scratch; /* for a record of RECORD_SIZE_LIMIT bytes */
 	struct channel *from; /* for the sink: where its record comes from */
 	uint64_t until; /* the time of the round's last record */
-	bool samples_full, tracking_full; /* the round began with such a ring too full for more */
+	uint32_t copy_size; /* of the stack, in each sample */
+	bool samples_full, tracking_full; /* such a ring was too full for more before this round */
 };
 
 /* Begins a round. The latest records are left for the next, unless EVERYTHING is asked for. */

@@ -85,13 +85,15 @@ static bool note_tracking(struct perf_source *perf, const struct record *record)
 /* The same. Our own waiting is of no interest. */
 static bool note_sampling(struct perf_source *perf, const struct record *record)
 {
+	struct channel *from = perf->merge.from;
+
 	if (is_own(perf, record->pid) && record->type != RECORD_LOST &&
 	    recording_is_switch(perf->base.recording, record->event))
 		return false;
 	if (record->type != RECORD_SAMPLE)
 		return true;
-	if (record->pid != perf->own_pid)
-		perf->merge.from->last_tid = record->tid;
+	if (record->pid != perf->own_pid && from->ring.tail < from->filled_at)
+		from->filler = record->tid;
 	perf->fired |= BIT(record->event % 64);
 	return !perf->events.wide || family_has(&perf->family, record->tid);
 }

@@ -131,11 +131,11 @@ void shortfall_find_cause(struct shortfall *shortfall)
 	uint32_t rank = 0;
 
 	for (uint32_t i = 1; i < events->channels.count; i += 2) {
-		const struct channel *samples = channel_at(events, i);
+		struct channel *samples = channel_at(events, i);
 
-		if (samples->filled_at && samples->filled_at == samples->ring.head &&
-		    task_stat_get(samples->last_tid, samples->last_tid, &stat))
+		if (samples->filler && task_stat_get(samples->filler, samples->filler, &stat))
 			rank = MAX(rank, stat.rank);
+		samples->filler = 0;
 	}
 	/* A real-time task can also fill a ring while we run elsewhere, or have ended by now. */
 	if (recording->starved || (shortfall->run_delay ? delay < STARVED_FOR : !rank))
