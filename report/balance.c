@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 enum {
+	STACK_COUNT_LIMIT = 8192, /* among more, chance moves no share by much */
 	TARGET_LIMIT = 256,
 	TARGET_PART = 100, /* of all, which a location must have below it */
 	LEAST_STACKS = 3, /* that it must be expected in */
@@ -22,10 +23,14 @@ struct fitting {
 	uint32_t targets[TARGET_LIMIT / 32]; /* a bit for each that the stack goes through */
 };
 
-void balance_init(struct balance *balance, const struct profile *profile)
+void balance_init(struct balance *balance, const struct profile *profile, uint64_t staying,
+		  enum balance_effort effort)
 {
-	*balance = (struct balance){ profile, .shares = calloc(profile->locations.count,
-							       sizeof(struct share_below)) };
+	*balance = (struct balance){ .profile = profile };
+	if (!staying || staying > STACK_COUNT_LIMIT)
+		return;
+	balance->target_limit = MIN(effort / (uint32_t)staying, TARGET_LIMIT);
+	balance->shares = calloc(profile->locations.count, sizeof(struct share_below));
 }
 
 void balance_add(struct balance *balance, const struct count *count)
@@ -48,18 +53,18 @@ static uint32_t choose_targets(const struct balance *balance, uint32_t stacks,
 			       uint32_t sums[TARGET_LIMIT])
 {
 	uint64_t usual = MAX(balance->weight / stacks, 1);
-	uint32_t count = TARGET_LIMIT;
+	uint32_t limit = balance->target_limit, count = limit;
 
 	sums[0] = stacks * ONE;
 	for (uint64_t least = MAX(balance->weight / TARGET_PART, LEAST_STACKS * usual);
-	     count == TARGET_LIMIT; least += least / 2) {
+	     count == limit; least += least / 2) {
 		count = 1;
 		for (uint32_t i = 0; i < balance->profile->locations.count; i++) {
 			struct share_below *share = &balance->shares[i];
 
 			share->target = 0;
 			if (share->weight < least || share->weight > balance->weight - least ||
-			    count == TARGET_LIMIT)
+			    count == limit)
 				continue;
 			sums[count] = (uint32_t)(share->weight * ONE / usual);
 			share->target = ++count;
@@ -101,8 +106,8 @@ static void fit_target(struct fitting *all, uint32_t count, uint32_t target, uin
 
 void balance_fit(struct balance *balance, struct kept *kept, uint32_t count)
 {
-	bool fits = balance->shares && count > 2 * LEAST_STACKS && count <= BALANCE_LIMIT &&
-		    balance->weight < UINT64_MAX / ONE;
+	bool fits =
+		balance->shares && count > 2 * LEAST_STACKS && balance->weight < UINT64_MAX / ONE;
 	struct fitting *all = fits ? calloc(count, sizeof(*all)) : NULL;
 	uint32_t dues[TARGET_LIMIT], targets = all ? choose_targets(balance, count, dues) : 0,
 				     carry = 0;

@@ -9,8 +9,13 @@
 #include "report/profile.h"
 
 enum {
-	BALANCE_LIMIT = 2048, /* stacks; more than that need none */
 	USUAL_PARTS = 8
+};
+
+/* Bounds the stacks times the shares that they are fitted to. The largest shares come first. */
+enum balance_effort {
+	BALANCE_QUICK = 1 << 16, /* while samples keep coming */
+	BALANCE_THOROUGH = 1 << 19
 };
 
 /* A stack that stays. */
@@ -25,9 +30,12 @@ struct balance {
 	struct share_below *shares; /* by location; NULL if there was no memory */
 	uint64_t weight;
 	uint32_t stacks;
+	uint32_t target_limit;
 };
 
-void balance_init(struct balance *balance, const struct profile *profile);
+/* Where so many stacks are STAYING that they need no fitting, the other calls do nothing. */
+void balance_init(struct balance *balance, const struct profile *profile, uint64_t staying,
+		  enum balance_effort effort);
 
 /* To be called for each stack that is about to be thinned. */
 void balance_add(struct balance *balance, const struct count *count);

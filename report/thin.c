@@ -25,7 +25,7 @@ struct thinning {
 	uint32_t *roots; /* by path */
 	uint64_t *places; /* by path: the light weight below it, then where the next of that goes */
 	struct array kept; /* of struct kept */
-	bool balances;
+	enum balance_effort effort;
 };
 
 static struct comb *comb_of(const struct thinning *thinning, uint32_t path)
@@ -119,13 +119,13 @@ static void comb_count(struct thinning *thinning, struct count *count)
 	}
 }
 
-static void comb_all(struct thinning *thinning)
+/* FITTED is the number of stacks that will stay, or 0 if their weights are to be left even. */
+static void comb_all(struct thinning *thinning, uint64_t fitted)
 {
 	const struct profile *profile = thinning->profile;
-	struct balance balance = { 0 };
+	struct balance balance;
 
-	if (thinning->balances)
-		balance_init(&balance, profile);
+	balance_init(&balance, profile, fitted, thinning->effort);
 	for (uint32_t i = 0; i < profile->counts.count; i++) {
 		struct count *count = profile_count_at(profile, i);
 
@@ -231,9 +231,8 @@ static bool run(struct thinning *thinning, uint64_t least)
 	}
 	if (!array_reserve(&thinning->kept, MIN(teeth, profile->counts.count), sizeof(struct kept)))
 		return false;
-	thinning->balances &= events == 1 && teeth <= BALANCE_LIMIT;
 	lay_out(thinning);
-	comb_all(thinning);
+	comb_all(thinning, events == 1 ? teeth : 0);
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		profile_event(profile, i)->thinned =
 			MAX(profile_event(profile, i)->thinned, thinning->combs[i].weight);
@@ -243,7 +242,7 @@ static bool run(struct thinning *thinning, uint64_t least)
 	return true;
 }
 
-static bool thin(struct profile *profile, uint64_t least, bool balances)
+static bool thin(struct profile *profile, uint64_t least, enum balance_effort effort)
 {
 	size_t paths = (size_t)profile->paths.count + 1;
 	struct thinning thinning = {
@@ -251,7 +250,7 @@ static bool thin(struct profile *profile, uint64_t least, bool balances)
 		.combs = shortage_if_null(calloc(profile->events.count + 1, sizeof(struct comb))),
 		.roots = shortage_if_null(calloc(paths, sizeof(uint32_t))),
 		.places = shortage_if_null(calloc(paths, sizeof(uint64_t))),
-		.balances = balances,
+		.effort = effort,
 	};
 	/* With their indexes in place, rewriting the tables cannot fail. */
 	bool ok = least < 2 || (thinning.combs && thinning.roots && thinning.places &&
@@ -267,10 +266,10 @@ static bool thin(struct profile *profile, uint64_t least, bool balances)
 
 bool thin_stacks(struct profile *profile, uint64_t least)
 {
-	return thin(profile, least, false);
+	return thin(profile, least, BALANCE_QUICK);
 }
 
 bool thin_stacks_with_care(struct profile *profile, uint64_t least)
 {
-	return thin(profile, least, true);
+	return thin(profile, least, BALANCE_THOROUGH);
 }

@@ -13,7 +13,7 @@
  */
 bool thin_stacks(struct profile *profile, uint64_t least);
 
-/* The same for when few will stay. It takes longer, and keeps the large shares closer. */
+/* The same for when no samples are waiting. It takes longer, and keeps more shares close. */
 bool thin_stacks_with_care(struct profile *profile, uint64_t least);
 
 #endif
