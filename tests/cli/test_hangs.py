@@ -196,9 +196,10 @@ class Crashes(Case):
 
         for way in ("thread", "abort", "exec"):
             alone = self.start(crashes(), way, preexec_fn=allow_core)
+            expected = os.waitpid(alone.pid, 0)[1]  # first, as both dump to the same file
             process, watcher = self.watch(way, preexec_fn=allow_core)
             process.stdin.close()
-            self.assertEqual(os.waitpid(process.pid, 0)[1], os.waitpid(alone.pid, 0)[1])
+            self.assertEqual(os.waitpid(process.pid, 0)[1], expected)
             self.assertIn(CRASHES[way].name, watcher.communicate(timeout=TIMEOUT)[0])
 
     def test_a_handled_fault_is_no_crash(self):
