@@ -64,6 +64,9 @@ static void serve(pid_t parent)
 
 	for (uint8_t wait; read(requests[0], &wait, 1) == 1 && wait < WAIT_COUNT;) {
 		work();
+		/* On one CPU, the answer could otherwise always be there before the wait began. */
+		if (!random_below(8))
+			usleep(100);
 		if (!random_below(3))
 			sigqueue(parent, SIGRTMIN, (union sigval){ .sival_int = sent++ });
 		if (!random_below(3))
