@@ -18,6 +18,8 @@ from toolchain import ROOT, SCRATCH, Unavailable
 from tests.cli.chains import ENTRIES, MUSL_SORT, judge
 
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
+# prof polls less often on a slower board. Of so many samples, 5 points are 4.5 deviations.
+SAMPLES = 2000
 CAPTURES = {"run": "", "board edition records": "perf.data"}
 TABLE = ("-q", "--no-children", "-g", "none", "--field-separator", "|")
 ROOT_FRAMES = r"(\w*start\w*;)*libc_start_main_stage2"
@@ -76,8 +78,8 @@ class Split(OnRouter):
     def job(cls):
         steps = {
             "board": "./split 1 & sleep 0.5; cat /proc/meminfo /proc/mounts /proc/$!/maps; wait",
-            "run": "prof run -g --serial -- ./split 20",
-            "board edition records": "./small record -g -- ./split 20",
+            "run": f"prof run -g --serial -- ./split 1 {SAMPLES}",
+            "board edition records": f"./small record -g -- ./split 1 {SAMPLES}",
             "top": "./split 5 & prof top -p $! -d 1 --duration 3 -s dso; wait",
             "events": "prof run -e page-faults -- ./split 1",
         }
