@@ -14,7 +14,8 @@ FOLDERS := $(TOP_FOLDERS) $(TOP_FOLDERS:=/*) report/format/*
 SOURCES := prof.c $(filter-out %_stand_in.c,$(sort $(wildcard $(FOLDERS:=/*.c))))
 
 # Sources that are compiled for speed. All others are compiled for size.
-HOT_SOURCES := base/out.c base/reader.c base/sort.c base/table.c base/text.c \
+HOT_SOURCES := arch/analyse/x86_decode.c arch/analyse/x86_forward.c \
+	base/out.c base/reader.c base/sort.c base/table.c base/text.c \
 	dwarf/abbrev.c dwarf/form.c dwarf/line.c dwarf/ranges.c dwarf/visit.c dwarf/walk.c \
 	elf/kernel/kallsyms.c elf/nearest.c event/file/order.c event/record_decode.c \
 	report/aggregator.c report/profile.c report/stack.c report/view/rows.c unwind/cursor.c

@@ -20,6 +20,8 @@ enum {
 	ENTRY_LIMIT = 1 << 20
 };
 
+#define NO_COMMON_PART UINT64_MAX
+
 struct indexed_entry {
 	uint64_t start, offset;
 };
@@ -99,16 +101,13 @@ static bool read_augmentation(struct reader *in, const char *letters, struct cfi
 	return true;
 }
 
-static bool read_entry(const struct cfi *cfi, uint64_t offset, struct cfi_entry *entry)
+static bool read_common(const struct cfi *cfi, uint64_t offset, struct cfi_entry *entry)
 {
-	struct reader *common = &entry->common, *own = &entry->own;
-	uint64_t common_offset = open_record(cfi, offset, own);
+	struct reader *common = &entry->common;
 	const char *letters;
 	uint8_t version;
-	bool has_data;
 
-	if (common_offset == offset || open_record(cfi, common_offset, common) != common_offset ||
-	    reader_left(common) > COMMON_PART_LIMIT || reader_left(own) > ENTRY_LIMIT)
+	if (open_record(cfi, offset, common) != offset || reader_left(common) > COMMON_PART_LIMIT)
 		return false;
 	version = read_u8(common);
 	letters = read_string(common);
@@ -118,13 +117,28 @@ static bool read_entry(const struct cfi *cfi, uint64_t offset, struct cfi_entry 
 	entry->return_column = version == 1 ? read_u8(common) : read_uleb(common);
 	entry->pointer_encoding = AS_ADDRESS;
 	entry->is_signal = false;
-	has_data = read_augmentation(common, letters, entry);
+	entry->has_data = read_augmentation(common, letters, entry);
+	return reader_ok(common);
+}
+
+/* *HELD is the offset of the common part that ENTRY has already, or NO_COMMON_PART. */
+static bool read_entry(const struct cfi *cfi, uint64_t offset, uint64_t *held,
+		       struct cfi_entry *entry)
+{
+	struct reader *own = &entry->own;
+	uint64_t common_offset = open_record(cfi, offset, own);
+
+	if (common_offset == offset || reader_left(own) > ENTRY_LIMIT)
+		return false;
+	if (common_offset != *held)
+		*held = read_common(cfi, common_offset, entry) ? common_offset : NO_COMMON_PART;
+	if (*held == NO_COMMON_PART)
+		return false;
 	entry->start = read_pointer(own, entry->pointer_encoding, cfi->address);
 	entry->size = read_pointer(own, entry->pointer_encoding & FORMAT_MASK, 0);
-	if (has_data)
+	if (entry->has_data)
 		reader_skip(own, read_uleb(own));
-	return reader_ok(common) && reader_ok(own) && entry->start >= cfi->code_start &&
-	       entry->size;
+	return reader_ok(own) && entry->start >= cfi->code_start && entry->size;
 }
 
 static void build_index(struct cfi *cfi)
@@ -132,8 +146,8 @@ static void build_index(struct cfi *cfi)
 	struct cfi_entry entry;
 
 	cfi->indexed = true;
-	for (uint64_t offset = 0;; offset = entry.own.size) {
-		if (read_entry(cfi, offset, &entry) &&
+	for (uint64_t offset = 0, held = NO_COMMON_PART;; offset = entry.own.size) {
+		if (read_entry(cfi, offset, &held, &entry) &&
 		    !array_append(&cfi->index, &(struct indexed_entry){ entry.start, offset }, 1,
 				  sizeof(struct indexed_entry)))
 			break;
@@ -180,10 +194,10 @@ static bool search(struct cfi *cfi, uint64_t address, uint64_t *offset)
 
 bool cfi_find(struct cfi *cfi, uint64_t address, struct cfi_entry *entry)
 {
-	uint64_t offset;
+	uint64_t offset, held = NO_COMMON_PART;
 
 	return cfi->section.size && search(cfi, address, &offset) &&
-	       read_entry(cfi, offset, entry) && address - entry->start < entry->size;
+	       read_entry(cfi, offset, &held, entry) && address - entry->start < entry->size;
 }
 
 void cfi_free(struct cfi *cfi)

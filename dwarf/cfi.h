@@ -28,6 +28,7 @@ struct cfi_entry {
 	int64_t data_factor;
 	uint8_t pointer_encoding;
 	bool is_signal;
+	bool has_data; /* before its own instructions */
 };
 
 bool cfi_find(struct cfi *cfi, uint64_t address, struct cfi_entry *entry);

@@ -5,7 +5,7 @@
 enum {
 	LONGEST_CALL = 7, /* without prefixes */
 	DIRECT_CALL = 5,
-	STEP_LIMIT = 60000 /* for each try */
+	STEP_LIMIT = 30000 /* for each try */
 };
 
 /* A direct call is tried first, as the end of its number may look like a shorter call. */
@@ -32,18 +32,21 @@ static bool by_switch(struct x86_analysis *analysis, uint32_t jump, uint32_t ris
 	return true;
 }
 
-static bool search(struct x86_analysis analysis, uint32_t position,
+static bool search(struct x86_analysis *analysis, uint32_t position,
 		   const struct x86_instruction *call, struct frame_rule *rule)
 {
 	uint32_t jump, rise;
 
-	if (x86_forward(&analysis, position, call, rule))
+	analysis->steps_left = STEP_LIMIT;
+	analysis->switch_at = 0;
+	analysis->may_have_frame = false;
+	if (x86_forward(analysis, position, call, rule))
 		return true;
-	jump = analysis.switch_at;
-	rise = analysis.switch_rise;
-	analysis.steps_left = STEP_LIMIT;
-	return x86_backward(&analysis, position, call, rule) ||
-	       by_switch(&analysis, jump, rise, rule);
+	jump = analysis->switch_at;
+	rise = analysis->switch_rise;
+	analysis->steps_left = STEP_LIMIT;
+	return x86_backward(analysis, position, call, rule) ||
+	       by_switch(analysis, jump, rise, rule);
 }
 
 static bool analyse(const struct x86_set *set, const struct code *code, struct code_point point,
@@ -57,10 +60,10 @@ static bool analyse(const struct x86_set *set, const struct code *code, struct c
 		return false;
 	if (code->is_excerpt)
 		return x86_forward(&analysis, position, call, rule);
-	if (search(analysis, position, call, rule))
+	if (search(&analysis, position, call, rule))
 		return true;
 	analysis.is_bold = true;
-	return search(analysis, position, call, rule);
+	return search(&analysis, position, call, rule);
 }
 
 bool x86_64_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)

@@ -6,13 +6,16 @@
  */
 #include "arch/analyse/x86_backward.h"
 
+#include <string.h>
+
 enum {
 	PIECE_LIMIT = 64,
 	PIECE_REACH = 1024,
 	RUN_UP = 128, /* for the reading to fall into step */
 	SHORT_REACH = 130, /* of a jump of two bytes */
 	NEAR_REACH = 16 << 10,
-	FAR_REACH = 2 << 20 /* to a function's cold part */
+	FAR_REACH = 2 << 20, /* to a function's cold part */
+	BYTES_PER_STEP = 256 /* a search of so many for a jump takes as long */
 };
 
 /* From `start` up to the instruction at `end`, which leads on to the next piece. */
@@ -37,6 +40,11 @@ struct lead {
 static struct x86_instruction decode(const struct trace *trace, uint32_t position)
 {
 	return x86_decode(trace->analysis->code, position, trace->analysis->set->word);
+}
+
+static void spend(struct x86_analysis *analysis, uint32_t steps)
+{
+	analysis->steps_left -= MIN(analysis->steps_left, steps);
 }
 
 /* Finds the start of the piece whose end is set. False if that is no instruction's place. */
@@ -102,27 +110,48 @@ static bool find_short_jump(struct trace *trace, uint32_t *from)
 	return false;
 }
 
-/* Other bytes hardly ever look like a long jump to one certain place, so any byte is tried. */
-static bool find_long_jump(struct trace *trace, uint32_t reach, uint32_t *from)
+/* Whether a jump whose distance is the four bytes before END enters the latest piece. */
+static bool ends_long_jump(struct trace *trace, uint32_t end, uint32_t *from)
 {
-	const struct code *code = trace->analysis->code;
+	const struct piece *piece = &trace->pieces[trace->count - 1];
+	struct reader in = reader_of(trace->analysis->code->bytes, false);
+	struct x86_instruction jump;
+	uint32_t at;
+
+	reader_skip(&in, end - 5);
+	at = end - (read_u8_fast(&in) == 0xe9 ? 5 : 6);
+	if (end + read_u32_fast(&in) - piece->start > piece->end - piece->start)
+		return false;
+	jump = decode(trace, at);
+	return jump.end == end && enters(trace, at, &jump, from);
+}
+
+/*
+ * Other bytes hardly ever look like a long jump to one certain place, so any byte may start one.
+ * All such jumps from one stretch of code share an upper byte of their distance, which is sought.
+ */
+static bool find_long_jump(struct trace *trace, int32_t reach, uint32_t *from)
+{
+	struct span code = trace->analysis->code->bytes;
 	struct piece piece = trace->pieces[trace->count - 1];
-	struct reader in = reader_of(code->bytes, false);
-	uint32_t at = piece.start - MIN(piece.start, reach);
-	uint64_t window = 0; /* the last eight bytes, the latest on top */
+	uint32_t byte = reach > NEAR_REACH ? 2 : 1, rest = 4 - byte;
+	int32_t stretch = 1 << 8 * byte;
 
-	reader_skip(&in, at);
-	for (; reader_left(&in) && at < (uint64_t)piece.end + reach; at++) {
-		uint32_t size;
-		struct x86_instruction jump;
+	spend(trace->analysis, (uint32_t)MIN(2 * (size_t)reach, code.size) / BYTES_PER_STEP);
+	for (int32_t least = reach; least >= -reach; least -= stretch) {
+		int64_t at = MAX((int64_t)piece.start - least - stretch - rest, 0);
+		int64_t last = MIN((int64_t)piece.end - least, (int64_t)code.size) - rest;
 
-		window = window >> 8 | (uint64_t)read_u8(&in) << 56;
-		if (at + 1 + (uint32_t)(window >> 32) - piece.start > piece.end - piece.start)
-			continue;
-		size = (window >> 24 & 0xff) == 0xe9 ? 5 : 6;
-		jump = decode(trace, at + 1 - size);
-		if (jump.end == at + 1 && enters(trace, at + 1 - size, &jump, from))
-			return true;
+		for (; at <= last; at++) {
+			const uint8_t *found = memchr(code.data + at, (uint8_t)(least / stretch),
+						      (size_t)(last - at + 1));
+
+			if (!found)
+				break;
+			at = found - code.data;
+			if (ends_long_jump(trace, (uint32_t)at + rest, from))
+				return true;
+		}
 	}
 	return false;
 }
@@ -257,7 +286,7 @@ bool x86_backward(struct x86_analysis *analysis, uint32_t position,
 		if (!find_start(&trace, piece, &lead))
 			return false;
 		trace.count++;
-		analysis->steps_left -= MIN(analysis->steps_left, PIECE_REACH);
+		spend(analysis, PIECE_REACH);
 		fate = fate_of(analysis, &lead.instruction);
 		if ((lead.has_branch || decode(&trace, position).flow == FLOW_BRANCH) &&
 		    x86_forward(analysis, piece->start, NULL, rule))

@@ -39,9 +39,9 @@ struct decoding {
 
 static uint8_t read_prefixes(struct decoding *decoding)
 {
-	uint8_t byte = read_u8(&decoding->in);
+	uint8_t byte = read_u8_fast(&decoding->in);
 
-	for (uint32_t i = 0; i < LONGEST; i++, byte = read_u8(&decoding->in)) {
+	for (uint32_t i = 0; i < LONGEST; i++, byte = read_u8_fast(&decoding->in)) {
 		bool is_rex = decoding->word == 8 && (byte & 0xf0) == 0x40;
 
 		if (!is_rex && plain_forms[byte] != 'p')
@@ -61,7 +61,7 @@ static bool is_vector_prefix(const struct decoding *decoding, uint8_t byte)
 	struct reader ahead = decoding->in;
 
 	return (byte == 0xc4 || byte == 0xc5 || byte == 0x62) &&
-	       (decoding->word == 8 || read_u8(&ahead) >= 0xc0);
+	       (decoding->word == 8 || read_u8_fast(&ahead) >= 0xc0);
 }
 
 /* Gives the letter for what follows. */
@@ -71,35 +71,37 @@ static char read_opcode(struct decoding *decoding)
 	uint8_t byte = read_prefixes(decoding);
 
 	if (is_vector_prefix(decoding, byte)) {
-		uint32_t map = read_u8(in) & 7;
+		uint32_t map = read_u8_fast(in) & 7;
 
 		reader_skip(in, byte == 0x62 ? 2 : byte == 0xc4);
 		map = byte == 0xc5 ? 1 : map;
-		byte = read_u8(in);
+		byte = read_u8_fast(in);
 		decoding->out->opcode = X86_OTHER;
 		return (char)(map == 1 ? escaped_forms[byte] : map == 3 ? 'B' : 'm');
 	}
 	decoding->out->opcode = byte;
 	if (byte != 0x0f)
 		return plain_forms[byte];
-	byte = read_u8(in);
+	byte = read_u8_fast(in);
 	decoding->out->opcode = X86_ESCAPED + byte;
 	if (byte == 0x38 || byte == 0x3a) {
 		decoding->out->opcode = X86_OTHER;
-		read_u8(in);
+		read_u8_fast(in);
 	}
 	return escaped_forms[byte];
 }
 
 static uint32_t read_signed(struct reader *in, uint32_t size)
 {
-	return size ? signed_field((uint32_t)read_sized(in, (uint8_t)size), 0, 8 * size) : 0;
+	if (size == 4)
+		return read_u32_fast(in);
+	return size ? signed_field(size == 1 ? read_u8_fast(in) : read_u16(in), 0, 8 * size) : 0;
 }
 
 static void read_operands(struct decoding *decoding)
 {
 	struct x86_instruction *out = decoding->out;
-	uint32_t modrm = read_u8(&decoding->in), mode = modrm >> 6, low = modrm & 7;
+	uint32_t modrm = read_u8_fast(&decoding->in), mode = modrm >> 6, low = modrm & 7;
 	uint8_t high = decoding->rex & REX_B ? 8 : 0;
 
 	out->reg = (uint8_t)(field(modrm, 3, 3) + (decoding->rex & REX_R ? 8 : 0));
@@ -108,7 +110,7 @@ static void read_operands(struct decoding *decoding)
 		return;
 	}
 	if (low == SP) {
-		uint32_t sib = read_u8(&decoding->in);
+		uint32_t sib = read_u8_fast(&decoding->in);
 
 		out->has_index = field(sib, 3, 3) != SP || (decoding->rex & REX_X);
 		low = sib & 7;
@@ -204,7 +206,7 @@ struct x86_instruction x86_decode(const struct code *code, uint32_t position, ui
 	out.flow =
 		reader_ok(&decoding.in) && form != 'x' && form != 'p' ? flow_of(&out) : FLOW_STOP;
 	/* A call of a pop that comes next only serves to learn its address. */
-	if (out.opcode == 0xe8 && !out.immediate && (read_u8(&decoding.in) & ~7) == 0x58)
+	if (out.opcode == 0xe8 && !out.immediate && (read_u8_fast(&decoding.in) & ~7) == 0x58)
 		out.flow = FLOW_NEXT;
 	out.has_target = out.flow >= FLOW_BRANCH && out.flow <= FLOW_CALL && out.opcode != 0xff;
 	out.target = out.end + out.immediate;

@@ -210,9 +210,22 @@ static void explore(struct search *search, uint32_t steps)
 }
 
 /* From a function's start, a true return is known by its stack pointer, so any call is crossed. */
-struct callee x86_callee(struct x86_analysis *analysis, const struct x86_instruction *call)
+static struct callee follow_callee(struct x86_analysis *analysis, uint32_t start)
 {
 	struct search search;
+
+	begin(&search, analysis, start, NULL);
+	explore(&search, CALLEE_STEP_LIMIT);
+	if (search.is_found)
+		return (struct callee){ CALLEE_RETURNS, search.popped, search.has_call };
+	return (struct callee){ .fate = search.is_incomplete ? CALLEE_UNKNOWN
+							     : CALLEE_NEVER_RETURNS };
+}
+
+struct callee x86_callee(struct x86_analysis *analysis, const struct x86_instruction *call)
+{
+	struct known_callee *known =
+		&analysis->known[call->target * 0x9e3779b1 >> (32 - KNOWN_CALLEE_BITS)];
 
 	/* The kernel's entry, which a 32-bit thread finds in its own segment. */
 	if (call->opcode == 0xff && call->rm == X86_NONE && call->base == X86_NONE &&
@@ -220,12 +233,11 @@ struct callee x86_callee(struct x86_analysis *analysis, const struct x86_instruc
 		return (struct callee){ .fate = CALLEE_RETURNS };
 	if (!call->has_target || call->target >= analysis->code->bytes.size)
 		return (struct callee){ .fate = CALLEE_UNKNOWN };
-	begin(&search, analysis, call->target, NULL);
-	explore(&search, CALLEE_STEP_LIMIT);
-	if (search.is_found)
-		return (struct callee){ CALLEE_RETURNS, search.popped, search.has_call };
-	return (struct callee){ .fate = search.is_incomplete ? CALLEE_UNKNOWN
-							     : CALLEE_NEVER_RETURNS };
+	if (known->key != call->target + 1) {
+		known->callee = follow_callee(analysis, call->target);
+		known->key = analysis->steps_left ? call->target + 1 : 0;
+	}
+	return known->callee;
 }
 
 bool x86_forward(struct x86_analysis *analysis, uint32_t position,

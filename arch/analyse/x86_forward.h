@@ -8,7 +8,18 @@
 #include "arch/analyse/x86_execute.h"
 
 enum {
+	KNOWN_CALLEE_BITS = 6,
 	CALL_ALIGNMENT = 16 /* of the stack pointer at a call that leaves its file */
+};
+
+struct callee {
+	enum {
+		CALLEE_RETURNS,
+		CALLEE_UNKNOWN,
+		CALLEE_NEVER_RETURNS
+	} fate;
+	uint32_t popped; /* bytes of arguments that its return takes along */
+	bool calls_others;
 };
 
 /* What the searches for one rule share. */
@@ -20,16 +31,10 @@ struct x86_analysis {
 	bool may_have_frame; /* a call or a switch lies ahead */
 	uint32_t switch_at,
 		switch_rise; /* the first such jump, and how far the stack pointer rose */
-};
-
-struct callee {
-	enum {
-		CALLEE_RETURNS,
-		CALLEE_UNKNOWN,
-		CALLEE_NEVER_RETURNS
-	} fate;
-	uint32_t popped; /* bytes of arguments that its return takes along */
-	bool calls_others;
+	struct known_callee {
+		uint32_t key; /* its position plus 1 */
+		struct callee callee;
+	} known[1 << KNOWN_CALLEE_BITS];
 };
 
 struct callee x86_callee(struct x86_analysis *analysis, const struct x86_instruction *call);
