@@ -5,6 +5,7 @@
 enum {
 	LONGEST_CALL = 7, /* without prefixes */
 	DIRECT_CALL = 5,
+	CLEANUP_REACH = 16, /* instructions */
 	STEP_LIMIT = 30000 /* for each try */
 };
 
@@ -49,6 +50,25 @@ static bool search(struct x86_analysis *analysis, uint32_t position,
 	       by_switch(analysis, jump, rise, rule);
 }
 
+/*
+ * 32-bit code takes a call's arguments off the stack soon after. If it does not, the compiler may
+ * know that this call never returns, and what follows then has another frame.
+ */
+static bool leaves_arguments(struct x86_analysis *analysis, const struct x86_instruction *call)
+{
+	struct x86_executor x86 = { .executor = { analysis->code, &analysis->set->set },
+				    .set = analysis->set };
+	const struct value *sp = &x86.executor.path.values[analysis->set->set.sp];
+
+	symbolic_begin(&x86.executor, call->end);
+	for (uint32_t i = 0; i < CLEANUP_REACH && x86.executor.flow == FLOW_NEXT; i++) {
+		symbolic_step(&x86.executor);
+		if (sp->base != analysis->set->set.sp || (int32_t)sp->offset > 0)
+			return false;
+	}
+	return x86_callee(analysis, call).calls_others;
+}
+
 static bool analyse(const struct x86_set *set, const struct code *code, struct code_point point,
 		    struct frame_rule *rule)
 {
@@ -60,6 +80,9 @@ static bool analyse(const struct x86_set *set, const struct code *code, struct c
 		return false;
 	if (code->is_excerpt)
 		return x86_forward(&analysis, position, call, rule);
+	if (call && set->word == 4 && leaves_arguments(&analysis, call) &&
+	    x86_backward(&analysis, position, call, rule))
+		return true;
 	if (search(&analysis, position, call, rule))
 		return true;
 	analysis.is_bold = true;

@@ -234,6 +234,19 @@ static bool take_for_start(const struct trace *trace, struct frame_rule *rule)
 	return carry_forward(trace, rule);
 }
 
+/* A register that is pushed after room has been made, or another has been lost, is an argument. */
+static bool begins_by_saving(const struct frame_rule *rule, uint32_t word)
+{
+	bool has_first = false;
+
+	for (uint32_t i = 0; i < rule->saved_count; i++) {
+		if (rule->saved[i].saving != SAVED_AT_OFFSET)
+			return false;
+		has_first |= rule->saved[i].offset == -2 * (int32_t)word;
+	}
+	return has_first;
+}
+
 /* Any other code that nothing seems to lead to does not begin by making a frame fit for a call. */
 static bool starts_function(const struct trace *trace, struct frame_rule *rule)
 {
@@ -243,9 +256,9 @@ static bool starts_function(const struct trace *trace, struct frame_rule *rule)
 		return false;
 	if (rule->base == set->set.fp)
 		return true;
-	return trace->is_aligned
-		       ? rule->offset % CALL_ALIGNMENT == 0
-		       : rule->saved_count > 1 && rule->saved[1].saving == SAVED_AT_OFFSET;
+	if (trace->is_aligned)
+		return rule->offset % CALL_ALIGNMENT == 0;
+	return begins_by_saving(rule, set->word);
 }
 
 /* Whether the instruction before a piece leads on into it. Only a leaf is sure to return. */
@@ -268,6 +281,13 @@ static bool find_way_in(struct trace *trace, const struct lead *lead, uint32_t f
 		return true;
 	*from = lead->position;
 	return fate != CALLEE_NEVER_RETURNS;
+}
+
+/* 32-bit code may call a leaf to learn its own address before it does anything else. */
+static bool is_first_step(const struct trace *trace)
+{
+	return trace->analysis->set->word == 4 && !trace->is_aligned && trace->count == 1 &&
+	       decode(trace, trace->pieces[0].start).end == trace->pieces[0].end;
 }
 
 bool x86_backward(struct x86_analysis *analysis, uint32_t position,
@@ -296,8 +316,8 @@ bool x86_backward(struct x86_analysis *analysis, uint32_t position,
 		if (find_way_in(&trace, &lead, fate, &position))
 			continue;
 		/* A leaf that never ends shows nothing of a frame, because it has none. */
-		return !call && !analysis->may_have_frame && piece->start % CALL_ALIGNMENT == 0 &&
-		       take_for_start(&trace, rule);
+		return (call ? is_first_step(&trace) : !analysis->may_have_frame) &&
+		       piece->start % CALL_ALIGNMENT == 0 && take_for_start(&trace, rule);
 	}
 	return false;
 }

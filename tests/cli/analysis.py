@@ -134,6 +134,22 @@ def points(path: Path, family: Family) -> Iterator[Point]:
         in_delay_slot = slot_size > 0
 
 
+def miscounted(path: Path, family: Family) -> list[range]:
+    """The x86 functions whose tables cannot be true: at a `ret`, they have more on the stack."""
+    rows = table_rows(path, family)
+    starts = [row[0] for row in rows]
+    listing = output(f"{family.objdump}-objdump", "-d", "--no-show-raw-insn", path)
+    word = 4 if family.name == "i386" else 8
+    wrong = []
+    for place in re.findall(r"^ *(\w+):\tret", listing, re.M):
+        _, end, rule = rows[bisect.bisect(starts, int(place, 16)) - 1]
+        if int(place, 16) < end and rule.base not in family.frame_pointers and rule.offset != word:
+            wrong.append(int(place, 16))
+    entries = re.findall(r"FDE .*pc=(\w+)\.\.(\w+)", output("readelf", "-wf", "-wN", path))
+    functions = (range(int(start, 16), int(end, 16)) for start, end in entries)
+    return [function for function in functions if any(place in function for place in wrong)]
+
+
 def judge(point: Point, answer: str, family: Family) -> str:
     follows_call, *words = answer.split()
     if point.is_return and point.truth.saved.get(family.link, "u") == "u":

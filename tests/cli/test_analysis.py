@@ -43,6 +43,10 @@ def library(compiler: str, *sources: Path) -> Path:
     return path
 
 
+def glibc(cpu: str) -> Path:
+    return Path(run(f"{cpu}-linux-gnu-gcc", "-print-file-name=libc.so.6").stdout.strip())
+
+
 class Analysis(unittest.TestCase):
     def test_every_call_in_every_shape_of_frame_is_right(self):
         compilers = [*GCC.values(), *(f"clang -fuse-ld=lld --target={name}" for name in CLANG)]
@@ -75,10 +79,19 @@ class Analysis(unittest.TestCase):
                     self.assertRegex(answer, r"^\d ((2|13|29|31) 0( 31=r15)?|[47] ([48]) \d+=c-\4)$")
 
     def test_return_addresses_in_glibc_for_x86_64_agree_with_its_tables(self):
-        libc = run("x86_64-linux-gnu-gcc", "-print-file-name=libc.so.6").stdout.strip()
-        family = analysis.family_of(Path(libc))
-        points = [point for point in analysis.points(Path(libc), family) if point.is_return]
-        answers = analysis.answers(driver(), Path(libc), points)
+        self.assert_like_tables(glibc("x86_64"), [])
+
+    def test_so_do_those_for_i686_where_its_tables_can_be_true(self):
+        libc = glibc("i686")
+        left_out = analysis.miscounted(libc, analysis.family_of(libc))
+        self.assertLess(len(left_out), 40)
+        self.assert_like_tables(libc, left_out)
+
+    def assert_like_tables(self, libc: Path, left_out: list[range]) -> None:
+        family = analysis.family_of(libc)
+        points = [point for point in analysis.points(libc, family) if point.is_return]
+        points = [point for point in points if not any(point.address in each for each in left_out)]
+        answers = analysis.answers(driver(), libc, points)
         found = Counter(analysis.judge(*pair, family) for pair in zip(points, answers))
         self.assertGreater(found["right"] + found["other base"], 0.99 * found.total(), found)
         self.assertLessEqual(found["wrong"], 0.0005 * found.total(), found)
