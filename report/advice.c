@@ -153,8 +153,7 @@ static const char *cut_remedy(const struct profile *profile, const struct dso *d
 	if (dso->is_unread_go)
 		return "it is Go, which only the full edition unwinds, from Go 1.18 on";
 	if (dso->switched_stacks > dso->cut_stacks / 2)
-		return "Go's runtime had left the goroutine's stack; on x86_64, --call-graph fp "
-		       "goes on into that";
+		return "Go's runtime had left the goroutine's stack";
 	return dso->untabled_stacks > dso->cut_stacks / 2
 		       ? "it has no unwind data there; build it with -fasynchronous-unwind-tables"
 		       : NULL;

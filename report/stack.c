@@ -1,6 +1,8 @@
 #include "report/stack.h"
 
+#include "elf/go/go.h"
 #include "elf/vectors.h"
+#include "unwind/chain.h"
 
 static void find_vectors(struct region *region, struct session *session)
 {
@@ -75,19 +77,23 @@ static enum cpu_mode mode_after(uint64_t mark)
 				      : MODE_UNKNOWN;
 }
 
-/* A chain starts with the sampled address again. Each part of it starts with an exact address. */
+/*
+ * A chain starts with the sampled address again. Each part of it starts with an exact address.
+ * With ONLY_KERNEL, the user's part is left in the reader.
+ */
 static void follow_chain(struct stack *stack, struct session *session, struct task *task,
-			 const struct record *record)
+			 const struct record *record, struct reader *in, bool only_kernel)
 {
-	struct reader in = reader_of(record->sample.chain, session->recording->big_endian);
 	const struct event_attr *attr = &recording_event(session->recording, record->event)->attr;
 	enum cpu_mode sampled = record->misc & MODE_MASK, mode = sampled;
 	uint32_t entries = 0, last_marks = 0;
 
-	while (reader_left(&in)) {
-		uint64_t address = read_u64(&in);
+	while (reader_left(in)) {
+		uint64_t address = read_u64(in);
 		bool is_return = entries && !last_marks;
 
+		if (address == CONTEXT_USER && only_kernel)
+			break;
 		if (address >= CONTEXT_FIRST) {
 			mode = mode_after(address);
 			last_marks++;
@@ -143,56 +149,98 @@ static bool add_plain_callers(struct stack *stack, const struct unwinder *unwind
 	return count;
 }
 
-static void unwind(struct stack *stack, struct session *session, struct task *task,
-		   const struct record *record)
+/* Adds what the kernel's CHAIN has beyond the cursor. True if that leads to a root. */
+static bool add_chain_rest(struct stack *stack, struct session *session, struct task *task,
+			   struct cursor *cursor, struct reader *chain)
+{
+	enum unwind_outcome outcome = UNWIND_CALLER;
+
+	while (outcome != UNWIND_ROOT && reader_left(chain) && stack->depth < STACK_LIMIT) {
+		uint64_t address = read_u64(chain);
+		struct region region;
+
+		find_region(&region, session, task, MODE_USER, address - 1);
+		if (region.object == OBJECT_UNKNOWN)
+			return false;
+		cursor->point = (struct code_point){ address, true };
+		outcome = unwind_judge(&session->unwinder, cursor, &session->dsos,
+				       dsos_at(&session->dsos, region.object),
+				       address + region.shift);
+		if (outcome == UNWIND_FALSE)
+			return false;
+		stack->places[stack->depth++] =
+			place_in(&region, MODE_USER, address, outcome != UNWIND_SIGNAL);
+	}
+	return outcome == UNWIND_ROOT;
+}
+
+/* Gives how the last step ended. */
+static enum unwind_outcome unwind(struct stack *stack, struct session *session, struct task *task,
+				  struct cursor *cursor)
 {
 	enum unwind_outcome outcome = UNWIND_CALLER;
 	struct region region = { 0 };
-	struct user_state state;
-	struct cursor cursor;
 
-	if (!session->began)
-		session_complete(session);
-	if (!begin_unwinding(&cursor, &state, session, record))
-		stack->end = STACK_CUT;
 	/* The registers of a sample in user code give its address again. */
 	for (bool again = stack->places[0].mode == MODE_USER; !stack->end; again = false) {
-		uint64_t address = unwind_address(&cursor);
-		bool is_return = cursor.point.is_return;
+		uint64_t address = unwind_address(cursor);
+		bool is_return = cursor->point.is_return;
 
 		if (address - is_return < region.start || address - is_return >= region.end)
 			find_region(&region, session, task, MODE_USER, address - is_return);
-		if (is_return && add_plain_callers(stack, &session->unwinder, &cursor, &region))
+		if (is_return && add_plain_callers(stack, &session->unwinder, cursor, &region))
 			continue;
 		outcome = region.object == OBJECT_UNKNOWN
 				  ? UNWIND_FALSE
-				  : unwind_step(&session->unwinder, &cursor, &session->dsos,
+				  : unwind_step(&session->unwinder, cursor, &session->dsos,
 						dsos_at(&session->dsos, region.object),
 						address + region.shift);
 		/* A handler returns to the trampoline's first instruction, not after a call. */
 		is_return &= outcome != UNWIND_SIGNAL &&
-			     (outcome != UNWIND_ROOT || cursor.point.is_return);
+			     (outcome != UNWIND_ROOT || cursor->point.is_return);
 		if (outcome != UNWIND_FALSE && !again)
 			add_place(stack, place_in(&region, MODE_USER, address, is_return));
 		if (outcome >= UNWIND_ROOT)
 			break;
 	}
-	if (outcome <= UNWIND_ROOT || stack->end)
+	return outcome;
+}
+
+/* Unwinds the copy, and where that stops short, goes on with the kernel's CHAIN. */
+static void add_user_part(struct stack *stack, struct session *session, struct task *task,
+			  const struct record *record, struct cursor *cursor, struct reader *chain)
+{
+	enum unwind_outcome outcome = unwind(stack, session, task, cursor);
+	struct dso *dso = dsos_at(&session->dsos, stack->places[stack->depth - 1].object);
+	bool is_untabled = cursor->is_guess || (outcome == UNWIND_NO_DATA && cursor->lacks_rule);
+
+	if (outcome <= UNWIND_ROOT || stack->end) {
+		dso->cut_stacks += stack->end == STACK_CUT;
 		return;
-	if (cursor.is_guess || (outcome == UNWIND_NO_DATA && cursor.lacks_rule))
-		dsos_at(&session->dsos, stack->places[stack->depth - 1].object)->untabled_stacks +=
-			outcome != UNWIND_COPY_ENDS;
-	if (outcome != UNWIND_COPY_ENDS)
-		stack->end = STACK_CUT;
-	else
-		stack->end = record->sample.stack_full && cursor.known ? STACK_COPY_ENDS
-								       : STACK_NOT_COPIED;
+	}
+	/* From elsewhere, the chain may lead to a goroutine that has moved on. */
+	if (reader_left(chain) && chain_skip_unwound(chain, cursor, outcome) &&
+	    add_chain_rest(stack, session, task, cursor, chain) &&
+	    (outcome != UNWIND_SWITCHED || cursor->go_caller != GO_ELSEWHERE))
+		return;
+	if (outcome == UNWIND_COPY_ENDS) {
+		stack->end = record->sample.stack_full && cursor->known ? STACK_COPY_ENDS
+									: STACK_NOT_COPIED;
+		return;
+	}
+	stack->end = STACK_CUT;
+	dso->cut_stacks++;
+	dso->untabled_stacks += is_untabled;
+	dso->switched_stacks += outcome == UNWIND_SWITCHED;
 }
 
 void stack_of_sample(struct stack *stack, struct session *session, struct task *task,
 		     const struct record *record, bool whole)
 {
-	const struct place *last;
+	struct reader chain = reader_of(record->sample.chain, session->recording->big_endian);
+	struct user_state state;
+	struct cursor cursor;
+	bool has_copy, can_unwind;
 
 	stack->places[0] =
 		stack_place(session, task, record->misc & MODE_MASK, record->sample.ip, false);
@@ -200,13 +248,21 @@ void stack_of_sample(struct stack *stack, struct session *session, struct task *
 	stack->end = STACK_WHOLE;
 	if (!whole)
 		return;
-	follow_chain(stack, session, task, record);
-	last = &stack->places[stack->depth - 1];
-	if (record->sample.registers.size && !stack->end &&
-	    (stack->depth == 1 || last->mode == MODE_KERNEL) &&
-	    (recording_event(session->recording, record->event)->attr.sample_type &
-	     SAMPLE_STACK_USER))
-		unwind(stack, session, task, record);
+	has_copy = record->sample.registers.size &&
+		   (recording_event(session->recording, record->event)->attr.sample_type &
+		    SAMPLE_STACK_USER);
+	if (has_copy && !session->began)
+		session_complete(session);
+	can_unwind = has_copy && begin_unwinding(&cursor, &state, session, record);
+	follow_chain(stack, session, task, record, &chain, can_unwind);
+	if (has_copy && !stack->end &&
+	    (stack->depth == 1 || stack->places[stack->depth - 1].mode == MODE_KERNEL)) {
+		if (can_unwind) {
+			add_user_part(stack, session, task, record, &cursor, &chain);
+			return;
+		}
+		stack->end = STACK_CUT;
+	}
 	if (stack->end == STACK_CUT)
 		dsos_at(&session->dsos, stack->places[stack->depth - 1].object)->cut_stacks++;
 }

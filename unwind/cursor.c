@@ -70,6 +70,7 @@ bool unwind_begin(struct cursor *cursor, const struct user_state *state)
 	if (!(cursor->known & BIT(frames->sp)))
 		return false;
 	cursor->stack_start = cursor->floor = cursor->values[frames->sp];
+	cursor->first_fp = cursor->known & BIT(frames->fp) ? cursor->values[frames->fp] : 0;
 	return cursor->point.address != 0;
 }
 

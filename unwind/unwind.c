@@ -163,7 +163,6 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 	}
 	if (finding->go_caller >= GO_ELSEWHERE) {
 		cursor->go_caller = finding->go_caller;
-		dso->switched_stacks++;
 		return UNWIND_SWITCHED;
 	}
 	if (finding->has_rule ? !cursor_apply(cursor, &finding->rule, tables)
@@ -175,6 +174,23 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 			       ? UNWIND_ROOT
 			       : UNWIND_NO_DATA;
 	return is_signal && finding->go_caller != GO_RESUMED ? UNWIND_SIGNAL : UNWIND_CALLER;
+}
+
+enum unwind_outcome unwind_judge(struct unwinder *unwinder, struct cursor *cursor,
+				 const struct dsos *dsos, struct dso *dso, uint64_t offset)
+{
+	struct tables *tables = tables_of(unwinder, dsos, dso);
+	const struct finding *finding;
+
+	cursor->is_guess = true;
+	finding = tables ? find(unwinder, tables, cursor, offset) : NULL;
+	if (!finding)
+		return UNWIND_FALSE;
+	if (finding->has_rule && finding->go_caller && finding->rule.is_root)
+		return UNWIND_ROOT;
+	if (finding->has_rule && !finding->go_caller && finding->rule.is_signal)
+		return UNWIND_SIGNAL;
+	return finding->follows_call || !tables->image.elf ? UNWIND_CALLER : UNWIND_FALSE;
 }
 
 uint32_t unwind_run(const struct unwinder *unwinder, struct cursor *cursor,

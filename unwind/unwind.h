@@ -21,6 +21,7 @@ struct cursor {
 	struct code_point point;
 	uint64_t values[REGISTER_COUNT], known; /* a bit for each */
 	uint64_t stack_start, floor; /* the next frame must lie above `floor` */
+	uint64_t first_fp; /* as it was sampled */
 	bool is_guess; /* nothing has confirmed `point` yet */
 	bool is_level; /* the latest frame took no room */
 	uint8_t go_caller; /* after UNWIND_SWITCHED, an enum go_caller */
@@ -68,6 +69,13 @@ HOT_INLINE uint64_t unwind_address(const struct cursor *cursor)
 /* That address lies in DSO, at OFFSET. */
 enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor,
 				const struct dsos *dsos, struct dso *dso, uint64_t offset);
+
+/*
+ * Like unwind_step(), but the cursor stays, and its point is a guess from the kernel's chain. Only
+ * Go has roots here, since other code may have left frames out of the chain.
+ */
+enum unwind_outcome unwind_judge(struct unwinder *unwinder, struct cursor *cursor,
+				 const struct dsos *dsos, struct dso *dso, uint64_t offset);
 
 /*
  * A faster way to take such steps, for as long as they start at a return address in REGION, end in

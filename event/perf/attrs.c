@@ -245,7 +245,10 @@ bool attrs_copy_stacks(const struct sample_options *sampling, const struct abili
 		struct event_attr *attr = &recording_event(recording, i)->attr;
 
 		attr->sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;
-		attr->flags |= abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
+		/* Frame pointers may lead on beyond the copy. Raw copies are stored as perf's are.
+		 */
+		if (forced || !arch->frames->has_frame_record)
+			attr->flags |= abilities->flags & ATTR_EXCLUDE_CALLCHAIN_USER;
 		attr->user_registers = arch->frames->sampled;
 		attr->user_stack_size = (uint32_t)size;
 	}

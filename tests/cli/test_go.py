@@ -201,8 +201,9 @@ class Stacks(Case):
         chain = r"^runtime\.(goexit|mcall|mstart);.*;runtime\.sigtramp;runtime\.sigtrampgo;"
         self.assertRegex(self.stack_at("runtime.doSigPreempt"), chain)
 
-    def test_c_is_cut_at_the_change_of_stacks_even_with_dwarf(self):
-        result = sampled(program(), "c", 300)
+    def test_raw_copies_of_c_are_cut_at_the_change_of_stacks_even_with_dwarf(self):
+        words = ("--call-graph", "dwarf", "--format", "folded", program(), "c", 300)
+        result = prof("run", *words)
         stacks = {stack for stack in user_stacks(result.stdout) if stack.endswith("c_spins")}
         self.assertTrue(stacks)
         for stack in stacks:
@@ -210,9 +211,8 @@ class Stacks(Case):
         self.assertIn("Go's runtime had left the goroutine's stack", result.stderr)
 
     @on_x86_64
-    def test_frame_pointers_go_on_there_as_advised(self):
-        words = ("--call-graph", "fp", "--format", "folded", stripped(program()), "c", 300)
-        stacks = user_stacks(prof("run", *words).stdout)
+    def test_frame_pointers_go_on_there_with_g(self):
+        stacks = user_stacks(sampled(stripped(program()), "c", 300).stdout)
         self.assertRegex(stacks.most_common(1)[0][0], START + r"main\.spinsInC;")
 
     def test_a_thread_that_waits_in_c_shows_its_goroutine(self):
@@ -223,14 +223,15 @@ class Stacks(Case):
         chain = START + r"main\.waitsInC;.*runtime\.cgocall;.*runtime\.asmcgocall.*pause"
         self.assertEqual(sum(bool(re.match(chain, stack)) for stack in stacks), 1, stacks)
 
-    def test_gofmt_is_named_and_cut_only_where_it_changes_stacks(self):
+    @on_x86_64
+    def test_gofmt_is_named_and_its_stacks_are_whole(self):
         root = Path(go("env", "GOROOT").strip())
-        sources = (root / "src/net/http").resolve()
-        words = ("--format", "folded", "-o", "out", stripped(root / "bin/gofmt"), "-l", sources)
+        sources = [(root / "src/net/http").resolve()] * 5
+        words = ("--format", "folded", "-o", "out", stripped(root / "bin/gofmt"), "-l", *sources)
         prof("run", "-g", *words)
         found = percentages(Path("out").read_text())
         self.assertGreaterEqual(found["named"], 99, found)
-        self.assertGreaterEqual(found["whole"] + found["switched"], 95, found)
+        self.assertGreaterEqual(found["whole"], 95, found)
 
 
 class Commands(Case):

@@ -161,6 +161,29 @@ class Cuts(Stacks):
         self.assertGreater(verdict.percent(verdict.cut), 50)
         self.assertFalse(verdict.false, verdict)
 
+    def assert_all_20_frames(self, text: str) -> None:
+        stacks = [line.rpartition(" ")[0] for line in text.splitlines() if ";spin " in line]
+        self.assertTrue(stacks)
+        for stack in stacks:
+            self.assertRegex(stack, r";main(;descend){20};spin$")
+
+    @on_x86
+    def test_frame_pointers_lead_on_beyond_the_copy(self):
+        for compiler in "gcc", "i686-linux-gnu-gcc":
+            with self.subTest(compiler):
+                flags = "-O1", "-fno-omit-frame-pointer", "-static"
+                run(compiler, *flags, PROGRAMS / "deep_frames.c", "-o", "deep")
+                self.assert_all_20_frames(stacks_of("./deep"))
+                prof("record", "-g", *SAMPLING, "./deep")
+                self.assert_all_20_frames(prof("report", "--format=folded").stdout)
+                self.assertGreater(header(prof("report").stdout, "Copy too small"), 50)
+        self.assert_all_20_frames(from_script(perf("script", "-F", "comm,ip,sym").stdout))
+
+    def test_without_frame_pointers_nothing_is_added_beyond_the_copy(self):
+        text = stacks_of(build("deep_frames.c", "-O1", "-fomit-frame-pointer"))
+        stacks = {stack[1:] for stack in folded(text) if stack[-1] == "spin"}
+        self.assertEqual(stacks, {("[cut]", *["descend"] * 4, "spin")})
+
     def test_the_reason_for_a_cut_is_kept_in_the_file(self):
         # A ring of 32 KiB gets copies of 1 KiB.
         path = recording("-g", "-e", "cpu-clock:u", "-m", "32K", chain()[0], SECONDS)
