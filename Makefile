@@ -24,7 +24,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -DPROF_VERSION='"$
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 \
 	-Wundef -Wwrite-strings -Wpointer-arith -Wcast-qual $(if $(filter 1,$(WERROR)),-Werror)
 SMALL := -Os -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables -fno-unwind-tables
-LIBS := -lelf -lz -llzma -liberty -lm
+LIBS := -lelf -lz -llzma -lzstd -liberty -lm
 
 # The default target's files go to build/; those of one named by TARGET= go to build/TARGET/.
 TARGET_OUT := $(BUILD)$(if $(filter command,$(origin TARGET)),/$(TARGET))

@@ -1,6 +1,7 @@
 /*
- * Reads any part of a zlib stream in bounded memory. Reading on is cheap, and so is a short step
- * back. After the first long step back, checkpoints keep the later ones short.
+ * Reads any part of a zlib or zstd stream in bounded memory. Reading on is cheap, and so is a short
+ * step back. After the first long step back, checkpoints keep the later ones short. libzstd cannot
+ * copy its state, so such a stream starts over, and is kept whole if that happens often.
  */
 #ifndef BASE_INFLATER_H
 #define BASE_INFLATER_H
@@ -14,7 +15,7 @@ enum inflater_status {
 };
 
 /* SIZE is that of the inflated data. NULL without memory. */
-struct inflater *inflater_open(struct span compressed, uint64_t size);
+struct inflater *inflater_open(struct span compressed, uint64_t size, bool is_zstd);
 
 enum inflater_status inflater_read(struct inflater *inflater, uint64_t offset, uint8_t *into,
 				   size_t size);

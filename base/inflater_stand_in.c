@@ -6,10 +6,11 @@
 
 #include <string.h>
 
-struct inflater *inflater_open(struct span compressed, uint64_t size)
+struct inflater *inflater_open(struct span compressed, uint64_t size, bool is_zstd)
 {
 	(void)compressed;
 	(void)size;
+	(void)is_zstd;
 	return NULL;
 }
 

@@ -1,10 +1,13 @@
-/* Both formats state their size at the end, so the limit is checked before any work is done. */
+/* Each format states or bounds its size, so the limit is checked before any work is done. */
 #include "base/unpack.h"
 
 #include <lzma.h>
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/error.h"
 
@@ -98,18 +101,34 @@ static enum unpack_status xz_decode(struct span packed, uint8_t *into, size_t si
 	return result || read_u8(&in) ? UNPACK_DAMAGED : UNPACK_OK;
 }
 
+/* Exact if each frame states its size. One that was written to a pipe does not. */
+static uint64_t zstd_size(struct span packed)
+{
+	uint64_t bound = ZSTD_decompressBound(packed.data, packed.size);
+
+	return bound == ZSTD_CONTENTSIZE_ERROR ? 0 : bound;
+}
+
+static enum unpack_status zstd_decode(struct span packed, uint8_t *into, size_t *size)
+{
+	*size = ZSTD_decompress(into, *size, packed.data, packed.size);
+	if (ZSTD_getErrorCode(*size) == ZSTD_error_memory_allocation)
+		return UNPACK_NO_MEMORY;
+	return ZSTD_isError(*size) ? UNPACK_DAMAGED : UNPACK_OK;
+}
+
 enum unpack_status unpack(struct span packed, uint8_t **data, size_t *size)
 {
 	bool is_xz = span_starts_with(packed, "\3757zXZ");
+	bool is_gzip = span_starts_with(packed, "\x1f\x8b");
 	enum unpack_status status;
 	uint64_t stated;
 
-	if (!is_xz && !span_starts_with(packed, "\x1f\x8b"))
-		return span_starts_with(packed, "\x28\xb5\x2f\xfd") ? UNPACK_ZSTD
-								    : UNPACK_NOT_PACKED;
-	stated = is_xz ? xz_size(packed) : gzip_size(packed);
+	if (!is_xz && !is_gzip && !span_starts_with(packed, "\x28\xb5\x2f\xfd"))
+		return UNPACK_NOT_PACKED;
+	stated = is_xz ? xz_size(packed) : is_gzip ? gzip_size(packed) : zstd_size(packed);
 	/* What ends a gzip file that was cut short is no size: zlib cannot shrink so much. */
-	if (!stated || (!is_xz && stated / INFLATION_LIMIT > packed.size))
+	if (!stated || (is_gzip && stated / INFLATION_LIMIT > packed.size))
 		return UNPACK_DAMAGED;
 	if (stated > LIMIT)
 		return UNPACK_TOO_LARGE;
@@ -117,7 +136,10 @@ enum unpack_status unpack(struct span packed, uint8_t **data, size_t *size)
 	*data = malloc(*size);
 	if (!*data)
 		return UNPACK_NO_MEMORY;
-	status = (is_xz ? xz_decode : gzip_decode)(packed, *data, *size);
+	if (is_xz || is_gzip)
+		status = (is_xz ? xz_decode : gzip_decode)(packed, *data, *size);
+	else
+		status = zstd_decode(packed, *data, size);
 	if (status)
 		free(*data);
 	return status;
@@ -126,14 +148,13 @@ enum unpack_status unpack(struct span packed, uint8_t **data, size_t *size)
 const char *unpack_explain(enum unpack_status status)
 {
 	switch (status) {
-	case UNPACK_ZSTD:
-		return "it is compressed with zstd; unpack it with `zstd -d FILE`";
 	case UNPACK_TOO_LARGE:
 		return "it unpacks to over " TEXT_OF(
-			UNPACK_LIMIT_MIB) " MiB; use `xz -d` or `gzip -d`";
+			UNPACK_LIMIT_MIB) " MiB; use `xz -d`, `gzip -d` or `zstd -d`";
 	case UNPACK_NO_MEMORY:
 		return shortage_tell(SHORTAGE_MEMORY);
 	default:
-		return "it is damaged or compressed with unusual options; try `xz -d` or `gzip -d`";
+		return "it is damaged or compressed with unusual options; try `xz -d`, "
+		       "`gzip -d` or `zstd -d`";
 	}
 }

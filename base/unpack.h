@@ -1,4 +1,4 @@
-/* Decompresses a whole xz or gzip file into memory. */
+/* Decompresses a whole xz, gzip or zstd file into memory. */
 #ifndef BASE_UNPACK_H
 #define BASE_UNPACK_H
 
@@ -15,7 +15,6 @@ enum unpack_status {
 	UNPACK_OK,
 	UNPACK_NOT_PACKED,
 	UNPACK_DAMAGED,
-	UNPACK_ZSTD,
 	UNPACK_TOO_LARGE,
 	UNPACK_NO_MEMORY,
 	UNPACK_LEFT_OUT, /* of this edition */

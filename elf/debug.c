@@ -14,9 +14,16 @@ enum {
 	INFLATED_PER_EFFORT = 16
 };
 
+enum {
+	COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+	/* A section of zeros that waits for its relocations shrinks further than zlib's limit. */
+	ZSTD_ALLOWANCE = 4 << 20
+};
+
 enum packing {
 	PLAIN,
 	ZLIB,
+	ZSTD,
 	OTHER_PACKING
 };
 
@@ -54,7 +61,11 @@ static uint64_t describe_section(const struct image *image, const struct section
 
 	described->index = section->index;
 	if (section->header.sh_flags & SHF_COMPRESSED) {
-		described->packing = read_u32(&in) == ELFCOMPRESS_ZLIB ? ZLIB : OTHER_PACKING;
+		uint32_t method = read_u32(&in);
+
+		described->packing = method == ELFCOMPRESS_ZLIB ? ZLIB
+				     : method == COMPRESS_ZSTD	? ZSTD
+								: OTHER_PACKING;
 		reader_skip(&in, image->is_64 ? 4 : 0);
 		size = read_address(&in);
 		read_address(&in);
@@ -65,7 +76,8 @@ static uint64_t describe_section(const struct image *image, const struct section
 		size = read_u64(&in);
 	}
 	described->stored = read_span(&in, reader_left(&in));
-	return MIN(size, (uint64_t)described->stored.size * INFLATION_LIMIT);
+	return MIN(size, (uint64_t)described->stored.size * INFLATION_LIMIT +
+				 (described->packing == ZSTD ? ZSTD_ALLOWANCE : 0));
 }
 
 static enum dwarf_trouble inflate_part(struct debug_file *debug, enum dwarf_section which,
@@ -75,7 +87,8 @@ static enum dwarf_trouble inflate_part(struct debug_file *debug, enum dwarf_sect
 	enum inflater_status status = INFLATER_NO_MEMORY;
 
 	if (!section->inflater)
-		section->inflater = inflater_open(section->stored, debug->dwarf.sizes[which]);
+		section->inflater = inflater_open(section->stored, debug->dwarf.sizes[which],
+						  section->packing == ZSTD);
 	if (section->inflater) {
 		status = inflater_read(section->inflater, offset, into, size);
 		debug->dwarf.effort +=
@@ -112,7 +125,7 @@ static struct span read_section(struct dwarf_file *file, enum dwarf_section whic
 		trouble = TROUBLE_COMPRESSION;
 	} else if (!array_reserve(buffer, size, 1)) {
 		trouble = TROUBLE_NO_MEMORY;
-	} else if (section->packing == ZLIB) {
+	} else if (section->packing != PLAIN) {
 		trouble = inflate_part(debug, which, offset, size, buffer->items);
 	} else {
 		memcpy(buffer->items, plain.data, size);
@@ -294,8 +307,8 @@ const char *debug_explain(enum dwarf_trouble trouble)
 		return "the shared debug file that dwz made is missing; give its folder with "
 		       "--debug-dir DIR";
 	case TROUBLE_COMPRESSION:
-		return "its debug sections are not compressed with zlib; convert them with "
-		       "`objcopy --compress-debug-sections=zlib FILE`";
+		return "its debug sections are compressed with neither zlib nor zstd; try "
+		       "`objcopy --decompress-debug-sections FILE`";
 	case TROUBLE_GO_TABLE:
 		return "its .gopclntab is damaged, or of a Go that prof does not know; give an "
 		       "unstripped copy with --symfs DIR or --debug-dir DIR";

@@ -51,7 +51,7 @@ bool image_open_mapping(struct image *image, struct span mapping);
 /* Decompresses PACKED, which need not outlive the image. */
 bool image_open_packed(struct image *image, struct span packed);
 
-/* The file may be compressed with xz or gzip. */
+/* The file may be compressed with xz, gzip or zstd. */
 bool image_open_path(struct image *image, const char *path);
 
 /* Says why image_open_path() has just failed. HINT tells what kind of file NAME should be. */

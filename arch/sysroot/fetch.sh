@@ -19,6 +19,7 @@ find_tarball() {
 	# libiberty has no upstream release of its own.
 	[ "$package" != libiberty ] || names="libiberty binutils"
 	[ "$package" != xz-utils ] || names="xz-utils xz"
+	[ "$package" != libzstd ] || names="libzstd zstd"
 	for name in $names; do
 		for file in "$1/$name"[-_][0-9]*.tar.*; do
 			case $file in

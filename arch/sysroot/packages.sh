@@ -29,7 +29,8 @@ cross_tools() {
 
 # Prints a goal's needs, each as PACKAGE:COMMAND, PACKAGE:HEADER.h or just PACKAGE.
 needs() {
-	headers="libelf-dev:gelf.h zlib1g-dev:zlib.h liblzma-dev:lzma.h libcmocka-dev:cmocka.h"
+	headers="libelf-dev:gelf.h zlib1g-dev:zlib.h liblzma-dev:lzma.h libzstd-dev:zstd.h"
+	headers="$headers libcmocka-dev:cmocka.h"
 	case $1 in
 	build)
 		compiler "${CC%% *}"
@@ -54,7 +55,7 @@ needs() {
 		needs test-build
 		echo "$perf:perf busybox-static:busybox golang-go:go"
 		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz gdb:gdb"
-		echo "mold:mold"
+		echo "zstd:zstd mold:mold"
 		;;
 	test-targets)
 		needs test-cli
@@ -97,7 +98,7 @@ needs() {
 	fuzz)
 		needs demo
 		echo "$headers libiberty-dev:libiberty/demangle.h python3:python3 $perf:perf g++:g++"
-		echo "clang:clang libclang-rt-dev lld:ld.lld llvm:llvm-cov dwz:dwz"
+		echo "clang:clang libclang-rt-dev lld:ld.lld llvm:llvm-cov dwz:dwz zstd:zstd"
 		;;
 	lint)
 		echo "gcc:${CC%% *} g++:g++ $headers"

@@ -3,7 +3,7 @@
 include arch/sysroot/targets.mk
 
 # In build order. Each has a recipe, arch/sysroot/NAME.recipe.
-LIBRARIES := musl zlib elfutils libiberty xz-utils
+LIBRARIES := musl zlib elfutils libiberty xz-utils libzstd
 
 # Debian's libgcc for MIPS needs an FPU, so the sysroot gets one that does not.
 ifneq ($(filter -msoft-float,$(CPU_FLAGS)),)

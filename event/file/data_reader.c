@@ -1,6 +1,7 @@
 /*
  * perf writes each CPU's ring in turn, then a "round" record. By the end of a round, every
  * record up to the latest time of the round before it has been written, and can be let go.
+ * Until then a record waits where it lies. From the first compressed one on, it waits as a copy.
  */
 #include "event/file/data_reader.h"
 
@@ -8,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/progress.h"
+#include "event/file/compressed.h"
 #include "event/file/deferred.h"
 #include "event/file/features.h"
 #include "event/file/group.h"
@@ -15,7 +17,8 @@
 #include "event/file/unread.h"
 
 enum {
-	/* How much of a pipe is held back for ordering if the writer marks no rounds. */
+	/* How much of a pipe, or of copies, is held back for ordering if the writer marks no
+	 * rounds. */
 	PIPE_BACKLOG_LIMIT = 64 << 20,
 	SECTION_LIMIT = 256 << 20,
 	UPDATE_NAME = 2,
@@ -28,6 +31,9 @@ struct section {
 
 struct data_reader {
 	struct input *input;
+	struct input *store; /* where records wait: `input` or `copies` */
+	struct input copies;
+	struct compressed *compressed; /* NULL until the first such record */
 	struct recording *recording;
 	struct record_sink sink;
 	struct error *error;
@@ -43,6 +49,7 @@ struct data_reader {
 	uint32_t unread; /* the kinds of data that we passed over */
 	bool stopped; /* the sink has had enough, or memory has run out */
 	bool out_of_memory;
+	bool broken; /* the compressed stream cannot be read on */
 };
 
 static struct reader read_at(struct data_reader *data, uint64_t offset, uint64_t size)
@@ -172,15 +179,26 @@ static bool read_file_header(struct data_reader *data)
 	return true;
 }
 
-/* The whole record at OFFSET; empty if it is not all there. */
-static struct span record_at(struct data_reader *data, uint64_t offset)
+/* The whole record at OFFSET of INPUT; empty if it is not all there. */
+static struct span record_in(const struct data_reader *data, struct input *input, uint64_t offset)
 {
-	struct reader in = read_at(data, offset + 6, 2);
+	struct reader in = reader_of(input_read(input, offset + 6, 2), data->recording->big_endian);
 	uint16_t size = read_u16(&in);
 
-	if (size < RECORD_HEADER_SIZE || size > data->end - offset)
+	if (size < RECORD_HEADER_SIZE)
 		return (struct span){ 0 };
-	return span_part(input_read(data->input, offset, size), 0, size);
+	return span_part(input_read(input, offset, size), 0, size);
+}
+
+static struct span record_at(struct data_reader *data, uint64_t offset)
+{
+	return record_in(data, data->store, offset);
+}
+
+/* Where the next record will lie in the store. */
+static uint64_t store_end(const struct data_reader *data)
+{
+	return data->compressed ? data->copies.start + data->copies.buffer.count : data->offset;
 }
 
 static void hand_over(struct data_reader *data, const struct record *record)
@@ -263,9 +281,68 @@ static bool deliver_until(struct data_reader *data, uint64_t time)
 	/* Only damage or a late chain leaves many runs waiting; do not search them at every round.
 	 */
 	if (data->order.heap.count < 4096)
-		input_forget(data->input, order_oldest_offset(&data->order, data->offset));
+		input_forget(data->store, order_oldest_offset(&data->order, store_end(data)));
 	hand_over(data, &round);
 	return true;
+}
+
+/* Takes in one of the kernel's records, which lies at OFFSET of the store. */
+static bool queue_record(struct data_reader *data, uint64_t offset, struct span bytes)
+{
+	struct reader in = reader_of(bytes, data->recording->big_endian);
+	uint32_t type = read_u32(&in);
+	struct record record;
+	uint64_t time;
+
+	data->unread |= unread_in_record(type);
+	if (type == RECORD_CALLCHAIN_DEFERRED && record_decode(data->recording, bytes, &record) &&
+	    !deferred_note(&data->deferred, &record, offset))
+		return fail_memory(data->error);
+	time = record_time(data->recording, bytes);
+	if (!time || time == UINT64_MAX) {
+		deliver(data, offset, bytes, false);
+		return true;
+	}
+	data->latest = MAX(data->latest, time);
+	return order_add(&data->order, time, offset, bytes.size) || fail_memory(data->error);
+}
+
+static bool queue_copy(struct data_reader *data, struct span bytes)
+{
+	struct array *buffer = &data->copies.buffer;
+	uint64_t offset = store_end(data);
+
+	if (!array_reserve(buffer, bytes.size, 1))
+		return fail_memory(data->error);
+	memcpy((char *)buffer->items + buffer->count, bytes.data, bytes.size);
+	buffer->count += (uint32_t)bytes.size;
+	return queue_record(data, offset, bytes) &&
+	       (buffer->count <= PIPE_BACKLOG_LIMIT || deliver_until(data, UINT64_MAX));
+}
+
+static bool read_compressed(struct data_reader *data, uint32_t type, struct reader body)
+{
+	enum compressed_status status = COMPRESSED_RECORD;
+	struct span bytes;
+
+	if (!data->compressed) {
+		/* The offsets of the copies go on from those of the input, so none is used twice.
+		 */
+		data->copies = (struct input){ .start = data->offset, .at_end = true };
+		data->compressed = compressed_open(data->recording->big_endian);
+		if (!data->compressed)
+			return fail_memory(data->error);
+	}
+	data->broken = !compressed_feed(data->compressed, type, body);
+	if (data->store != &data->copies && !deliver_until(data, UINT64_MAX))
+		return false;
+	data->store = &data->copies;
+	while (!data->stopped && !data->broken &&
+	       (status = compressed_next(data->compressed, &bytes)) == COMPRESSED_RECORD)
+		if (!queue_copy(data, bytes))
+			return false;
+	data->broken |= status == COMPRESSED_DAMAGED;
+	return status != COMPRESSED_NO_MEMORY || fail_memory(data->error);
 }
 
 static bool read_attr_record(struct data_reader *data, struct reader in)
@@ -325,10 +402,7 @@ static bool read_writer_record(struct data_reader *data, uint32_t type, struct r
 		return deliver_until(data, number);
 	case RECORD_COMPRESSED:
 	case RECORD_COMPRESSED2:
-		return fail(
-			data->error,
-			"%s: its records are compressed; record without -z, or read it with perf",
-			data->input->name);
+		return read_compressed(data, type, in);
 	default:
 		return true;
 	}
@@ -337,25 +411,16 @@ static bool read_writer_record(struct data_reader *data, uint32_t type, struct r
 static bool scan_record(struct data_reader *data, struct span bytes)
 {
 	struct reader in = reader_of(bytes, data->recording->big_endian);
-	uint64_t offset = data->offset, time;
+	uint64_t offset = data->offset;
 	uint32_t type = read_u32(&in);
-	struct record record;
 
 	read_u32(&in);
 	data->offset += bytes.size;
+	if (type < RECORD_ATTR)
+		return data->compressed ? queue_copy(data, bytes)
+					: queue_record(data, offset, bytes);
 	data->unread |= unread_in_record(type);
-	if (type >= RECORD_ATTR)
-		return read_writer_record(data, type, in);
-	if (type == RECORD_CALLCHAIN_DEFERRED && record_decode(data->recording, bytes, &record) &&
-	    !deferred_note(&data->deferred, &record, offset))
-		return fail_memory(data->error);
-	time = record_time(data->recording, bytes);
-	if (!time || time == UINT64_MAX) {
-		deliver(data, offset, bytes, false);
-		return true;
-	}
-	data->latest = MAX(data->latest, time);
-	return order_add(&data->order, time, offset, bytes.size) || fail_memory(data->error);
+	return read_writer_record(data, type, in);
 }
 
 static void warn_of_damage(struct data_reader *data)
@@ -364,7 +429,8 @@ static void warn_of_damage(struct data_reader *data)
 	bool at_end = data->end == UINT64_MAX ? !read_at(data, data->offset, 1).size
 					      : data->offset >= data->end;
 
-	if (!at_end || file_shrank(input->mapping) || input->error)
+	if (!at_end || file_shrank(input->mapping) || input->error || data->broken ||
+	    (data->compressed && compressed_is_midway(data->compressed)))
 		data->recording->cut_short = true;
 	if (data->recording->cut_short)
 		warn("%s: cut short or damaged after %llu bytes (%s); showing what comes before",
@@ -383,15 +449,18 @@ static void warn_of_damage(struct data_reader *data)
 
 static bool read_records(struct data_reader *data)
 {
-	while (!data->stopped && data->offset < data->end) {
-		struct span bytes = record_at(data, data->offset);
+	while (!data->stopped && !data->broken && data->offset < data->end) {
+		struct span bytes = record_in(data, data->input, data->offset);
 
-		if (!bytes.size)
+		if (!bytes.size || bytes.size > data->end - data->offset)
 			break;
 		if (!scan_record(data, bytes))
 			return false;
-		if (data->end == UINT64_MAX && data->input->buffer.count > PIPE_BACKLOG_LIMIT &&
-		    !deliver_until(data, UINT64_MAX))
+		if (data->compressed)
+			input_forget(data->input, data->offset);
+		else if (data->end == UINT64_MAX &&
+			 data->input->buffer.count > PIPE_BACKLOG_LIMIT &&
+			 !deliver_until(data, UINT64_MAX))
 			return false;
 	}
 	if (!data->recording->events.count)
@@ -417,6 +486,7 @@ bool data_read(struct input *input, struct recording *recording, struct record_s
 	       struct error *error)
 {
 	struct data_reader data = { .input = input,
+				    .store = input,
 				    .recording = recording,
 				    .sink = sink,
 				    .counts = TABLE_OF(struct group_count, value),
@@ -438,6 +508,8 @@ bool data_read(struct input *input, struct recording *recording, struct record_s
 	deferred_init(&data.deferred);
 	in = read_at(&data, 8, 8);
 	ok = (read_u64(&in) == PIPE_HEADER_SIZE || read_file_header(&data)) && read_records(&data);
+	compressed_close(data.compressed);
+	array_free(&data.copies.buffer);
 	order_free(&data.order);
 	deferred_free(&data.deferred);
 	table_free(&data.counts);

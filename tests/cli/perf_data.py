@@ -9,6 +9,7 @@ from pathlib import Path
 KERNEL, USER = 1, 2
 MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, ATTR, ROUND = 1, 2, 3, 4, 5, 7, 9, 64, 68
 FEATURE, FEATURE_ARCH = 80, 6
+COMPRESSED, COMPRESSED2 = 81, 83
 SWITCH, CONTEXT_SWITCH = 14, 1 << 26
 COMM_EXEC = SWITCH_OUT = 1 << 13
 SAMPLE_TYPE = 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100  # IP, TID, TIME, CALLCHAIN, CPU, PERIOD
@@ -19,6 +20,11 @@ CHAIN_MARKS = {KERNEL: 2**64 - 128, USER: 2**64 - 512}
 def padded(text: str | bytes) -> bytes:
     data = text.encode() if isinstance(text, str) else text
     return data + bytes(8 - len(data) % 8)
+
+
+def zstd_block(data: bytes) -> bytes:
+    """The next block of a zstd frame, which holds DATA as it is."""
+    return (len(data) << 3).to_bytes(3, "little") + data
 
 
 class PerfData:
@@ -81,6 +87,25 @@ class PerfData:
 
     def end_round(self) -> None:
         self.record(ROUND, 0, b"")
+
+    def piece(self, kind: int, data: bytes) -> None:
+        """A piece of the zstd stream of `perf record -z`."""
+        if kind == COMPRESSED2:
+            data = struct.pack("=Q", len(data)) + data + bytes(-len(data) % 8)
+        self.record(kind, 0, data)
+
+    def compress(self, kind: int, size: int) -> None:
+        """Moves the kernel's records into one frame without an end, in pieces of SIZE bytes."""
+        parts, self.parts = self.parts[1:], self.parts[:1]
+        stream = b"\x28\xb5\x2f\xfd\0\x38"
+        for part in (*parts, b""):
+            if part and struct.unpack_from("=I", part)[0] < ATTR:
+                stream += zstd_block(part)
+                continue
+            for at in range(0, len(stream), size):
+                self.piece(kind, stream[at : at + size])
+            stream = b""
+            self.parts.append(part)
 
     def save(self, path: Path = Path("perf.data")) -> Path:
         path.write_bytes(b"".join(self.parts))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dwarf_support import address_in, compiled
-from perf_data import KERNEL, PerfData
+from perf_data import COMPRESSED, KERNEL, PerfData
 from support import FLAT, IS_ROOT, PROF, Result, Word, build, new_folder, prof, recording, run
 from support import spinner
 
@@ -46,7 +46,10 @@ def synthetic_capture(folder: Path) -> Path:
         data.sample(pid, BASE + inlined)
         data.sample(pid, BASE + twin, [BASE + address_in(program, "main") + 1])
         data.sample(pid, TEXT + 512 + pid, mode=KERNEL)
-    return data.save(folder / "perf.data")
+    plain = data.save(folder / "perf.data")
+    data.compress(COMPRESSED, 100)
+    data.save(folder / "z.data")
+    return plain
 
 
 @functools.cache
@@ -56,11 +59,14 @@ def trials() -> dict[str, Trial]:
     prof("report", *data, "--format", "pprof", "-o", folder / "pb.gz")
     prof("report", *data, "--serial", "-o", folder / "log")
     run("xz", "-k", folder / "app.debug")
+    run("objcopy", "--compress-debug-sections=zstd", program, folder / "zstd")
+    run("zstd", folder / "zstd")
     raw = recording("-e", "cpu-clock:u", "--call-graph", "dwarf", spin, 0.01)
     address = hex(address_in(program, "inner", "middle", "main"))
     live = ("-e", "cpu-clock:u", spin, 0.005)
     found = {
         "report": Trial(("report", *data, *FLAT), by_line=True),
+        "compressed": Trial(("report", folder / "z.data", *data[1:], *FLAT), by_line=True),
         "tree": Trial(("report", *data, "--inline", "-s", "context,srcline", "--children")),
         "serial": Trial(("report", *data, "--serial")),
         "from-pprof": Trial(("report", folder / "pb.gz", *FLAT), by_line=True),
@@ -70,6 +76,7 @@ def trials() -> dict[str, Trial]:
         "annotate": Trial(("annotate", "-i", *data, "first_twin")),
         "diff": Trial(("diff", *data[1:], data[0], folder / "pb.gz")),
         "addr2line": Trial(("addr2line", "-afip", "-e", folder / "app.debug.xz", address, "main")),
+        "zstd": Trial(("addr2line", "-afip", "-e", folder / "zstd.zst", address, "main")),
         "probe-lines": Trial(("probe", "-x", program, "--line", "first_twin")),
         "probe-vars": Trial(("probe", "-x", program, "--vars", "inner")),
         "probe-definition": Trial(("probe", "-x", program, "--definition", "inner value")),

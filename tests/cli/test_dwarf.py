@@ -1,5 +1,6 @@
 """One program, built in many ways, has llvm-symbolizer's frames at every byte of its code."""
 
+import re
 import shutil
 from itertools import product
 from pathlib import Path
@@ -48,13 +49,18 @@ class Builds(LinesCase):
                 self.assertRegex(run("readelf", "-SW", "packed").stdout, mark)
                 self.assert_agrees("packed", like=compiled())
 
-    def test_zstd_leaves_symbols_and_advice_that_works(self):
+    def test_zstd_gives_the_same_lines(self):
         run("objcopy", "--compress-debug-sections=zstd", compiled(), "packed")
+        self.assertIn("ZSTD", run("readelf", "-tW", "packed").stdout)
+        self.assert_agrees("packed", like=compiled())
+
+    def test_an_unknown_compression_leaves_symbols_and_says_so(self):
+        run("objcopy", "--compress-debug-sections=zstd", compiled(), "packed")
+        data = Path("packed").read_bytes()
+        Path("packed").write_bytes(re.sub(rb"(?s)\x02(\0{7}.{16}\x28\xb5)", b"\x09\\1", data))
         found, warning = our_frames("packed")
         self.assertIn(["main"], map(names, found.values()))
-        self.assertIn("`objcopy --compress-debug-sections=zlib FILE`", warning)
-        run("objcopy", "--compress-debug-sections=zlib", "packed")
-        self.assert_agrees("packed", like=compiled())
+        self.assertIn("neither zlib nor zstd", warning)
 
     def test_units_that_the_address_table_leaves_out_are_found(self):
         for compilers in (("gcc", "clang"), ("clang", "gcc")):

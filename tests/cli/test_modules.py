@@ -82,6 +82,10 @@ def linked(path, *flags):
     return Path("linked")
 
 
+def zstd(data, *options):
+    return run("zstd", *options, input=data, text=False).stdout
+
+
 def place(path, content):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(content)
@@ -126,6 +130,8 @@ class Relocatable(Case):
         for target in ("x86_64", "mips"):
             run("llvm-objcopy", "--compress-debug-sections", module(target), "packed.ko")
             self.assert_as_linked("packed.ko", original=module(target))
+        run("objcopy", "--compress-debug-sections=zstd", module(), "packed.ko")
+        self.assert_as_linked("packed.ko", original=module())
 
     def test_a_compressed_module_finds_its_separate_debug_file(self):
         run("llvm-strip", "-g", module(), "-o", "bare.ko")
@@ -188,7 +194,7 @@ class Compressed(Case):
         self.assertEqual(answers[0][-2], "first_work")
 
     def test_damage_is_reported(self):
-        for compress in (lzma.compress, gzip.compress):
+        for compress in (lzma.compress, gzip.compress, zstd):
             data = compress(module().read_bytes())
             for bad in (data[:7], data[:500], data[:500] + bytes(9) + data[509:], data + data[:90]):
                 self.assert_refused(bad, "xz -d")
@@ -199,9 +205,14 @@ class Compressed(Case):
         index = b"\0\1\x10\x81\x80\x80\x80\1"
         footer = struct.pack("<II", zlib.crc32(index), 0) + b"\2\0\0\0\0\1YZ"
         self.assert_refused(lzma.compress(b"")[:12] + index + footer, "256 MiB")
+        self.assert_refused(b"\x28\xb5\x2f\xfd\xa0" + size + b"\1\0\0", "256 MiB")
 
-    def test_zstd_gets_advice(self):
-        self.assert_refused(b"\x28\xb5\x2f\xfd" + bytes(20), "zstd -d")
+    def test_zstd_is_read_with_or_without_its_size_and_in_frames(self):
+        data = module().read_bytes()
+        sized = run("zstd", "-c", module(), text=False).stdout
+        for packed in (sized, zstd(data, "--long=30"), zstd(data[:999]) + zstd(data[999:])):
+            place("a.ko.zst", packed)
+            self.assertEqual(ours("a.ko.zst", [0, 30]), ours(module(), [0, 30]))
 
     def test_minidebuginfo_names_a_stripped_program(self):
         program = spinner("hidden_work", "-Wl,--build-id=none")
@@ -283,7 +294,12 @@ class Reports(Case):
         run(*no_id, module("x86_64", "-O0"), "root/my_driver.ko")
         self.assert_unresolved(self.script("--debug-dir", "root", build_id=None))
 
-    def test_a_zstd_module_gets_advice(self):
+    def test_a_zstd_module_is_read_or_its_damage_named(self):
+        place(f"root/{MODULES}/my-driver.ko", module().read_bytes())
+        expected = self.script("--symfs", "root")
+        self.assertIn("first_work", str(expected))
+        run("zstd", "--rm", f"root/{MODULES}/my-driver.ko")
+        self.assertEqual(self.script("--symfs", "root"), expected)
         place(f"root/{MODULES}/my-driver.ko.zst", b"\x28\xb5\x2f\xfd" + bytes(20))
         self.assert_unresolved(self.script("--symfs", "root"))
         self.assertIn("zstd -d", self.advice)

@@ -177,9 +177,13 @@ def elf_files() -> Iterator[Path]:
     yield from map(build, ("g++ -shared -fPIC -s", "gcc -g -gz", "gcc -g -gz=zlib-gnu -r"))
     yield from map(build, ("gcc -gdwarf-4 -gsplit-dwarf", "gcc -g -fno-asynchronous-unwind-tables"))
     yield build("gcc -g", probed=True)
+    yield build("gcc -g -Wl,--compress-debug-sections=zstd")
     small, symbols = Path("built/small"), Path("built/symbols.xz")
     symbols.write_bytes(run("xz", "-0c", build("gcc")))
     links = ("--add-section", f".gnu_debugdata={symbols}", f"--add-gnu-debuglink={symbols}")
+    run("llvm-objcopy", "-S", *links, build("gcc"), small)
+    yield small
+    symbols.write_bytes(run("zstd", "-c", build("gcc")))
     run("llvm-objcopy", "-S", *links, build("gcc"), small)
     yield small
 

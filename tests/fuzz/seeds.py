@@ -16,7 +16,7 @@ import elf_seeds
 from elf_seeds import PROGRAMS, Elf, build, run, seed
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
-from perf_data import ATTR, KERNEL, SAMPLE, USER, PerfData
+from perf_data import ATTR, COMPRESSED, COMPRESSED2, KERNEL, SAMPLE, USER, PerfData
 
 VIEWS = 13  # the ways in which captures.c shows a capture
 KERNEL_TEXT = 0xFFFFFFFF81000000
@@ -48,6 +48,7 @@ REC->comm, REC->pid, (long)REC->at, REC->at, __get_str(path)
 """
 RAW = struct.pack("<Q8siHHQ4s", 7, b"init", -1, 32, 4, KERNEL_TEXT, b"/bin")
 TRACING_DATA = 66
+DEFERRED, DEFERRED_MARK = 22, 2**64 - 640
 SPECS = """typed typed:3 typed:2-5 typed@main.c:1+4 main.c:30 net/util.c:1-9 typed+0x10 *send !_*
 typed%return tiny.isra.0 typed@probed/main.c"""
 DEFINITIONS = (
@@ -82,6 +83,8 @@ def prepare(prof: Path) -> None:
     data.throttle()
     data.exit(2)
     data.save()
+    data.compress(COMPRESSED2, 200)
+    data.save(Path("packed.data"))
     common = (prof, "report", "-q", "--symfs", ".", "--kallsyms", "kallsyms", "--inline")
     quietly(*common, "--serial", "-o", "console.log")
     quietly(*common, "--format", "pprof", "-s", "pid,cpu,srcline", "-o", "profile.pb.gz")
@@ -127,6 +130,29 @@ def rich_recording() -> bytes:
     return b"".join(data.parts)
 
 
+def mixed_recording() -> bytes:
+    """What older and newer perf add: a group's counts, deferred frames and compressed records."""
+    data, code = PerfData(), 0x400000 + Elf(Path("program"))[".text"].offset
+    del data.parts[1:]
+    fields, counts = 0x1 | 0x2 | 0x4 | 0x10 | 0x20 | 0x40, 0x4 | 0x8
+    for number in 1, 2:
+        attr = struct.pack("=IIQQQQQ16xQ", 1, 64, number, 1, fields, counts, 1 << 18, number)
+        data.record(ATTR, 0, attr)
+    start = len(data.parts)
+    for i in range(1, 4):
+        sample = (code, 1, 1, data.time, 1, 2, 10 * i, 1, 7 * i, 2, 2, DEFERRED_MARK, i)
+        data.record(SAMPLE, USER, struct.pack("=Qii10Q", *sample))
+        data.record(DEFERRED, USER, struct.pack("=4QiiQQ", i, 2, code, code + 9, 1, 1, data.time, 1))
+    Path("records").write_bytes(b"".join(data.parts[start:]))
+    data.piece(COMPRESSED, run("zstd", "-c", "--no-check", "records"))
+    return b"".join(data.parts)
+
+
+def perf_data() -> Iterator[bytes]:
+    written = (Path(name).read_bytes() for name in ("perf.data", "packed.data"))
+    return in_every_view(*written, rich_recording(), mixed_recording())
+
+
 def in_every_view(*files: bytes) -> Iterator[bytes]:
     return (seed(bytes([view]), {0: file}) for file in files for view in range(VIEWS) if file)
 
@@ -163,7 +189,7 @@ MAKERS: dict[str, Callable[[], Iterator[bytes]]] = {
     "elf": elf_seeds.elf,
     "go": elf_seeds.go,
     "kallsyms": kallsyms,
-    "perf_data": lambda: in_every_view(Path("perf.data").read_bytes(), rich_recording()),
+    "perf_data": perf_data,
     "pprof": lambda: in_every_view(*(path.read_bytes() for path in Path().glob("profile.pb*"))),
     "serial": serial,
     "probe": probe,

@@ -55,6 +55,7 @@ class BoardEdition(TargetCase):
             return set(re.findall(r"\S+$", listing, re.M))
 
         parts = {"rust_demangle_callback", "lzma_block_buffer_decode", "inflate", "dwarf_lookup"}
+        parts.add("ZSTD_decompressStream")
         self.assertEqual(parts & symbols("board"), set())
         self.assertLessEqual(parts, symbols("full"))
 

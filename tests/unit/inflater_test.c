@@ -6,6 +6,7 @@
 
 enum {
 	SIZE = 2 << 20,
+	BLOCK = 64 << 10,
 	LONGEST_READ = 200 << 10
 };
 
@@ -23,6 +24,25 @@ static struct span pack(int level)
 	return (struct span){ packed, size };
 }
 
+/* The same data as zstd frames of plain blocks; the library here may have no encoder. */
+static struct span pack_zstd(void)
+{
+	static const uint8_t frame[] = { 0x28, 0xb5, 0x2f, 0xfd, 0, 0x38 };
+	uint8_t *at = packed;
+
+	pack(0);
+	for (uint32_t i = 0; i < SIZE / BLOCK; i++) {
+		uint32_t header = BLOCK << 3 | (i % 8 == 7);
+
+		if (i % 8 == 0)
+			at = mempcpy(at, frame, sizeof(frame));
+		for (int shift = 0; shift < 24; shift += 8)
+			*at++ = (uint8_t)(header >> shift);
+		at = mempcpy(at, plain + (size_t)i * BLOCK, BLOCK);
+	}
+	return (struct span){ packed, (size_t)(at - packed) };
+}
+
 static void check_read(struct inflater *inflater, uint32_t offset, uint32_t size)
 {
 	assert_int_equal(inflater_read(inflater, offset, got, size), INFLATER_OK);
@@ -31,8 +51,10 @@ static void check_read(struct inflater *inflater, uint32_t offset, uint32_t size
 
 TEST(reads_in_any_order_give_the_original_bytes)
 {
-	for (int level = 0; level < 2; level++) {
-		struct inflater *inflater = inflater_open(pack(level), SIZE);
+	for (int level = 0; level < 3; level++) {
+		bool is_zstd = level == 2;
+		struct inflater *inflater =
+			inflater_open(is_zstd ? pack_zstd() : pack(level), SIZE, is_zstd);
 		uint32_t offset = 0;
 
 		require(inflater);
@@ -48,13 +70,11 @@ TEST(reads_in_any_order_give_the_original_bytes)
 	}
 }
 
-TEST(a_stream_that_ends_early_still_gives_what_it_has)
+static void check_early_end(struct span whole, bool is_zstd)
 {
-	struct span whole = pack(1);
-
 	for (uint32_t part = 1; part <= 2; part++) {
 		struct inflater *inflater =
-			inflater_open(span_part(whole, 0, whole.size / part), SIZE);
+			inflater_open(span_part(whole, 0, whole.size / part), SIZE, is_zstd);
 
 		require(inflater);
 		assert_int_equal(inflater_read(inflater, SIZE - 1, got, 2), INFLATER_DAMAGED);
@@ -65,11 +85,30 @@ TEST(a_stream_that_ends_early_still_gives_what_it_has)
 	}
 }
 
+TEST(a_stream_that_ends_early_still_gives_what_it_has)
+{
+	check_early_end(pack(1), false);
+	check_early_end(pack_zstd(), true);
+}
+
+TEST(zstd_does_not_start_over_for_ever)
+{
+	struct inflater *inflater = inflater_open(pack_zstd(), SIZE, true);
+
+	require(inflater);
+	for (uint32_t i = 0; i < 100; i++)
+		check_read(inflater, i % 2 ? 0 : SIZE - 10, 10);
+	assert_in_range(inflater_take_effort(inflater), SIZE, 6 * SIZE);
+	assert_int_equal(inflater_read(inflater, SIZE - 1, got, 2), INFLATER_DAMAGED);
+	inflater_close(inflater);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reads_in_any_order_give_the_original_bytes),
 		cmocka_unit_test(a_stream_that_ends_early_still_gives_what_it_has),
+		cmocka_unit_test(zstd_does_not_start_over_for_ever),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
