@@ -14,7 +14,8 @@ SOURCE = "mangled_split.c"
 SHARES = {"engine::Mixer<double>::stir": 60, "engine::pour": 30, "wipe": 10}
 MANGLED = {"_ZN6engine5MixerIdE4stirEd", "_ZN6engine4pourEd", "_Z4wiped"}
 BY_LINE = "-q -n --field-separator | --no-children --dsos app -s sym,srcline".split()
-SAMPLE = "-g -F 200 -- ./app 3"
+SAMPLE = "-g -F 200 -- ./app 6"
+GLANCE = "-g -F 200 -- ./app 2"  # where no share is judged
 
 
 def rows(report):
@@ -32,12 +33,12 @@ class BoardEdition(SharedBoot):
     @classmethod
     def job(cls):
         steps = {
-            "text": f"./small run {SAMPLE}",
+            "text": f"./small run {GLANCE}",
             "serial": f"./small run --serial {SAMPLE}",
             "pprof": f"./small run --format pprof -o app.pb.gz {SAMPLE}",
             "record": f"./small record {SAMPLE}",
             "full reads": "prof report " + " ".join(f"'{word}'" for word in BY_LINE),
-            "full runs": "prof run " + " ".join(f"'{word}'" for word in BY_LINE) + f" {SAMPLE}",
+            "full runs": "prof run " + " ".join(f"'{word}'" for word in BY_LINE) + f" {GLANCE}",
         }
         files = {"small": cls.board.tools.prof("board"), "app": cls.program()}
         return Job(steps, files, fetch=["app.pb.gz", "perf.data"])

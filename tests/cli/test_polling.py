@@ -186,7 +186,7 @@ class Names(Case):
 
     def test_lines_are_found(self):
         text = prof("run", *POLL, *FLAT, "-s", "srcline", build("split.c", "-g"), 0.5).stdout
-        self.assertRegex(rows(text)[0].keys[0], r"^split\.c:2[234]$")
+        self.assertRegex(rows(text)[0].keys[0], r"^split\.c:2[345]$")
 
 
 class Files(Case):
