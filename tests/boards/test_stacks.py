@@ -166,3 +166,18 @@ class PointerAuthentication(Judged):
             self.skipTest(str(reason))
         self.assertIn(" paca ", steps["cpu"].stdout)
         self.assert_true_chains(judge(steps["run"].stdout, symbols), 99)
+
+
+@on_boards("aarch64")
+class BeyondTheCopy(SharedBoot):
+    @classmethod
+    def job(cls) -> Job:
+        flags = "-O1", "-fno-omit-frame-pointer", "-static"
+        program = cls.board.tools.compile("deep_frames.c", *flags, name="deep")
+        return Job({"deep": "prof run -g -e cpu-clock:u --format folded ./deep"}, {"deep": program})
+
+    def test_frame_pointers_lead_on_to_main(self):
+        stacks = re.findall(r"^(.*;spin) \d+$", self.output_of("deep"), re.M)
+        self.assertTrue(stacks)
+        for stack in stacks:
+            self.assertRegex(stack, r";main(;descend){20};spin$")
