@@ -16,6 +16,7 @@ enum role {
 	ROLE_FROM_C, /* its frame is put on top of the goroutine that called C */
 	ROLE_INJECTED, /* a signal's handler has made it look called */
 	ROLE_NEW_THREAD, /* which starts in it, on a stack that has no callers */
+	ROLE_BARRIER, /* tells the collector of a store */
 	ROLE_HANDLER
 };
 
@@ -31,6 +32,7 @@ static const struct {
 	{ "asyncPreempt", ROLE_INJECTED },
 	{ "sigpanic", ROLE_INJECTED },
 	{ "clone", ROLE_NEW_THREAD },
+	{ "gcWriteBarrier", ROLE_BARRIER },
 	{ "sigtramp", ROLE_HANDLER },
 };
 
@@ -81,7 +83,7 @@ enum go_caller go_rule(const struct go_table *table, const struct arch *arch, ui
 	if (!go_table_function(table, address, &function) || !function.frame_sizes)
 		return GO_NOT_COVERED;
 	role = role_of(function.name);
-	if (role == ROLE_HANDLER && arch == &arch_arm)
+	if ((role == ROLE_HANDLER || role == ROLE_BARRIER) && arch == &arch_arm)
 		return GO_ANALYSE; /* the assembler does not count the registers that it pushes */
 	if (role == ROLE_ROOT ? is_return || !(function.flags & GO_WRITES_SP)
 			      : role != ROLE_HANDLER && (function.flags & GO_FIRST_FRAME)) {

@@ -66,3 +66,7 @@ class Gofmt(SharedBoot):
     def test_the_kernel_s_helpers_for_armv6_have_names_and_callers(self):
         chain = r"runtime\.goexit;.*;runtime/internal/atomic\.\w+;__kuser_(cmpxchg|memory_barrier)"
         self.assertRegex(self.output_of("gofmt"), chain)
+
+    def test_the_write_barrier_s_pushes_do_not_cut_its_callers_off(self):
+        cut = r"(?m)^gofmt;\[cut\];[^;\n]*;runtime\.gcWriteBarrier \d+$"
+        self.assertEqual(re.findall(cut, self.output_of("gofmt")), [])
