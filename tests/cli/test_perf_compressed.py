@@ -29,7 +29,7 @@ class Recorded(Case):
     def test_samples_are_those_that_perf_finds_in_both_forms(self):
         words = ("script", "-G", "-F", "tid,time,period,event")
         # A small ring wraps in the middle of records.
-        for options in (["-z"], ["--compression-level=9", "--call-graph=dwarf,4096", "-m16"]):
+        for options in (["-z"], ["--compression-level=9", "--call-graph=dwarf,1024", "-m16"]):
             for output in ("perf.data", "-"):
                 with self.subTest(options=options, output=output):
                     command = ("-Ne", "cpu-clock", "-o", output, spinner("hot"), 0.1)
