@@ -1,12 +1,8 @@
 #include "event/live.h"
 
-#include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -16,6 +12,7 @@
 #include "event/perf/sampler.h"
 #include "event/poll/sampler.h"
 #include "event/process/boot.h"
+#include "event/process/priority.h"
 #include "event/process/signals.h"
 
 #define TICK (100 * NS_PER_MS)
@@ -89,23 +86,14 @@ static void close_source(struct live *live)
 	live->source = NULL;
 }
 
-/* musl's sched_setscheduler() is a stub. */
-static bool set_priority(uint64_t priority)
-{
-	struct sched_param parameters = { .sched_priority = (int)priority };
-
-	return !syscall(SYS_sched_setscheduler, 0, priority ? SCHED_FIFO : SCHED_OTHER,
-			&parameters);
-}
-
 static bool raise_priority(struct live *live, struct error *error)
 {
-	uint64_t priority = live->request.sampling->realtime;
+	uint32_t priority = (uint32_t)live->request.sampling->realtime;
 
-	live->is_realtime = priority && set_priority(priority);
-	return !priority || live->is_realtime ||
-	       fail(error, "cannot take real-time priority %u: %s; that takes root, or `ulimit -r`",
-		    (uint32_t)priority, strerror(errno));
+	if (!priority_take(priority, error))
+		return false;
+	live->is_realtime = priority != 0;
+	return true;
 }
 
 bool live_open(struct live *live, const struct capture_request *request, struct error *error)
@@ -232,7 +220,7 @@ void live_close(struct live *live)
 	close_source(live);
 	/* Making the result can take seconds, and is in no hurry. */
 	if (live->is_realtime)
-		set_priority(0);
+		priority_give_up();
 	/* A terminal's Ctrl-C has reached the command too; let it end in its own way. */
 	workload_stop(&live->workload, signals_stop_request() == SIGINT ? CTRL_C_GRACE_MS : 0);
 	signals_finish();

@@ -1,7 +1,4 @@
-#include <errno.h>
-#include <sched.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -11,6 +8,7 @@
 #include "cmd/common/resources.h"
 #include "cmd/stacks/survey.h"
 #include "event/poll/halt.h"
+#include "event/process/priority.h"
 #include "event/process/signals.h"
 #include "event/process/task_stat.h"
 
@@ -159,14 +157,10 @@ static bool await_crash(struct stacks *stacks, struct error *error)
 
 static bool take_rank(struct survey *survey, uint64_t priority, struct error *error)
 {
-	struct sched_param param = { .sched_priority = (int)priority };
 	struct task_stat own = { 0 };
 
-	/* musl's own function of this name only fails. */
-	if (priority &&
-	    syscall(SYS_sched_setscheduler, 0, SCHED_FIFO | SCHED_RESET_ON_FORK, &param))
-		return fail(error, "cannot take a real-time priority: %s; run as root",
-			    strerror(errno));
+	if (!priority_take((uint32_t)priority, error))
+		return false;
 	task_stat_get((uint32_t)getpid(), 0, &own);
 	survey->own_rank = own.rank;
 	return true;
