@@ -130,6 +130,8 @@ static void enable(struct live *live, bool on)
 {
 	live->enabled = on;
 	live->sampler->enable(live->source, on);
+	if (on)
+		live->enabled_at = clock_ns(CLOCK_MONOTONIC);
 }
 
 bool live_start(struct live *live, struct record_sink sink, struct error *error)
@@ -197,6 +199,7 @@ void live_run(struct live *live)
 {
 	follow(live);
 	live->ended = clock_ns(CLOCK_MONOTONIC);
+	live->recording.duration = live->enabled_at ? live->ended - live->enabled_at : 0;
 	if (live->request.target->boot)
 		boot_take_console();
 	run_round(live, true);

@@ -14,6 +14,7 @@ struct live {
 	struct sample_source *source; /* NULL while there is none */
 	struct record_sink sink;
 	uint64_t started, ended;
+	uint64_t enabled_at; /* 0 until sampling is turned on */
 	uint64_t round_began; /* a round hands over all that happened before this */
 	bool enabled, is_realtime;
 	bool stopped; /* the sink has had enough */

@@ -123,7 +123,13 @@ void record_encode(const struct recording *recording, const struct record *recor
 	bytes_u16(out, 0);
 	if (record->type == RECORD_SAMPLE) {
 		add_sample(out, fields, record);
-	} else if (record->type != RECORD_ROUND) {
+	} else if (record->type == RECORD_ROUND) {
+		/* The last one says how long the capture took, which a pipe has no other place for.
+		 */
+		if (recording->duration)
+			bytes_add(out, (uint64_t[]){ NOTES_MARK, recording->duration },
+				  2 * sizeof(uint64_t));
+	} else {
 		if (record->type == RECORD_KSYMBOL)
 			add_kernel_code(out, &record->code);
 		else if (record->type == RECORD_LOST)

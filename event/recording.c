@@ -150,7 +150,6 @@ struct event_attr attr_for_host(const struct event_attr *attr)
 }
 
 /* A clock has no use for config1 and config2, so a file of ours says in them how it was made. */
-#define NOTES_MARK 0x70726f6600000000ULL /* "prof" */
 #define NOTE_POLLED 1
 
 void recording_take_notes(struct recording *recording, struct event_attr *attr)

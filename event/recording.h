@@ -33,6 +33,9 @@ struct recorded_file {
 	struct build_id build_id;
 };
 
+/* "prof": what follows it in a file, in a place that perf does not look at, is ours. */
+#define NOTES_MARK 0x70726f6600000000ULL
+
 /* The fields that end every record but a sample. */
 #define TRAILER_FIELDS \
 	(SAMPLE_TID | SAMPLE_TIME | SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU | SAMPLE_IDENTIFIER)
@@ -46,6 +49,7 @@ struct recording {
 	const char *machine, *release, *host; /* as uname gives them; NULL if unknown */
 	uint32_t cpu_limit, online_cpus; /* the first is past every CPU's number; 0 if unknown */
 	uint64_t finished; /* when the file was last written; 0 if unknown */
+	uint64_t duration; /* for which sampling was on, in nanoseconds; 0 while it is unknown */
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
 	bool polled; /* the records were made by polling, and may hold remarks */
 	bool starved; /* samples were lost because we got no CPU, and the user has been told */

@@ -221,6 +221,7 @@ static bool take_record(void *context, const struct record *record)
 	if (collector->session.recording->live)
 		read_irq_symbols(collector);
 	collector->latest = MAX(collector->latest, record->time);
+	coverage_note(&collector->coverage, collector->session.recording, record);
 	ticks = off_cpu_update(collector, record);
 	if (record->type == RECORD_SAMPLE)
 		take_sample(collector, record, ticks);
@@ -254,6 +255,8 @@ static bool take_totals(struct collector *collector)
 			MAX(MAX(MIN(window->to, collector->latest), window->first) - window->first,
 			    profile->window_from + 1);
 	}
+	profile->duration = profile->window_to ? profile->window_to - profile->window_from
+					       : coverage_duration(&collector->coverage, recording);
 	while (aggregator_step(&collector->aggregator))
 		;
 	unwinder_free(&collector->session.unwinder);

@@ -5,6 +5,7 @@
 #include "elf/kernel/copy.h"
 #include "elf/kernel/irq_symbols.h"
 #include "report/aggregator.h"
+#include "report/coverage.h"
 #include "report/view/view.h"
 #include "report/waits.h"
 #include "report/window.h"
@@ -16,6 +17,7 @@ struct collector {
 	struct stack *stack;
 	struct aggregator aggregator;
 	struct window window;
+	struct coverage coverage;
 	struct irq_symbols irq_symbols;
 	struct kallsyms_copy kallsyms_copy;
 	struct waits waits;

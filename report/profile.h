@@ -144,6 +144,7 @@ struct profile {
 	struct strings strings;
 	uint64_t budget; /* for the first four tables, in bytes */
 	uint64_t lost, throttles;
+	uint64_t duration; /* of the capture or its window, in nanoseconds; 0 if unknown */
 	uint64_t window_from, window_to; /* nanoseconds into the capture; zeros for all of it */
 	uint32_t machine, release; /* strings, as uname gives them; with DETAIL_IDENTITY */
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */

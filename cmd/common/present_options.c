@@ -290,10 +290,12 @@ void presentation_settle(const struct command *command, struct presentation *pre
 	/* A capture gets its lines on the host. */
 	if (!lines_available && !view->format->is_capture)
 		check_lines(command, view);
+	if (!view->separator && to_stdout(presentation) && isatty(STDOUT_FILENO))
+		view->terminal = terminal_size();
 	if (view->percent_limit != UNLIMITED)
 		return;
 	view->percent_limit = view->format->default_limit;
-	view->brief = !view->separator && to_stdout(presentation) && isatty(STDOUT_FILENO);
+	view->brief = view->terminal.rows != 0;
 }
 
 bool presentation_needs_stdout(const struct presentation *presentation)

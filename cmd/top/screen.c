@@ -2,8 +2,9 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "base/terminal.h"
 
 #define CLEAR "\033[H\033[J"
 #define CLEAR_TO_LINE_END "\033[K"
@@ -11,8 +12,6 @@
 #define WRAP_ON "\033[?7h"
 
 enum {
-	USUAL_ROWS = 24,
-	USUAL_COLUMNS = 80,
 	REDRAW_KEY = 'L' - '@'
 };
 
@@ -20,11 +19,10 @@ enum {
 static bool take_size(struct screen *screen)
 {
 	uint32_t rows = screen->rows, columns = screen->columns;
-	struct winsize size = { 0 };
+	struct terminal_size size = terminal_size();
 
-	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-	screen->rows = size.ws_row ? size.ws_row : USUAL_ROWS;
-	screen->columns = size.ws_col ? size.ws_col : USUAL_COLUMNS;
+	screen->rows = size.rows;
+	screen->columns = size.columns;
 	return rows != screen->rows || columns != screen->columns;
 }
 

@@ -64,6 +64,7 @@ static bool show(void *context, struct collector *collector)
 
 	if (top->on_screen)
 		out_into(out, &screen->text);
+	view.terminal.columns = view.terminal.columns ? screen->columns : 0;
 	view.row_limit =
 		top->on_screen ? MAX(screen->rows, HEADER_LINES + 1) - HEADER_LINES : LOGGED_ROWS;
 	top->out_of_memory = !collector_finish(collector);

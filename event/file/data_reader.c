@@ -397,6 +397,8 @@ static bool read_writer_record(struct data_reader *data, uint32_t type, struct r
 		read_event_update(data->recording, in);
 		return true;
 	case RECORD_ROUND:
+		if (read_u64(&in) == NOTES_MARK)
+			data->recording->duration = read_u64(&in);
 		number = data->safe_until;
 		data->safe_until = data->latest;
 		return deliver_until(data, number);

@@ -90,6 +90,9 @@ static void write_event(struct out *out, const struct rows *rows)
 	write_number(out, "cut", totals->cut);
 	write_number(out, "pruned", profile_pruned(rows->profile, rows->event));
 	write_number(out, "left_out", totals->unplaced);
+	if (totals->is_clock && rows->profile->duration)
+		out_printf(out, ",\"cpu_percent\":%.2f",
+			   percent_of(totals_busy(totals), rows->profile->duration));
 	write_word(out, "rows", "[");
 	for (uint32_t i = 0; i < rows->shown; i++) {
 		const struct row *row = rows_at(rows, rows->order[i]);
@@ -113,6 +116,8 @@ static bool json_write(struct out *out, const struct view *view, const struct pr
 	out_string(out, "{\"version\":1");
 	write_number(out, "lost", profile->lost);
 	write_number(out, "throttled", profile->throttles);
+	if (profile->duration)
+		write_number(out, "duration_ns", profile->duration);
 	if (profile->window_to) {
 		write_number(out, "from_ns", profile->window_from);
 		write_number(out, "to_ns", profile->window_to);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "report/view/keys.h"
+#include "report/view/shorten.h"
 
 #define NO_THREADS_OR_CPUS "does not tell threads or CPUs apart; capture with -s tid,cpu"
 
@@ -88,14 +89,27 @@ static struct members describe_dso(const struct key_cell *cell)
 	return one_text("dso", label_object(cell->profile, cell->label));
 }
 
+void cell_write_function(const struct cell_text *text, const struct profile *profile,
+			 struct label label, const char *suffix)
+{
+	const char *name = label_name(profile, label);
+	uint64_t room = text->end - MIN(text->out->total + strlen(suffix), text->end);
+	char shorter[SHORT_NAME_SIZE];
+
+	if (text->end && *name)
+		out_name(text->out, shorten_scopes(name, (uint32_t)room, shorter));
+	else
+		label_write(text->out, profile, label, &text->escaping);
+}
+
 static void write_sym(const struct cell_text *text, const struct key_cell *cell)
 {
 	uint32_t flags = label_flags(cell->profile, cell->label);
+	const char *suffix = flags & FUNCTION_INLINED ? " (inlined)" : "";
 
 	out_string(text->out, flags & FUNCTION_KERNEL ? "[k] " : "[.] ");
-	label_write(text->out, cell->profile, cell->label, &text->escaping);
-	if (flags & FUNCTION_INLINED)
-		out_string(text->out, " (inlined)");
+	cell_write_function(text, cell->profile, cell->label, suffix);
+	out_string(text->out, suffix);
 }
 
 /* Where srcline implies this key, only the rows without a line are of a function. */

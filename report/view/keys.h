@@ -43,6 +43,7 @@ struct cell_text {
 	struct out *out;
 	struct escaping escaping; /* what must not appear in a name */
 	bool is_separated; /* the columns are not aligned, but for a program or a spreadsheet */
+	uint64_t end; /* what the total of `out` should stay within; 0 for no limit */
 };
 
 enum member_type {
@@ -106,6 +107,10 @@ struct sort_key {
 
 extern const struct sort_key key_table[];
 extern const uint32_t key_count;
+
+/* Writes a function as label_write() does, but shortened to end before a SUFFIX that is to come. */
+void cell_write_function(const struct cell_text *text, const struct profile *profile,
+			 struct label label, const char *suffix);
 
 /* The keys as the help shows them. */
 extern const char key_help[];

@@ -2,6 +2,7 @@
 #ifndef REPORT_VIEW_VIEW_H
 #define REPORT_VIEW_VIEW_H
 
+#include "base/terminal.h"
 #include "report/profile.h"
 #include "report/view/format.h"
 #include "report/view/keys.h"
@@ -65,6 +66,7 @@ struct view {
 	bool full_paths; /* of source files */
 	bool quiet; /* no headers */
 	bool brief; /* only the top rows */
+	struct terminal_size terminal; /* zeros unless a person reads the result on one */
 	uint32_t row_limit; /* of `top` */
 	uint64_t percent_limit;
 	struct time_range time;

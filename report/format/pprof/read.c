@@ -78,6 +78,12 @@ static bool read_event(struct reading *reading, const struct proto_field *field)
 			   array_append(&reading->profile->events, &totals, 1, sizeof(totals)));
 }
 
+static bool read_duration(struct reading *reading, const struct proto_field *field)
+{
+	reading->profile->duration = field->value <= INT64_MAX ? field->value : 0;
+	return true;
+}
+
 static bool read_default_type(struct reading *reading, const struct proto_field *field)
 {
 	reading->default_type = field->value;
@@ -331,6 +337,7 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 		{ PROFILE_RAW_STRING, read_raw_text },
 		{ PROFILE_CAPTURE, read_capture },
 		{ PROFILE_EVENT, read_event },
+		{ PROFILE_DURATION, read_duration },
 		{ PROFILE_DEFAULT_TYPE, read_default_type },
 		{ PROFILE_SAMPLE_TYPE, read_type },
 		{ PROFILE_MAPPING, pprof_read_mapping },

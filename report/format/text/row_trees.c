@@ -168,11 +168,13 @@ struct drawing {
 	const struct calltree *tree;
 	const struct rows *rows;
 	uint32_t lines;
+	uint64_t line_start; /* the total of `out` there */
 	char margin[MARGIN_LIMIT + WIDE_STEP]; /* blanks, and the lines that pass by */
 };
 
 static void start_line(struct drawing *drawing, uint32_t margin, const char *text)
 {
+	drawing->line_start = drawing->out->total;
 	out_bytes(drawing->out, drawing->margin, margin);
 	out_string(drawing->out, text);
 	drawing->lines++;
@@ -195,8 +197,11 @@ static void write_name(const struct drawing *drawing, uint32_t branch)
 	const struct profile *profile = drawing->rows->profile;
 	const struct view *view = drawing->rows->view;
 	bool inlined = label_flags(profile, label) & FUNCTION_INLINED;
+	uint32_t columns = view->terminal.columns;
+	struct cell_text text = { drawing->out, in_text, false,
+				  columns ? drawing->line_start + columns : 0 };
 
-	label_write(drawing->out, profile, label, &in_text);
+	cell_write_function(&text, profile, label, inlined ? " (inlined)" : "");
 	if (label.where && view->tree.key == TREE_BY_SRCLINE) {
 		out_char(drawing->out, ' ');
 		label_write_line(drawing->out, profile, label.where, view->full_paths, &in_text);

@@ -33,7 +33,7 @@ struct text_table {
 
 static struct cell_text cell_text_of(const struct text_table *table, struct out *out)
 {
-	return (struct cell_text){ out, table->escaping, table->separator != NULL };
+	return (struct cell_text){ out, table->escaping, table->separator != NULL, 0 };
 }
 
 /* Cells are measured by writing them to nowhere. */
@@ -73,6 +73,7 @@ static void write_titles(const struct text_table *table, bool dotted)
 {
 	const struct view *view = table->rows->view;
 	const char *gap = table->separator ? table->separator : "  ";
+	uint64_t line_end = table->out->total + view->terminal.columns;
 
 	write_title(table, table->children ? "Children" : "Overhead", SHARE_WIDTH, dotted, "# ");
 	if (table->children)
@@ -80,9 +81,12 @@ static void write_titles(const struct text_table *table, bool dotted)
 	if (view->show_samples)
 		write_title(table, "     Samples", SAMPLES_WIDTH, dotted, gap);
 	for (uint32_t k = 0; k < view->keys.count; k++) {
-		uint32_t key = view->keys.order[k];
+		uint32_t key = view->keys.order[k], width = table->widths[key];
 
-		write_title(table, key_table[key].title, table->widths[key], dotted, gap);
+		if (view->terminal.columns)
+			width = (uint32_t)MIN(width,
+					      line_end - MIN(table->out->total + 2, line_end));
+		write_title(table, key_table[key].title, width, dotted, gap);
 		if (!dotted && !table->separator && k + 1U < view->keys.count)
 			out_repeat(table->out, ' ',
 				   (int64_t)table->widths[key] -
@@ -109,6 +113,7 @@ static void write_row(struct text_table *table, const struct row *row)
 	const char *gap = table->separator ? table->separator : "  ";
 	int32_t aligned = !table->separator;
 	struct out *out = table->out;
+	uint64_t line_start = out->total;
 	struct cell_text text = cell_text_of(table, out);
 	struct key_cell cell = rows_cell(table->rows, row);
 
@@ -127,6 +132,9 @@ static void write_row(struct text_table *table, const struct row *row)
 
 		out_string(out, gap);
 		start = out->total;
+		if (view->terminal.columns)
+			text.end = k + 1U < view->keys.count ? start + key_table[key].widest
+							     : line_start + view->terminal.columns;
 		key_table[key].write(&text, &cell);
 		if (aligned && k + 1U < view->keys.count)
 			out_repeat(out, ' ', (int64_t)(table->widths[key] + start - out->total));
@@ -230,14 +238,15 @@ static void write_gaps(struct out *out, const struct profile *profile)
 {
 	const struct totals *totals = profile_event(profile, view_main_event(profile));
 
-	if (profile->window_to) {
+	if (profile->window_to)
 		out_printf(out, "# Window: %.3f to %.3f s",
 			   (double)profile->window_from / NS_PER_SECOND,
 			   (double)profile->window_to / NS_PER_SECOND);
-		out_printf(
-			out, totals->is_clock ? ", %.1f%% of a CPU\n" : "\n",
-			percent_of(totals_busy(totals), profile->window_to - profile->window_from));
-	}
+	else if (profile->duration)
+		out_printf(out, "# Duration: %.3f s", (double)profile->duration / NS_PER_SECOND);
+	if (profile->duration)
+		out_printf(out, totals->is_clock ? ", %.1f%% of a CPU\n" : "\n",
+			   percent_of(totals_busy(totals), profile->duration));
 	out_printf(out, "# Total Lost Samples: %llu\n", (unsigned long long)profile->lost);
 	if (profile->throttles)
 		out_printf(out, "# Throttled: %llu times, which leaves gaps; lower the rate\n",
