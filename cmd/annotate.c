@@ -43,7 +43,7 @@ static bool annotate(struct collector *collector, void *context, struct output *
 	ok = annotate_write(output_begin(output), &options->view, &collector->profile,
 			    options->function, options->source_dir, error);
 	if (out_flush(&output->out))
-		advise(&collector->profile, &collector->session.dsos);
+		advise(&collector->profile, &collector->session);
 	return ok;
 }
 

@@ -82,7 +82,8 @@ static bool add_capture(struct collector *collector, void *context, struct outpu
 		return false;
 	if (!diff_add(&comparison->diff, comparison->side, &comparison->view, profile, &samples))
 		return fail_memory(error);
-	advise(profile, &collector->session.dsos);
+	advise(profile, &collector->session);
+	advise_of_small_copy(totals->cut_by_copy, totals->weight);
 	if (samples < LEAST_SAMPLES)
 		flaw = "has too few samples to compare; check the filters, or sample for longer";
 	if (profile->lost || profile->throttles || totals->unplaced || recording->cut_short ||

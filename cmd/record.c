@@ -4,6 +4,7 @@
 
 #include "cmd/common/capture.h"
 #include "cmd/common/resources.h"
+#include "report/advice.h"
 #include "report/recorder.h"
 
 static const char *const help[] = {
@@ -49,6 +50,16 @@ static void sum_up(const struct recorder *recorder, bool quiet)
 		     (unsigned long long)throttles);
 }
 
+/* The file does not keep these causes. */
+static void warn_of_gaps(const struct session *session, uint64_t samples)
+{
+	if (!samples)
+		advise_of_no_samples(session, false, false);
+	advise_of_cuts(session, samples);
+	advise_of_small_copy(session->cut_by_copy, samples);
+	advise_of_detached(session);
+}
+
 static bool record_to(struct live *live, const struct record_output *to, uint64_t budget,
 		      struct error *error)
 {
@@ -65,6 +76,8 @@ static bool record_to(struct live *live, const struct record_output *to, uint64_
 	     data_writer_commit(&recorder.writer, error);
 	if (ok)
 		live_run(live);
+	if (ok && !to->quiet && !recorder.writer.out.error)
+		warn_of_gaps(&recorder.session, recorder.samples);
 	if (!recorder_close(&recorder, ok ? error : &closing))
 		return ok && recorder.writer.out.error == EPIPE;
 	if (ok)

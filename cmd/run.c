@@ -97,7 +97,7 @@ static bool run_in_windows(struct live *live, const struct capture_request *requ
 		if (options->above)
 			warn("no window was busy enough to report; lower --above, or shorten --interval");
 		else
-			advise_of_no_samples(false, false);
+			advise_of_no_samples(&collector->session, false, false);
 	}
 	return !watch.failed && (!intervals.failed || fail_memory(error));
 }

@@ -91,11 +91,13 @@ static void warn_of_gaps(const struct script *script)
 	const struct session *session = &script->session;
 
 	if (!script->printed)
-		advise_of_no_samples(script->sampled, script->view->time.kind);
+		advise_of_no_samples(session, script->sampled, script->view->time.kind);
 	if (session_lost(session))
 		warn("%llu samples were lost while recording",
 		     (unsigned long long)session_lost(session));
-	advise_of_problems(&session->dsos);
+	advise_of_problems(&session->dsos, script->admitted);
+	advise_of_cuts(session, script->admitted);
+	advise_of_small_copy(session->cut_by_copy, script->admitted);
 }
 
 static bool print_samples(const struct script_command *options, struct input *input,

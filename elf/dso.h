@@ -47,6 +47,9 @@ struct dso {
 	uint64_t cut_stacks; /* that could be followed no further than this */
 	uint64_t untabled_stacks; /* those of them that ended at code which no table covers */
 	uint64_t switched_stacks; /* of those, where Go's runtime had changed stacks */
+	uint64_t deep_stacks; /* those that had as many frames as a stack can */
+	uint64_t unnamed_samples; /* counted only where there is no profile to tell */
+	bool has_symtab; /* it has more than dynamic symbols, or its debug file has */
 	bool is_unread_go; /* it is Go, and its table could not be read */
 	bool has_dwarf;
 	enum dwarf_trouble trouble; /* with it */

@@ -30,7 +30,8 @@ static void lookup_in_file(const struct dsos *dsos, struct dso *dso, struct quer
 
 	if (!locate_file(dsos, dso, &files.image))
 		return;
-	locate_symbols(&dsos->paths, dso->path, &files.image, &files.debug);
+	dso->has_symtab = locate_symbols(&dsos->paths, dso->path, &files.image, &files.debug) ||
+			  image_has_symtab(&files.image);
 	dso->problem = batch_run(queries, batch_in_file, &files.image, search_files, &files);
 	if (dso->identity.kind == DSO_FILE && dso->held.data)
 		file_release_pages(dso->held);

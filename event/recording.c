@@ -41,6 +41,19 @@ struct event *recording_add_event(struct recording *recording, const struct even
 	return event;
 }
 
+bool recording_has_frame_pointer_chains(const struct recording *recording)
+{
+	for (uint32_t i = 0; i < recording->events.count; i++) {
+		const struct event_attr *attr = &recording_event(recording, i)->attr;
+
+		if ((attr->sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) ==
+			    SAMPLE_CALLCHAIN &&
+		    attr->max_stack != UNWOUND_STACK_LIMIT)
+			return true;
+	}
+	return false;
+}
+
 bool recording_is_monotonic(const struct recording *recording)
 {
 	return (recording_event(recording, 0)->attr.flags & ATTR_USE_CLOCKID) != 0;

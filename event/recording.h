@@ -53,6 +53,7 @@ struct recording {
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
 	bool polled; /* the records were made by polling, and may hold remarks */
 	bool starved; /* samples were lost because we got no CPU, and the user has been told */
+	bool lost_track; /* records of tasks and maps were lost */
 	bool big_endian;
 	bool times_alike; /* there are events, and their records have the time in the same place */
 	bool live; /* the records come from the running kernel, as they happen */
@@ -80,6 +81,9 @@ HOT_INLINE bool recording_is_switch(const struct recording *recording, uint32_t 
 {
 	return recording->off_cpu && index == OFF_CPU_EVENT;
 }
+
+/* True if the kernel found the callers of some event's samples. */
+bool recording_has_frame_pointer_chains(const struct recording *recording);
 
 /* True if the times of records are those of CLOCK_MONOTONIC. */
 bool recording_is_monotonic(const struct recording *recording);

@@ -155,8 +155,10 @@ static void on_comm(struct tasks *tasks, const struct record *record)
 	/* A fresh process, as threads of the old program may still be on their way out. */
 	if ((record->misc & MISC_COMM_EXEC) && record->time && record->pid == record->tid) {
 		task = new_task(tasks, new_process(tasks, record->pid), record->tid);
-		if (task)
+		if (task) {
 			task->process->started = record->time;
+			task->process->has_execed = true;
+		}
 	} else {
 		task = tasks_get(tasks, record->pid, record->tid);
 		if (task && record->pid == record->tid)
@@ -318,6 +320,8 @@ void tasks_update(struct tasks *tasks, const struct record *record)
 		break;
 	case RECORD_EXIT:
 		task = find_task(tasks, record->tid);
+		if (task && task->process->has_execed && !task->process->maps.root)
+			tasks->unmapped_exec = task->comm;
 		if (task)
 			mark_exit(tasks, task);
 		break;

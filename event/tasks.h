@@ -21,6 +21,7 @@ struct process {
 	uint64_t audited; /* when its maps were last compared with /proc */
 	uint32_t pid;
 	uint32_t threads; /* tasks that point here */
+	bool has_execed;
 };
 
 struct task {
@@ -43,6 +44,7 @@ struct tasks {
 	struct task *last_found[32]; /* by the low bits of the number */
 	struct task *exited[EXITS_KEPT];
 	uint32_t next_exit;
+	uint32_t unmapped_exec; /* the name of the last program to exit before it mapped anything */
 };
 
 void tasks_init(struct tasks *tasks, struct strings *names);

@@ -5,81 +5,30 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "elf/debug.h"
-#include "elf/kernel/module.h"
-#include "elf/kernel/vmlinux.h"
+#include "report/hints.h"
 
 enum {
 	MOST_WARNINGS = 3,
-	LEAST_PERCENT = 1
+	LEAST_PERCENT = 1,
+	IDLE_PERIODS = 20 /* a target that gives no sample in so many was hardly running */
 };
 
-static const char *kernel_remedy(const struct dso *dso)
-{
-	switch (dso->problem) {
-	case PROBLEM_HIDDEN:
-		return "the kernel hides its addresses; run as root with kernel.kptr_restrict below 2";
-	case PROBLEM_NO_ANCHOR:
-		return "where the kernel lay is unknown; record as root with kernel.kptr_restrict "
-		       "below 2, or use `prof run` after a nokaslr boot";
-	default:
-		return vmlinux_remedy(dso->problem);
-	}
-}
-
-static const char *remedy(const struct dso *dso)
-{
-	if (dso->problem == PROBLEM_NO_MEMORY)
-		return shortage_tell(SHORTAGE_MEMORY);
-	if (dso->problem == PROBLEM_OVER_BUDGET)
-		return "more files ran than the budget has room for; raise --max-memory";
-	if (dso->file_problem)
-		return module_remedy(dso);
-	if (dso_is_kernel(dso))
-		return kernel_remedy(dso);
-	if (dso->problem == PROBLEM_TOO_LARGE)
-		return dso->identity.kind == DSO_JIT
-			       ? "the map is too large; start the program again"
-			       : IMAGE_TOO_LARGE;
-	if (dso->identity.kind == DSO_JIT && dso->problem == PROBLEM_UNREADABLE)
-		return "it is another user's, or no regular file; chown it to use it";
-	if (dso->identity.kind == DSO_JIT)
-		return "have the JIT compiler write this file (node --perf-basic-prof, for one)";
-	if (dso->identity.kind == DSO_UNKNOWN && *dso->path == '/')
-		return "the profile has no build ID for it; make the profile where it can be read";
-	if (dso->identity.kind == DSO_UNKNOWN)
-		return "they lie in no file that is known to be mapped";
-	switch (dso->problem) {
-	case PROBLEM_MISSING:
-		return "the file is not there; give a copy of its tree with --symfs DIR";
-	case PROBLEM_UNREADABLE:
-		return "the file cannot be read; run as root, or give a copy with --symfs DIR";
-	case PROBLEM_NOT_ELF:
-		return "it is not an ELF file";
-	case PROBLEM_OTHER_BUILD:
-		return "the file here is another build; give the one that ran with --symfs DIR";
-	case PROBLEM_CHANGED:
-		return "the file was overwritten meanwhile; give the one that ran with --debug-dir DIR";
-	default:
-		return "it is stripped; give an unstripped copy with --symfs DIR or --debug-dir DIR";
-	}
-}
-
-static void warn_of(const struct dso *dso, const char *what, const char *advice)
+static void warn_of(const struct dso *dso, const char *what, struct hint hint)
 {
 	char id[BUILD_ID_TEXT];
 
 	build_id_text(&dso->build_id, id);
-	warn("%s: %s%s%s%s%s%s", dso->path, what, advice ? "; " : "", advice ? advice : "",
+	warn("%s: %s%s%s%s%s%s%s%s", dso->path, what, hint.text ? "; " : "",
+	     hint.text ? hint.text : "", hint.more ? "; " : "", hint.more ? hint.more : "",
 	     *id ? " (build ID " : "", id, *id ? ")" : "");
 }
 
-static const char *line_remedy(const struct dso *dso)
+static void warn_of_share(const struct dso *dso, double percent, const char *what, struct hint hint)
 {
-	if (dso->problem || dso->file_problem || dso->identity.kind == DSO_UNKNOWN)
-		return remedy(dso);
-	if (dso->identity.kind == DSO_KERNEL)
-		return "give the vmlinux of a build with CONFIG_DEBUG_INFO with -k";
-	return "build it with -g, or give its debug file with --symfs DIR or --debug-dir DIR";
+	char text[64];
+
+	text_format(text, sizeof(text), "%.0f%% of %s", percent, what);
+	warn_of(dso, text, hint);
 }
 
 static bool lacks_symbol(const struct profile *profile, const struct location *location)
@@ -99,7 +48,8 @@ static bool lacks_debug_information(const struct profile *profile, const struct 
 /* Warns of the objects with the most samples at locations that LACK something. */
 static void warn_of_worst(const struct profile *profile, const struct dsos *dsos,
 			  bool (*lacks)(const struct profile *, const struct location *),
-			  const char *what, const char *(*explain)(const struct dso *))
+			  const char *what,
+			  struct hint (*explain)(const struct dsos *, const struct dso *))
 {
 	uint64_t *samples = shortage_if_null(calloc(dsos->all.count, sizeof(*samples))), total = 0;
 
@@ -113,16 +63,14 @@ static void warn_of_worst(const struct profile *profile, const struct dsos *dsos
 	}
 	for (uint32_t shown = 0; samples && shown < MOST_WARNINGS; shown++) {
 		uint32_t worst = 0;
-		char text[64];
 
 		for (uint32_t i = 1; i < dsos->all.count; i++)
 			if (samples[i] > samples[worst])
 				worst = i;
 		if (percent_of(samples[worst], total) < LEAST_PERCENT)
 			break;
-		text_format(text, sizeof(text), "%.0f%% of samples have no %s",
-			    percent_of(samples[worst], total), what);
-		warn_of(dsos_at(dsos, worst), text, explain(dsos_at(dsos, worst)));
+		warn_of_share(dsos_at(dsos, worst), percent_of(samples[worst], total), what,
+			      explain(dsos, dsos_at(dsos, worst)));
 		samples[worst] = 0;
 	}
 	free(samples);
@@ -133,70 +81,81 @@ static void warn_of_troubles(const struct dsos *dsos)
 	for (uint32_t i = 0, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++)
 		if (dsos_at(dsos, i)->trouble) {
 			warn_of(dsos_at(dsos, i), "lines or inlined calls are missing",
-				debug_explain(dsos_at(dsos, i)->trouble));
+				(struct hint){ .text = debug_explain(dsos_at(dsos, i)->trouble) });
 			shown++;
 		}
 }
 
-/* NULL if the cause is not known. */
-static const char *cut_remedy(const struct profile *profile, const struct dso *dso)
+void advise_of_cuts(const struct session *session, uint64_t samples)
 {
-	if (dso->identity.kind == DSO_JIT)
-		return dso->untabled_stacks ? "its generated code keeps no frame pointer there"
-					    : NULL;
-	if (dso->identity.kind == DSO_UNKNOWN)
-		return NULL;
-	if (dso->problem)
-		return remedy(dso);
-	if (profile->by_frame_pointers)
-		return "it has no frame pointers; use --call-graph dwarf";
-	if (dso->is_unread_go)
-		return "it is Go, which only the full edition unwinds, from Go 1.18 on";
-	if (dso->switched_stacks > dso->cut_stacks / 2)
-		return "Go's runtime had left the goroutine's stack";
-	return dso->untabled_stacks > dso->cut_stacks / 2
-		       ? "it has no unwind data there; build it with -fasynchronous-unwind-tables"
-		       : NULL;
-}
+	const struct dsos *dsos = &session->dsos;
 
-static void warn_of_cuts(const struct profile *profile, const struct dsos *dsos)
-{
-	uint64_t samples = 0;
-
-	for (uint32_t i = 0; i < profile->events.count; i++)
-		samples += profile_event(profile, i)->samples;
 	for (uint32_t i = 1, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++) {
 		const struct dso *dso = dsos_at(dsos, i);
-		char text[64];
+		double percent = percent_of(dso->cut_stacks, samples);
 
-		if (percent_of(dso->cut_stacks, samples) < LEAST_PERCENT || dso_is_kernel(dso))
+		if (percent < LEAST_PERCENT || dso_is_kernel(dso))
 			continue;
-		text_format(text, sizeof(text), "%.0f%% of stacks are cut here",
-			    percent_of(dso->cut_stacks, samples));
-		warn_of(dso, text, cut_remedy(profile, dso));
+		warn_of_share(dso, percent, "stacks are cut here", hint_for_cuts(session, dso));
 		shown++;
 	}
 }
 
-void advise(const struct profile *profile, const struct dsos *dsos)
+void advise_of_small_copy(uint64_t cut, uint64_t all)
 {
-	warn_of_worst(profile, dsos, lacks_symbol, "symbol", remedy);
+	if (percent_of(cut, all) >= LEAST_PERCENT)
+		warn("%.0f%% of stacks are deeper than their copy; raise it with --call-graph dwarf,BYTES, up to 65528",
+		     percent_of(cut, all));
+}
+
+/* At an exec that changes privileges, the kernel ends a task's events with a record of an exit. */
+static bool was_detached(const struct session *session)
+{
+	return session->tasks.unmapped_exec && session->recording->live &&
+	       !session->recording->polled && !session->recording->lost_track;
+}
+
+void advise_of_detached(const struct session *session)
+{
+	if (was_detached(session))
+		warn("%s: the kernel stops sampling a program that is set-user-ID or unreadable; "
+		     "run prof as root, with -a",
+		     strings_get(session->tasks.names, session->tasks.unmapped_exec));
+}
+
+void advise(const struct profile *profile, const struct session *session)
+{
+	const struct dsos *dsos = &session->dsos;
+	uint64_t samples = 0;
+
+	warn_of_worst(profile, dsos, lacks_symbol, "samples have no symbol", hint_for_names);
 	/* A pprof file is complete enough without them, as they can be added later. */
 	if ((profile->detail & (DETAIL_LINES | DETAIL_INLINES)) &&
 	    !(profile->detail & DETAIL_IDENTITY))
-		warn_of_worst(profile, dsos, lacks_debug_information, "debug information",
-			      line_remedy);
+		warn_of_worst(profile, dsos, lacks_debug_information,
+			      "samples have no debug information", hint_for_lines);
 	warn_of_troubles(dsos);
-	warn_of_cuts(profile, dsos);
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		samples += profile_event(profile, i)->samples;
+	advise_of_cuts(session, samples);
+	advise_of_detached(session);
 }
 
-void advise_of_problems(const struct dsos *dsos)
+void advise_of_problems(const struct dsos *dsos, uint64_t samples)
 {
-	for (uint32_t i = 0, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++)
-		if (dsos_at(dsos, i)->problem) {
-			warn_of(dsos_at(dsos, i), "no symbols", remedy(dsos_at(dsos, i)));
-			shown++;
-		}
+	for (uint32_t i = 0, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++) {
+		const struct dso *dso = dsos_at(dsos, i);
+		double percent = percent_of(dso->unnamed_samples, samples);
+
+		if (dso->problem)
+			warn_of(dso, "no symbols", hint_for_names(dsos, dso));
+		else if (percent >= LEAST_PERCENT)
+			warn_of_share(dso, percent, "samples have no symbol",
+				      hint_for_names(dsos, dso));
+		else
+			continue;
+		shown++;
+	}
 	warn_of_troubles(dsos);
 }
 
@@ -214,7 +173,7 @@ void advise_of_unnamed(const struct profile *profile, const struct dsos *dsos)
 			if (location->object != object || location->frame)
 				continue;
 			warn_of(dsos_at(dsos, object), "some frames have no symbol",
-				remedy(dsos_at(dsos, object)));
+				hint_for_names(dsos, dsos_at(dsos, object)));
 			shown++;
 			break;
 		}
@@ -222,7 +181,28 @@ void advise_of_unnamed(const struct profile *profile, const struct dsos *dsos)
 	warn_of_troubles(dsos);
 }
 
-void advise_of_no_samples(bool filtered, bool by_time)
+/* The end of the message that there are no samples. */
+static const char *silence_remedy(const struct session *session)
+{
+	const struct recording *recording = session->recording;
+	const struct event_attr *attr;
+
+	if (!recording->live || was_detached(session) || session_lost(session))
+		return "";
+	attr = &recording_event(recording, 0)->attr;
+	if (!attr_is_clock(attr))
+		return attr_period(attr) > 1 ? "; the event was too rare; lower -c"
+					     : "; the event did not occur";
+	if (recording->duration / IDLE_PERIODS < attr_period(attr))
+		return "; let the target run longer, or raise the rate with -F";
+	if (attr->flags & ATTR_EXCLUDE_USER)
+		return "; the target hardly ran in the kernel";
+	return attr->flags & ATTR_EXCLUDE_KERNEL
+		       ? "; the target hardly ran in user code; `prof stacks` shows where it is"
+		       : "; the target hardly ran; --off-cpu or `prof stacks` shows where it waits";
+}
+
+void advise_of_no_samples(const struct session *session, bool filtered, bool by_time)
 {
 	if (by_time)
 		warn("no sample to show in that --time; the whole capture is 0%%,100%%");
@@ -230,5 +210,5 @@ void advise_of_no_samples(bool filtered, bool by_time)
 		warn("the filters let no sample through; --comms, --dsos and --symbols take whole "
 		     "names, as a report without filters shows them");
 	else
-		warn("no samples were taken; let the target run longer, or raise the rate with -F");
+		warn("no samples were taken%s", silence_remedy(session));
 }

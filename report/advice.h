@@ -2,19 +2,28 @@
 #ifndef REPORT_ADVICE_H
 #define REPORT_ADVICE_H
 
-#include "elf/dso.h"
+#include "report/session.h"
 #include "report/view/view.h"
 
 /* Warns of the objects that cost a named profile the most, each with its share and the way out. */
-void advise(const struct profile *profile, const struct dsos *dsos);
+void advise(const struct profile *profile, const struct session *session);
 
-/* Warns of the first few objects that could not be read at all. */
-void advise_of_problems(const struct dsos *dsos);
+/* Warns of the first few objects in which the stacks of many of SAMPLES end early. */
+void advise_of_cuts(const struct session *session, uint64_t samples);
+
+/* Warns if CUT, the part of ALL whose stacks did not fit in their copy, is worth it. */
+void advise_of_small_copy(uint64_t cut, uint64_t all);
+
+/* Warns if the kernel refused to go on sampling a program. */
+void advise_of_detached(const struct session *session);
+
+/* Warns of the first few objects that could not be read, or leave many of SAMPLES unnamed. */
+void advise_of_problems(const struct dsos *dsos, uint64_t samples);
 
 /* Warns of the first few objects that hold a frame without a name. */
 void advise_of_unnamed(const struct profile *profile, const struct dsos *dsos);
 
 /* Explains an empty result. FILTERED says that there were samples, but none was let through. */
-void advise_of_no_samples(bool filtered, bool by_time);
+void advise_of_no_samples(const struct session *session, bool filtered, bool by_time);
 
 #endif

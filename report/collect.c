@@ -266,10 +266,6 @@ static bool take_totals(struct collector *collector)
 		profile_event(profile, i)->name = event->name;
 		profile_event(profile, i)->is_clock = attr_is_clock(&event->attr);
 		profile->has_stacks |= (event->attr.sample_type & SAMPLE_CALLCHAIN) != 0;
-		profile->by_frame_pointers |=
-			(event->attr.sample_type & (SAMPLE_CALLCHAIN | SAMPLE_STACK_USER)) ==
-				SAMPLE_CALLCHAIN &&
-			event->attr.max_stack != UNWOUND_STACK_LIMIT;
 	}
 	/* The unit is that of the first event, and folded counts are of the main one. */
 	profile->count_unit =

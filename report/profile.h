@@ -149,7 +149,7 @@ struct profile {
 	uint32_t machine, release; /* strings, as uname gives them; with DETAIL_IDENTITY */
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
 	uint32_t detail; /* what was looked up, as DETAIL_ flags */
-	bool has_stacks, by_frame_pointers;
+	bool has_stacks;
 	/* Paths by a hash of their keys. Each is checked before use, so none has to be kept true.
 	 */
 	uint32_t recent_paths[1 << RECENT_PATH_BITS];

@@ -69,6 +69,10 @@ bool script_flush(struct script *script)
 			  detail_of(script)))
 		script->failed = true;
 	for (uint32_t i = 0; i < script->samples.count && !script->failed; i++) {
+		const struct location *own = profile_location(&script->profile, places->location);
+
+		if (!own->frame && (script->options->fields & FIELD_SYM))
+			dsos_at(&script->session.dsos, own->object)->unnamed_samples++;
 		script_write_sample(script, &samples[i], places);
 		places += samples[i].depth;
 	}
@@ -114,6 +118,7 @@ static bool hold_sample(struct script *script, const struct record *record)
 	if (!window_admits(&script->window, &script->view->time, record->time) ||
 	    !view_admits(script->view, &script->profile, &sample.context))
 		return true;
+	script->admitted++;
 	stack_of_sample(script->stack, session, task, record,
 			sample.has_chain && (script->options->fields & FIELD_IP));
 	sample.depth = script->stack->depth;

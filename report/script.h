@@ -43,6 +43,7 @@ struct script {
 	struct array samples, places, raws; /* the last holds the data of tracepoints */
 	uint32_t named; /* the locations before this one have been looked up */
 	uint64_t batch_size, budget;
+	uint64_t admitted; /* samples that the filters of tasks and time let through */
 	bool sampled, printed; /* at least one sample was */
 	bool failed; /* memory ran out */
 };

@@ -112,9 +112,12 @@ void session_restart(struct session *session)
 {
 	session->lost_in_ring = session->lost_as_summed = session->lost_by_pmu =
 		session->throttles = 0;
-	for (uint32_t i = 0; i < session->dsos.all.count; i++)
-		dsos_at(&session->dsos, i)->cut_stacks =
-			dsos_at(&session->dsos, i)->untabled_stacks = 0;
+	for (uint32_t i = 0; i < session->dsos.all.count; i++) {
+		struct dso *dso = dsos_at(&session->dsos, i);
+
+		dso->cut_stacks = dso->untabled_stacks = dso->switched_stacks = dso->deep_stacks =
+			0;
+	}
 }
 
 /* perf ends a file with the sum of what the rings have already reported. */

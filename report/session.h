@@ -17,6 +17,7 @@ struct session {
 	bool began; /* the origin has been taken from the recording */
 	uint64_t lost_in_ring, lost_as_summed, lost_by_pmu;
 	uint64_t throttles;
+	uint64_t cut_by_copy; /* samples whose stack did not fit in its copy */
 	size_t maps_limit, maps_left; /* bytes: their part of the budget, and what an audit left */
 	uint64_t audit_began; /* 0 unless one is under way */
 };

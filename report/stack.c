@@ -1,8 +1,16 @@
 #include "report/stack.h"
 
+#include <elf.h>
+#include <string.h>
+
 #include "elf/go/go.h"
 #include "elf/vectors.h"
 #include "unwind/chain.h"
+
+/* In the kernel's mask of registers. */
+#define ARM64_LR BIT(30)
+#define ARM64_SP BIT(31)
+#define ARM64_PC BIT(32)
 
 static void find_vectors(struct region *region, struct session *session)
 {
@@ -70,6 +78,19 @@ static bool add_place(struct stack *stack, struct place place)
 	return stack->end == STACK_WHOLE;
 }
 
+static struct dso *last_dso(const struct stack *stack, const struct session *session)
+{
+	return dsos_at(&session->dsos, stack->places[stack->depth - 1].object);
+}
+
+static void count_cut(const struct stack *stack, const struct session *session)
+{
+	if (stack->end != STACK_CUT)
+		return;
+	last_dso(stack, session)->cut_stacks++;
+	last_dso(stack, session)->deep_stacks += stack->depth == STACK_LIMIT;
+}
+
 static enum cpu_mode mode_after(uint64_t mark)
 {
 	return mark == CONTEXT_KERNEL ? MODE_KERNEL
@@ -107,10 +128,12 @@ static void follow_chain(struct stack *stack, struct session *session, struct ta
 		    !add_place(stack, stack_place(session, task, mode, address, is_return)))
 			return;
 	}
-	if (entries == (attr->max_stack ? attr->max_stack : KERNEL_STACK_LIMIT))
+	if (entries == (attr->max_stack ? attr->max_stack : KERNEL_STACK_LIMIT)) {
 		stack->end = STACK_CUT;
-	else if (attr->max_stack == UNWOUND_STACK_LIMIT)
+		last_dso(stack, session)->deep_stacks += stack->depth < STACK_LIMIT;
+	} else if (attr->max_stack == UNWOUND_STACK_LIMIT) {
 		stack->end = MIN(last_marks, STACK_NOT_COPIED);
+	}
 }
 
 static bool begin_unwinding(struct cursor *cursor, struct user_state *state,
@@ -215,7 +238,7 @@ static void add_user_part(struct stack *stack, struct session *session, struct t
 	bool is_untabled = cursor->is_guess || (outcome == UNWIND_NO_DATA && cursor->lacks_rule);
 
 	if (outcome <= UNWIND_ROOT || stack->end) {
-		dso->cut_stacks += stack->end == STACK_CUT;
+		count_cut(stack, session);
 		return;
 	}
 	/* From elsewhere, the chain may lead to a goroutine that has moved on. */
@@ -226,12 +249,54 @@ static void add_user_part(struct stack *stack, struct session *session, struct t
 	if (outcome == UNWIND_COPY_ENDS) {
 		stack->end = record->sample.stack_full && cursor->known ? STACK_COPY_ENDS
 									: STACK_NOT_COPIED;
+		session->cut_by_copy += stack->end == STACK_COPY_ENDS;
 		return;
 	}
 	stack->end = STACK_CUT;
 	dso->cut_stacks++;
 	dso->untabled_stacks += is_untabled;
 	dso->switched_stacks += outcome == UNWIND_SWITCHED;
+}
+
+/*
+ * A walk along frame pointers skips the caller of a function that has not saved the link register.
+ * On AArch64, perf therefore samples that register, and the tables say whether it still holds.
+ */
+static void restore_leaf_caller(struct stack *stack, struct session *session, struct task *task,
+				const struct record *record)
+{
+	const struct recording *recording = session->recording;
+	uint64_t mask = recording_event(recording, record->event)->attr.user_registers;
+	struct reader in = reader_of(record->sample.registers, recording->big_endian);
+	struct place *leaf = stack->places, *end = leaf + stack->depth, caller;
+	uint64_t registers[3] = { read_u64(&in) }; /* lr, sp and pc */
+	const struct user_state state = { .kernel_arch = arch_of_name(recording->machine),
+					  .big_endian = HOST_BIG_ENDIAN,
+					  .register_mask = ARM64_LR | ARM64_SP | ARM64_PC,
+					  .registers = { (const uint8_t *)registers,
+							 sizeof(registers) } };
+	struct cursor cursor;
+
+	while (leaf < end && leaf->mode != MODE_USER)
+		leaf++;
+	if (state.kernel_arch->machine != EM_AARCH64 || mask != ARM64_LR ||
+	    record->sample.register_abi == 1 || leaf == end || leaf->object == OBJECT_UNKNOWN ||
+	    stack->depth == STACK_LIMIT)
+		return;
+	registers[2] = leaf->address;
+	if (!session->began)
+		session_complete(session);
+	if (!unwind_begin(&cursor, &state) ||
+	    unwind_step(&session->unwinder, &cursor, &session->dsos,
+			dsos_at(&session->dsos, leaf->object), leaf->offset) != UNWIND_CALLER)
+		return;
+	caller = stack_place(session, task, MODE_USER, unwind_address(&cursor), true);
+	if (caller.object == OBJECT_UNKNOWN ||
+	    (leaf + 1 < end && leaf[1].address == caller.address))
+		return;
+	memmove(leaf + 2, leaf + 1, (size_t)(end - leaf - 1) * sizeof(*leaf));
+	leaf[1] = caller;
+	stack->depth++;
 }
 
 void stack_of_sample(struct stack *stack, struct session *session, struct task *task,
@@ -263,8 +328,10 @@ void stack_of_sample(struct stack *stack, struct session *session, struct task *
 		}
 		stack->end = STACK_CUT;
 	}
-	if (stack->end == STACK_CUT)
-		dsos_at(&session->dsos, stack->places[stack->depth - 1].object)->cut_stacks++;
+	if (!has_copy && record->sample.registers.size)
+		restore_leaf_caller(stack, session, task, record);
+	session->cut_by_copy += stack->end == STACK_COPY_ENDS;
+	count_cut(stack, session);
 }
 
 uint32_t stack_keys(const struct stack *stack, uint32_t first, struct location *keys)

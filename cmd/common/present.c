@@ -7,7 +7,8 @@
 #include "report/shrink.h"
 
 /* What the text format says in its header, the others have no place for. */
-static void warn_of_gaps(const struct view *view, const struct profile *profile, bool starved)
+static void warn_of_gaps(const struct view *view, const struct profile *profile,
+			 const struct session *session)
 {
 	uint32_t event = view_main_event(profile), sampled = 0;
 	const struct totals *totals = profile_event(profile, event);
@@ -15,17 +16,15 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile,
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		sampled += profile_event(profile, i)->samples != 0;
 	if (!sampled || (!totals->unplaced && !view_admits_any(view, profile)))
-		advise_of_no_samples(sampled, !sampled && view->time.kind);
+		advise_of_no_samples(session, sampled, !sampled && view->time.kind);
+	advise_of_small_copy(totals->cut_by_copy, totals->weight);
 	if (view_is_text(view) && !view->quiet)
 		return;
 	if (sampled > 1 && view->format->holds_one_event)
 		warn("this format holds one event; showing %s", totals->name);
-	if ((profile->lost && !starved) || profile->throttles)
+	if ((profile->lost && !session->recording->starved) || profile->throttles)
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
 		     (unsigned long long)profile->lost, (unsigned long long)profile->throttles);
-	if (percent_of(totals->cut_by_copy, totals->weight) >= 1)
-		warn("%.0f%% of stacks are deeper than their copy; raise it with --call-graph dwarf,BYTES, up to 65528",
-		     percent_of(totals->cut_by_copy, totals->weight));
 	if (totals->unplaced)
 		warn("%.2f%% of samples are left out; raise --max-memory",
 		     percent_of(totals->unplaced, totals->weight));
@@ -110,10 +109,10 @@ bool present(struct collector *collector, struct output *output, struct error *e
 		return false;
 	if (!out_flush(&output->out))
 		return true;
-	warn_of_gaps(&view, profile, collector->session.recording->starved);
+	warn_of_gaps(&view, profile, &collector->session);
 	/* Of many windows, the first says it for all. */
 	if (!output->advised)
-		advise(profile, &collector->session.dsos);
+		advise(profile, &collector->session);
 	output->advised = true;
 	return true;
 }

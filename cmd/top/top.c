@@ -112,7 +112,7 @@ static bool watch(struct top *top, const struct capture_request *request, struct
 		screen_close(&top->screen);
 	live_close(&top->live);
 	if (ok)
-		advise_of_problems(&top->collector.session.dsos);
+		advise_of_problems(&top->collector.session.dsos, 0);
 	ok = ok && (!(intervals.failed || top->out_of_memory) || fail_memory(error));
 	return output_close(&top->output, ok, error);
 }

@@ -69,7 +69,7 @@ enum dso_problem kernel_open_list(const struct dsos *dsos, struct kernel_list *l
 	*list = (struct kernel_list){ .path = dsos->paths.kallsyms };
 	if (!list->path || !strcmp(list->path, KALLSYMS_PATH)) {
 		if (!kernel_is_running(origin))
-			return PROBLEM_OTHER_BUILD;
+			return list->path ? PROBLEM_OTHER_BUILD : PROBLEM_MISSING;
 		list->path = KALLSYMS_PATH;
 		list->is_running = true;
 		list->is_same_boot =

@@ -72,7 +72,7 @@ static bool note_tracking(struct perf_source *perf, const struct record *record)
 {
 	if (record->type == RECORD_LOST) {
 		recheck_doubt_all(&perf->recheck);
-		perf->lost_track = true;
+		perf->lost_track = perf->base.recording->lost_track = true;
 		return false;
 	}
 	if (record->type == RECORD_COMM && record->pid == perf->own_child)

@@ -46,7 +46,7 @@ def with_tables(tools: Toolchain, *flags: str) -> tuple[dict[str, Path], str]:
     flags = (*OPTIMIZED, "-funwind-tables", *flags)
     link = ("-static-libgcc", "-Wl,-z,now")
     library = tools.compile(library_object(tools, *flags), "-shared", *link, name="libchain.so")
-    symbols = tools.run("nm", "-SC", library)
+    symbols = tools.run("nm", "-SC", library) + tools.run("readelf", "-lW", library)
     tools.run("strip", library)
     link += (f"-L{library.parent}", "-lchain", "-Wl,-rpath,.")
     program = tools.compile("chain/main.c", *flags, *link, name="chain")

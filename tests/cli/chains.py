@@ -61,13 +61,15 @@ class Verdict(NamedTuple):
 
 
 def judge(folded: str, library_symbols: str = "", sort: str = GLIBC_SORT) -> Verdict:
-    """LIBRARY_SYMBOLS is what `nm -SC` says of the library before it was stripped."""
+    """LIBRARY_SYMBOLS is what `nm -SC` and `readelf -lW` say of the unstripped library."""
+    code = re.search(r"^ +LOAD +(\w+) (\w+) .* R E ", library_symbols, re.M)
+    shift = int(code[2], 16) - int(code[1], 16) if code else 0
     hidden = re.findall(r"^(\w+) (\w+) t .*::(outer|inner)\(", library_symbols, re.M)
 
     def name_of(frame: str) -> str:
         offset = int(frame.partition("+")[2], 16) if frame.startswith("libchain.so+") else -1
         for start, size, name in hidden:
-            if 0 <= offset - (int(start, 16) & ~1) < int(size, 16):
+            if 0 <= offset + shift - (int(start, 16) & ~1) < int(size, 16):
                 return name
         return re.sub(r"^\(anonymous namespace\)::(\w+).*", r"\1", frame)
 

@@ -48,4 +48,4 @@ class Advice(Case):
     def test_a_file_that_has_tables_is_not_told_to_get_them(self):
         command = (build("detours.c", "-O2"), "deep", 0.2)
         result = prof("run", "--call-graph", "dwarf,65528", "-o", "result", *command)
-        self.assertRegex(result.stderr, r"of stacks are cut here \(build ID")
+        self.assertRegex(result.stderr, r"of stacks are cut here; they are too deep \(build ID")

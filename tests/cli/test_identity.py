@@ -82,7 +82,8 @@ class GoneLibraries(Plugins):
                 upgrade = f"cp {plugin('other', CODE_FIRST, flag, '-O1')} new; mv new lib.so"
                 result = self.swap(plugin("first", CODE_FIRST, flag), upgrade, user=USER)
                 self.assertNotRegex(result.stdout, "other|internal")
-                self.assertIn("another build", result.stderr)
+                advice = "--debug-dir DIR" if flag == WITH_ID else "as root"
+                self.assertRegex(result.stderr, f"another build; .*{advice}")
 
     @as_user
     def test_the_build_id_in_memory_leads_to_a_copy_elsewhere(self):

@@ -100,6 +100,7 @@ class LeftOut(Case):
         record("-e", "cpu-clock", "--threads")
         result = prof("report", "-i", "perf.data/data", status=None)
         self.assertIn("the folder's other files", result.stderr)
+        self.assertNotIn("run longer", result.stderr)
 
     def test_hardware_trace_and_unknown_records_are_named(self) -> None:
         data = PerfData()

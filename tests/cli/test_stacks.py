@@ -12,6 +12,7 @@ from pathlib import Path
 
 from chains import ENTRIES, Verdict, judge
 from support import (
+    LAYOUTS,
     PROGRAMS,
     Case,
     build,
@@ -41,7 +42,8 @@ def chain(*flags: str) -> tuple[Path, str]:
     run("g++", *OPTIMIZED, *flags, "-shared", "-fPIC", source / "library.cc", "-o", library)
     link = (library.name, "-Wl,-z,now,-rpath,$ORIGIN", "-o", "chain")
     run("gcc", *OPTIMIZED, *flags, source / "main.c", *link, cwd=folder)
-    return folder / "chain", run("nm", "-SC", library).stdout
+    symbols = run("nm", "-SC", library).stdout + run("readelf", "-lW", library).stdout
+    return folder / "chain", symbols
 
 
 def stacks_of(*words: object) -> str:
@@ -74,9 +76,11 @@ class Stacks(Case):
 
 class Methods(Stacks):
     def test_every_sample_has_the_true_chain_through_a_stripped_library(self):
-        symbols = self.copy()
-        run("strip", "libchain.so")
-        self.assert_true_chains(judge(stacks_of("./chain", SECONDS), symbols))
+        for layout in LAYOUTS:
+            with self.subTest(layout):
+                symbols = self.copy(layout)
+                run("strip", "libchain.so")
+                self.assert_true_chains(judge(stacks_of("./chain", SECONDS), symbols))
 
     def test_eh_frame_needs_no_search_table(self):
         program, _ = chain("-Wl,--no-eh-frame-hdr")
@@ -105,9 +109,9 @@ class Methods(Stacks):
         self.assert_true_chains(judge(stacks_of(program, SECONDS)), 99)
 
     def test_a_stub_that_has_no_tables_keeps_its_caller(self):
-        for linker in ("bfd", "lld"):
-            with self.subTest(linker):
-                flags = ("-O0", "-fno-builtin", f"-fuse-ld={linker}", "-Wl,-z,now")
+        for layout in LAYOUTS:
+            with self.subTest(layout):
+                flags = ("-O0", "-fno-builtin", layout, "-Wl,-z,now")
                 stacks = folded(stacks_of(build("places.c", *flags), "plt", 0.1))
                 stubs = [stack for stack in stacks if stack[-1] == "labs@plt"]
                 self.assertEqual({(s[1], *s[-3:-1]) for s in stubs}, {("_start", "main", "in_plt")})
@@ -147,7 +151,7 @@ class Cuts(Stacks):
         result = prof("run", "-g", *SAMPLING, program)
         self.assertGreater(header(result.stdout, "Cut"), 90)
         self.assertRegex(result.stderr, r"/opaque: \d+% of stacks are cut here; .*no unwind data")
-        prof("record", "-g", *SAMPLING, program)
+        self.assertIn("no unwind data", prof("record", "-g", *SAMPLING, program).stderr)
         self.assertIn(("opaque", "[cut]", "spin"), folded(prof("report", "--format=folded").stdout))
         advised = build("opaque.c", *OPTIMIZED, "-fasynchronous-unwind-tables")
         self.assertNotIn("cut here", prof("run", "-g", *SAMPLING, advised).stderr)

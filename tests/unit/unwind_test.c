@@ -103,6 +103,17 @@ static void begin(struct cursor *cursor, struct user_state *task, struct span st
 	require(unwind_begin(cursor, task));
 }
 
+TEST(a_signature_is_removed_wherever_the_stack_lies)
+{
+	const uint64_t vdso = 0xffff8a001234, signature = 0x0035000000000000;
+	struct cursor cursor = { .stack_start = 0xffffe0000000, .point.address = 0x400000 };
+
+	assert_int_equal(cursor_without_signature(&cursor, vdso | signature), vdso);
+	cursor.stack_start = 0x500000;
+	assert_int_equal(cursor_without_signature(&cursor, vdso), vdso);
+	assert_int_equal(cursor_without_signature(&cursor, 0x400100 | signature), 0x400100);
+}
+
 TEST(a_frame_is_found_through_an_expression)
 {
 	const uint64_t stack[] = { 0, 0x8020, 0x9000, 0x1234 };
@@ -298,6 +309,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_row_of_an_entry_holds_from_its_address_to_the_next),
+		cmocka_unit_test(a_signature_is_removed_wherever_the_stack_lies),
 		cmocka_unit_test(a_frame_is_found_through_an_expression),
 		cmocka_unit_test(damaged_tables_and_stacks_never_make_a_loop),
 		cmocka_unit_test(expressions_give_the_standards_results_or_fail),

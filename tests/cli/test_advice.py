@@ -1,0 +1,164 @@
+"""Each hint about names and stacks gives the true cause, and following it helps."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from perf_data import KERNEL, PerfData
+from support import FLAT, Case, build, folded, needs_root, prof, report, run
+from support import samples_under, spinner, symbols
+
+FORMATS = ("text", "folded", "flame", "json")
+TEXT = 0xFFFFFFFF81000000
+CODE = 0x400000
+
+
+def address_of(program, name):
+    return int(re.search(rf"(\w+) . {name}$", run("nm", program).stdout, re.M)[1], 16)
+
+
+def sampled(program, path="", callers=()):
+    """A recording of one sample in the function spin."""
+    data = PerfData()
+    data.map(1, CODE, 1 << 20, str(path or Path(program).resolve()))
+    data.sample(1, CODE + address_of(spinner("spin"), "spin") + 4, callers)
+    return data.save()
+
+
+class Hints(Case):
+    def assert_everywhere(self, pattern, *words):
+        """Each way to show perf.data gives the hint."""
+        for view in (*(("report", "--format", name) for name in FORMATS), ("script",)):
+            with self.subTest(view):
+                self.assertRegex(prof(*view, *words).stderr, pattern)
+
+    def assert_named(self, name, *words):
+        result = prof("report", *FLAT, *words)
+        self.assertEqual((list(symbols(result.stdout)), result.stderr), ([name], ""))
+
+
+class Files(Hints):
+    def test_a_stripped_file_is_named_by_an_unstripped_copy(self):
+        run("strip", spinner("spin"), "-o", "app")
+        sampled("app")
+        self.assert_everywhere("app: 100% .* it is stripped; .*--symfs DIR or --debug-dir DIR")
+        for option, folder in (("--symfs", f"root{self.folder}"), ("--debug-dir", "root")):
+            os.makedirs(folder, exist_ok=True)
+            shutil.copy(spinner("spin"), f"{folder}/app")
+            self.assert_named("spin", option, "root")
+
+    def test_a_file_with_symbols_is_not_called_stripped(self):
+        run("strip", "--discard-all", spinner("spin"), "-o", "app")
+        sampled("app")
+        self.assert_everywhere("app: 100% .* its symbol table leaves that code out")
+
+    def test_symfs_is_not_asked_for_once_it_is_given(self):
+        sampled("app", "/absent/app")
+        self.assert_everywhere("not there; give a copy of its tree with --symfs DIR")
+        os.makedirs("root/absent")
+        self.assert_everywhere("not there; put .* at that path under --symfs", "--symfs", "root")
+        shutil.copy(spinner("spin"), "root/absent/app")
+        self.assert_named("spin", "--symfs", "root")
+
+    def test_lines_come_of_building_with_g(self):
+        run("strip", "--strip-debug", spinner("spin"), "-o", "app")
+        result = prof("report", sampled("app"), "-s", "srcline")
+        self.assertRegex(result.stderr, "no debug information; build it with -g")
+        result = prof("report", sampled(spinner("spin")), "-s", "srcline")
+        self.assertEqual(result.stderr, "")
+        self.assertRegex(result.stdout, r"spin\.c:\d+")
+
+
+class Generated(Hints):
+    def test_a_map_is_asked_for_only_while_there_is_none(self):
+        sampled("app", "//anon")
+        symfs, path = ("--symfs", "."), Path("tmp/perf-1.map")
+        self.assert_everywhere("perf-1.map: .*have the JIT compiler write this file", *symfs)
+        path.parent.mkdir()
+        path.write_text("1000 10 elsewhere\n")
+        self.assert_everywhere("perf-1.map: .*has left that code out", *symfs)
+        path.write_text(f"{CODE:x} 100000 hot\n")
+        self.assert_named("hot", *symfs)
+        self.assertRegex(prof("report", "-s", "srcline", *symfs).stderr, "map holds no lines\n")
+
+
+class Kernel(Hints):
+    def setUp(self):
+        super().setUp()
+        data = PerfData()
+        data.kernel(TEXT)
+        data.sample(1, TEXT + 0x110, mode=KERNEL)
+        data.save()
+
+    def given(self, start, end):
+        lines = (f"{start:x} T _text", f"{start + 0x100:x} T hot", f"{start + end:x} T _etext")
+        Path("list").write_text("\n".join(lines) + "\n")
+        return "--kallsyms", "list"
+
+    def test_no_symbols_are_not_those_of_another_build(self):
+        self.assert_everywhere("symbols?; give the kernel's symbols with --kallsyms FILE")
+        self.assert_everywhere("of another build", *self.given(TEXT + 8, 0x200))
+        self.assert_named("hot", *self.given(TEXT, 0x200))
+
+    def test_symbols_that_were_given_are_not_asked_for(self):
+        self.assert_everywhere("outside the kernel's symbols", *self.given(TEXT, 0x108))
+
+
+class Stacks(Hints):
+    def test_a_chain_that_fills_the_kernels_limit_is_not_blamed_on_frame_pointers(self):
+        sampled(spinner("spin"), callers=[CODE + address_of(spinner("spin"), "main") + 4] * 126)
+        self.assert_everywhere("cut here; they are too deep; raise kernel.perf_event_max_stack")
+
+    def test_a_broken_chain_is_not_blamed_on_a_missing_file(self):
+        sampled("app", "/absent/app", callers=[0x10])
+        self.assert_everywhere("cut here; it has no frame pointers; use --call-graph dwarf")
+
+    def test_a_small_copy_is_named_by_record_and_in_every_view(self):
+        result = prof("record", "-g", build("detours.c", "-O2"), "large", 0.1)
+        self.assertIn("deeper than their copy", result.stderr)
+        self.assert_everywhere("deeper than their copy; raise it with --call-graph dwarf,BYTES")
+
+    def test_a_missing_file_is_blamed_for_cuts_only_where_it_mends_them(self):
+        for method, is_blamed in ((("--call-graph", "dwarf,65528"), True), (("-g",), False)):
+            with self.subTest(method):
+                shutil.copy(build("detours.c", "-O2"), "app")
+                prof("record", *method, "-F", 200, "./app", "deep", 0.1)
+                os.renames("app", "copies/app")
+                self.assertEqual("cut here; the file is not" in prof("report").stderr, is_blamed)
+                text = prof("report", "--debug-dir", "copies", "--format", "folded").stdout
+                self.assertTrue(samples_under(folded(text), "descend", "in_hot_loop"))
+
+
+class NoSamples(Case):
+    def test_a_sleeper_is_not_told_to_run_longer(self):
+        _, pid = self.start_workload("sh", "-c", "echo $$; kill -STOP $$")
+        target = ("-p", pid, "--duration", 0.1)
+        os.waitpid(pid, os.WUNTRACED)
+        for verb in ("run", "record"):
+            self.assertRegex(prof(verb, *target).stderr, "no samples.*hardly ran.*`prof stacks`")
+        self.assertIn("kill", prof("stacks", "-p", pid).stdout)
+
+    def test_a_brief_target_is(self):
+        self.assertIn("run longer, or raise the rate", prof("run", "-F", 1, "true").stderr)
+        self.assertNotIn("no samples", prof("run", "-F", 1000, spinner("spin"), 0.05).stderr)
+
+    def test_a_rare_event_is_told_of_its_period(self):
+        self.assertIn("lower -c", prof("run", "-e", "faults", "-c", 10**9, "true").stderr)
+        self.assertNotIn("no samples", prof("run", "-e", "faults", "-c", 1, "true").stderr)
+
+    def test_a_file_gets_no_advice_on_how_to_run(self):
+        self.assertEqual(prof("report", PerfData().save()).stderr, "prof: no samples were taken\n")
+
+    @needs_root
+    def test_a_program_that_the_kernel_shields_is_named(self):
+        # To the kernel, one that its user cannot read is like a set-user-ID one, on any mount.
+        Path(shutil.copy(spinner("spin"), "app")).chmod(0o711)
+        user = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+        command = (*user, "sh", "-c", "./app 0.1; true")
+        for verb in ("run", "record"):
+            warnings = prof(verb, *command).stderr
+            self.assertRegex(warnings, "prof: app: .*set-user-ID.*as root, with -a")
+            self.assertNotIn("run longer", warnings)
+        prof("record", "-a", *command)
+        self.assertIn("spin", symbols(report("perf.data", "--comms", "app")))
