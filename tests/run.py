@@ -27,8 +27,12 @@ LANES = (("unit", "cli", "cli-asan", "build"), ("boards", "targets"))
 # What `make test-quick` runs. With the build, it is to take under three minutes on two cores.
 QUICK_CLI = "addr2line debug_files definitions diff formats help imports lines probe records report"
 QUICK = ("unit/", "build/test_layout.", *(f"cli/test_{name}." for name in QUICK_CLI.split()))
-# These run no prof, or measure only what the other tests of their file take the sanitiser through.
-NOT_SANITIZED = ("cli-asan/test_analysis.", "cli-asan/test_polling.Shares.")
+# These run no prof, or measure only what other tests take the sanitiser through.
+NOT_SANITIZED = (
+    "cli-asan/test_analysis.",
+    "cli-asan/test_browser.",
+    "cli-asan/test_polling.Shares.",
+)
 # Outside the suites for other targets, only these tests need a cross compiler.
 NEEDS_CROSS_COMPILER = ("/test_analysis.", "test_a_32_bit_task_is_unwound_by_its_own_registers")
 

@@ -7,9 +7,10 @@ set -eu
 
 CC=${CC:-cc}
 
-perf='linux-perf'
+perf='linux-perf' browser='chromium:chromium'
 if grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
-	perf='linux-tools-generic'
+	# Ubuntu has Chromium only as a snap.
+	perf='linux-tools-generic' browser=''
 fi
 
 # Prints the need for compiler $1, such as mips-linux-gnu-gcc.
@@ -55,7 +56,7 @@ needs() {
 		needs test-build
 		echo "$perf:perf busybox-static:busybox golang-go:go"
 		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz gdb:gdb"
-		echo "zstd:zstd mold:mold"
+		echo "zstd:zstd mold:mold $browser"
 		;;
 	test-targets)
 		needs test-cli

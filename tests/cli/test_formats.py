@@ -1,16 +1,20 @@
 """Flame graphs and JSON, and names that try to break out of each format."""
 
 import json
+import random
 import re
 import xml.etree.ElementTree as ElementTree
 from collections import Counter
 from typing import NamedTuple
 
 from perf_data import KERNEL, PerfData
+from pprof_data import PprofData
 from support import FLAT, PROGRAMS, Case, build, counts, folded, needs_root
 from support import perf, prof, recording, report, run, spinner
 
 SVG = "{http://www.w3.org/2000/svg}"
+XHTML = "http://www.w3.org/1999/xhtml"
+NARROW = "[too narrow]"
 
 
 class Frame(NamedTuple):
@@ -104,18 +108,37 @@ class Flame(Case):
         asleep = sum(row["self"] for row in event["rows"] if row["context"] == "off-cpu")
         self.assertTrue(0.45e9 < asleep <= event["off_cpu"])
 
-    def test_rare_frames_are_left_out_and_their_callers_keep_the_time(self):
+    def test_rare_frames_become_one_and_are_not_their_callers_own_time(self):
         data = PerfData()
         data.exec(1, "app")
         data.map(1, 0x10000, 0x10000, "/app")
         for i in range(5000):
             data.sample(1, 0x11000 + i, callers=[0x10011])
+        data.sample(1, 0x10010, period=5000 * 3000)
         found = [(frame.text, frame.width) for frame in flame("-i", data.save())]
-        self.assertEqual(found, [("all", 100), ("app", 100), ("app+0x10", 100)])
+        self.assertEqual(found, [("all", 100), ("app", 100), ("app+0x10", 100), (NARROW, 25)])
+
+    def test_the_page_stays_small_however_many_frames_and_names_are_not_drawn(self):
+        for stacks, padding in ((30000, 0), (3000, 1000)):
+            data = PprofData()
+            calls = [data.location(i, data.function(f"f{i}" + "x" * padding)) for i in range(3000)]
+            chance = random.Random(1)
+            for i in range(stacks):
+                data.sample([*chance.sample(calls, 5), calls[i % 3000]])
+            page = prof("report", data.save(), "--format", "flame").stdout
+            self.assertTrue(200_000 < len(page) < 1 << 20, len(page))
+
+    def test_every_colour_is_in_the_legend(self):
+        words = ("-i", with_losses(), "--percent-limit", 25)
+        page = ElementTree.fromstring(prof("report", "--format", "flame", *words).stdout)
+        legend = {key.get("fill"): key.findtext(SVG + "text") for key in page.findall(SVG + "svg")}
+        found = {legend[frame.colour] for frame in flame(*words)}
+        self.assertEqual(found, {"user", "not code", "too narrow"})
 
     def test_nothing_is_fetched(self):
         page = prof("report", "-i", split_program(), "--format", "flame").stdout
-        self.assertEqual(re.findall(r"\w+://[^']*|href|src=|url\(|@import", page), [SVG[1:-1]])
+        found = re.findall(r"\w+://[^']*|href|src=|url\(|@import", page)
+        self.assertEqual(found, [SVG[1:-1], XHTML])
 
     def test_windows_cannot_share_a_page(self):
         result = prof("run", "--interval", 1, "--format", "flame", "true", status=2)
