@@ -1,5 +1,3 @@
-#include "report/format/diff.h"
-
 #include <string.h>
 #include <unistd.h>
 
@@ -7,6 +5,7 @@
 #include "cmd/common/present.h"
 #include "cmd/common/resources.h"
 #include "report/advice.h"
+#include "report/format/diff/write.h"
 
 #define NO_GATE UINT64_MAX
 
@@ -19,8 +18,10 @@ static const char *const help[] = {
 	"       prof diff [OPTIONS] OLD... vs NEW...\n"
 	"Compares CPU time by function, in any files that `prof report` reads.\n"
 	"\n"
+	"Time:      --wall (running plus waiting, in captures made with --off-cpu)\n"
+	"           --per-second (for captures that differ in length)\n"
 	"Gate:      --fail-above PERCENT (status 3 if time grew by more)\n"
-	"View:      --inline\n",
+	"View:      --inline   --format text|json\n",
 	FILTER_HELP,
 	PATH_HELP,
 	"\n"
@@ -31,15 +32,26 @@ static const char *const help[] = {
 struct comparison {
 	struct view view;
 	struct search_paths paths;
-	uint64_t budget, gate;
+	uint64_t budget, limit;
+	bool as_json;
+	struct gate gate;
 	struct diff diff;
 	const char *path; /* being read, */
 	enum side side; /* for this side */
 	bool is_unfit; /* some capture cannot vouch for a build */
 };
 
+static const char *flag_form(const char *text, void *field)
+{
+	*(bool *)field = !strcmp(text, "json");
+	return *(bool *)field || !strcmp(text, "text") ? NULL : "text or json";
+}
+
 static const struct flag flags[] = {
-	FLAG(0, "fail-above", VALUE, flag_percent, struct comparison, gate),
+	FLAG(0, "wall", NO_VALUE, flag_true, struct comparison, diff.wall),
+	FLAG(0, "per-second", NO_VALUE, flag_true, struct comparison, diff.per_second),
+	FLAG(0, "format", VALUE, flag_form, struct comparison, as_json),
+	FLAG(0, "fail-above", VALUE, flag_percent, struct comparison, limit),
 	FLAG(0, "inline", NO_VALUE, flag_true, struct comparison, view.inlines),
 	{ 0 },
 };
@@ -50,7 +62,7 @@ static bool check_event(struct comparison *comparison, const struct totals *tota
 	struct diff *diff = &comparison->diff;
 	uint32_t event = strings_add(&diff->strings, totals->name);
 
-	if (!diff->captures[OLD]) {
+	if (!diff->captures.count) {
 		diff->event = event;
 		diff->is_clock = totals->is_clock;
 	}
@@ -64,6 +76,30 @@ static bool check_event(struct comparison *comparison, const struct totals *tota
 	return true;
 }
 
+/* A pprof file without waits does not say if there were none, unless one thread ran throughout. */
+static bool shows_waiting(const struct collector *collector, const struct totals *totals)
+{
+	uint64_t duration = collector->profile.duration, busy = totals_busy(totals);
+
+	return totals->off_cpu || collector->session.recording->off_cpu ||
+	       (totals->is_clock && MAX(busy, duration) - MIN(busy, duration) < duration / 10);
+}
+
+static bool check_times(const struct comparison *comparison, const struct collector *collector,
+			const struct totals *totals, struct error *error)
+{
+	if (comparison->diff.wall && !shows_waiting(collector, totals))
+		return fail(error,
+			    "%s: has no time off the CPU; for --wall, capture with --off-cpu",
+			    comparison->path);
+	if (comparison->diff.per_second && !collector->profile.duration)
+		return fail(error,
+			    "%s: does not say how long it took; for --per-second, capture it again "
+			    "with this prof",
+			    comparison->path);
+	return true;
+}
+
 static bool add_capture(struct collector *collector, void *context, struct output *output,
 			struct error *error)
 {
@@ -71,27 +107,33 @@ static bool add_capture(struct collector *collector, void *context, struct outpu
 	const struct profile *profile = &collector->profile;
 	const struct recording *recording = collector->session.recording;
 	const struct totals *totals;
-	const char *flaw = NULL;
-	uint64_t samples;
+	struct diff_capture *capture;
 
 	(void)output;
 	if (!collector_finish(collector))
 		return fail_memory(error);
 	totals = profile_event(profile, view_main_event(profile));
-	if (!check_event(comparison, totals, error))
+	if (!check_event(comparison, totals, error) ||
+	    !check_times(comparison, collector, totals, error))
 		return false;
-	if (!diff_add(&comparison->diff, comparison->side, &comparison->view, profile, &samples))
+	capture = diff_add(&comparison->diff, comparison->side, comparison->path, &comparison->view,
+			   profile);
+	if (!capture)
 		return fail_memory(error);
 	advise(profile, &collector->session);
 	advise_of_small_copy(totals->cut_by_copy, totals->weight);
-	if (samples < LEAST_SAMPLES)
-		flaw = "has too few samples to compare; check the filters, or sample for longer";
+	if (capture->samples < LEAST_SAMPLES)
+		capture->flaw = FLAW_FEW_SAMPLES;
 	if (profile->lost || profile->throttles || totals->unplaced || recording->cut_short ||
 	    recording->damaged)
-		flaw = "has lost samples; capture it again, with a lower -F or a larger -m";
-	if (flaw)
-		warn("%s: %s", comparison->path, flaw);
-	comparison->is_unfit |= flaw != NULL;
+		capture->flaw = FLAW_LOST_SAMPLES;
+	if (capture->flaw == FLAW_FEW_SAMPLES)
+		warn("%s: has too few samples to compare; check the filters, or sample for longer",
+		     comparison->path);
+	if (capture->flaw == FLAW_LOST_SAMPLES)
+		warn("%s: has lost samples; capture it again, with a lower -F or a larger -m",
+		     comparison->path);
+	comparison->is_unfit |= capture->flaw != FLAW_NONE;
 	return true;
 }
 
@@ -111,6 +153,22 @@ static char **find_new_side(char **words)
 	return words + at;
 }
 
+/* Sets ERROR if the captures are unfit. */
+static void judge(struct comparison *comparison, struct error *error)
+{
+	struct gate *gate = &comparison->gate;
+
+	gate->limit = (double)comparison->limit / PERCENT;
+	if (comparison->is_unfit)
+		error_set(error, "the gate needs complete captures; replace those named above");
+	if (comparison->is_unfit || !shortage_check(error))
+		gate->verdict = VERDICT_UNFIT;
+	else if (gate_find(&comparison->diff, gate->limit))
+		gate->verdict = VERDICT_REGRESSION;
+	else
+		gate->verdict = VERDICT_PASS;
+}
+
 static bool compare(struct comparison *comparison, char **words, struct error *error)
 {
 	char **new_side = find_new_side(words);
@@ -120,6 +178,7 @@ static bool compare(struct comparison *comparison, char **words, struct error *e
 				      .show = add_capture,
 				      .context = comparison };
 	struct output output;
+	struct out *out;
 
 	for (; *words; words++) {
 		comparison->side = words >= new_side;
@@ -129,14 +188,17 @@ static bool compare(struct comparison *comparison, char **words, struct error *e
 	}
 	if (!diff_settle(&comparison->diff))
 		return fail_memory(error);
-	diff_write(output_begin_stdout(&output), &comparison->diff, isatty(STDOUT_FILENO));
+	if (comparison->limit != NO_GATE)
+		judge(comparison, error);
+	out = output_begin_stdout(&output);
+	if (comparison->as_json)
+		diff_write_json(out, &comparison->diff, &comparison->gate);
+	else
+		diff_write_text(out, &comparison->diff, isatty(STDOUT_FILENO));
 	if (!output_close(&output, true, error))
 		return false;
-	if (comparison->gate == NO_GATE)
-		return true;
-	return comparison->is_unfit
-		       ? fail(error, "the gate needs complete captures; replace those named above")
-		       : shortage_check(error);
+	gate_explain(&comparison->diff, &comparison->gate);
+	return comparison->gate.verdict != VERDICT_UNFIT;
 }
 
 static int diff_main(int argc, char **argv)
@@ -146,7 +208,7 @@ static int diff_main(int argc, char **argv)
 			  .keys.set = BIT(KEY_SYM) | BIT(KEY_CONTEXT) | BIT(KEY_PID),
 			  .tree.shape = TREE_NONE,
 			  .children = NO },
-		.gate = NO_GATE,
+		.limit = NO_GATE,
 	};
 	const struct flag_group groups[] = {
 		{ flags, &comparison },
@@ -163,8 +225,7 @@ static int diff_main(int argc, char **argv)
 		require_lines(&command_diff, "--inline");
 	if (!compare(&comparison, words, &error))
 		status = command_failed(&error);
-	else if (comparison.gate != NO_GATE &&
-		 diff_finds_regression(&comparison.diff, comparison.gate))
+	else if (comparison.gate.verdict == VERDICT_REGRESSION)
 		status = STATUS_REGRESSION;
 	diff_free(&comparison.diff);
 	return status;

@@ -1,10 +1,13 @@
 """prof diff and its gate. Most captures are made up, so that their true times are known."""
 
+import gzip
+import json
 import random
 import re
 from pathlib import Path
 
-from perf_data import KERNEL, SAMPLE, PerfData
+from perf_data import KERNEL, SAMPLE, PerfData, Switches
+from pprof_data import field
 from support import Case, build, needs_root, prof, recording, run
 
 MS = 10**6
@@ -26,6 +29,34 @@ def capture(name, times, *flags, period=MS, program=None, extra=lambda data: Non
             data.sample(1, BASE + addresses[function], period=period)
     extra(data)
     return data.save(Path(name))
+
+
+def timed(name, times, seconds):
+    """A pprof file of such a capture, which says that it took so long."""
+    words = ("report", capture(name, times), "--format", "pprof")
+    profile = gzip.decompress(prof(*words, text=False).stdout)
+    Path(name).write_bytes(profile + field(10, round(seconds * 1000 * MS)))
+    return name
+
+
+def waiter(name, running, waiting):
+    """As --off-cpu records a thread that runs, then waits, for so many milliseconds."""
+    data = Switches()
+    data.exec(1, "app")
+    data.map(1, 0x1000, 0x1000, "/absent/app")
+    for _ in range(running):
+        data.time += MS - 1000
+        data.tick(1)
+    data.leave(1)
+    data.pass_time(waiting)
+    data.arrive(1)
+    return data.save(Path(name))
+
+
+def document(*words, **options):
+    line, rest = prof("diff", "--format", "json", *words, **options).stdout.split("\n")
+    assert not rest
+    return json.loads(line)
 
 
 def scaled(factor):
@@ -155,3 +186,108 @@ class Gate(Case):
                 self.assertRegex(gate(*words, status=1), f"{bad}: has {cause}")
             prof("diff", good, bad)
         self.assertIn("too few", gate(good, good, "--comms", "absent", status=1))
+
+
+class Wall(Case):
+    def test_a_run_that_only_waits_longer_fails_and_without_the_option_gets_a_warning(self):
+        old, new = waiter("old", 300, 1000), waiter("new", 300, 2800)
+        self.assertIn("the total grew by 138.5%", gate("--wall", old, new, status=3))
+        self.assertRegex(gate(old, new, status=0), "waiting grew by 138.5%.*add --wall")
+        for words in (("--wall", new, old), (new, old), (old, old)):
+            self.assertNotIn("waiting", gate(*words, status=0))
+
+    def test_the_rows_add_up_to_running_plus_waiting(self):
+        prof("report", waiter("new", 200, 1200), "--format", "pprof", "-o", "profile")
+        self.assertEqual(
+            list(diff("--wall", waiter("old", 400, 600), "profile").items()),
+            [
+                ("[total]", (40, "+", 1000, 1400)),
+                ("[on-cpu]", (-20, "-", 400, 200)),
+                ("[off-cpu]", (60, "+", 600, 1200)),
+                ("[wait] app", (60, "+", 600, 1200)),
+                ("[unnamed] app", (-20, "-", 400, 200)),
+            ],
+        )
+
+    def test_waiting_needs_no_samples_on_the_cpu_and_has_no_noise_from_counting(self):
+        gate("--wall", waiter("old", 2, 500), waiter("new", 2, 540), status=3)
+
+    def test_a_daemon_that_got_faster_and_so_waits_longer_passes(self):
+        gate("--wall", waiter("old", 500, 500), waiter("new", 100, 900), status=0)
+
+    def test_a_capture_that_may_hide_waiting_is_refused(self):
+        new = waiter("new", 2000, 2000)
+        for old in (capture("untimed", USUAL), timed("idle", USUAL, 3), timed("two", USUAL, 1)):
+            self.assertIn(f"{old}: has no time off the CPU", gate("--wall", old, new, status=1))
+        gate("--wall", timed("busy", USUAL, 2), new, status=3)
+
+    def test_without_recorded_waits_a_longer_run_gets_a_warning(self):
+        old, new = timed("old", scaled(0.5), 1.3), timed("new", scaled(0.5), 3.1)
+        self.assertRegex(gate(old, new, status=0), "3.10 s in place of 1.30 s.*--off-cpu.*--wall")
+        self.assertIn("# Duration: 1.30 s old, 3.10 s new", prof("diff", old, new).stdout)
+        for words in ((new, old), (old, old), ("--per-second", old, new)):
+            self.assertNotIn("waiting", gate(*words, status=0))
+
+
+class PerSecond(Case):
+    def test_a_longer_capture_of_the_same_load_passes_and_a_heavier_load_fails(self):
+        old, new = timed("old", USUAL, 10), timed("new", scaled(3), 30)
+        gate(old, new, status=3)
+        gate("--per-second", old, new, status=0)
+        heavy = timed("heavy", scaled(0.75), 5)
+        self.assertIn("the total grew by 50.0%", gate("--per-second", old, heavy, status=3))
+
+    def test_each_capture_is_divided_by_its_own_duration(self):
+        old = (timed("short", USUAL, 10), timed("long", scaled(2), 20))
+        rows = diff("--per-second", *old, "vs", timed("new", {**USUAL, "ten": 500}, 10))
+        self.assertEqual((rows["ten"], rows["sixty"]), ((15, "+", 20, 50), (0, "~", 120, 120)))
+
+    def test_a_capture_of_unknown_length_is_refused(self):
+        words = ("--per-second", timed("old", USUAL, 10), capture("new", USUAL))
+        self.assertIn("new: does not say how long", gate(*words, status=1))
+
+
+class Json(Case):
+    def test_it_has_the_table_and_names_what_fails_the_gate(self):
+        new = capture("new", {"sixty": 1240, "thirty": 300, "ten": 400})
+        found = document("--fail-above", 5.5, timed("old", USUAL, 4), new, status=3)
+        keys = ("kind", "name", "old", "new", "change_percent", "trend", "regression")
+        self.assertEqual(
+            [tuple(row[key] for key in keys) for row in found.pop("rows")],
+            [
+                ("user", "ten", 200 * MS, 400 * MS, 10, "grew", True),
+                ("user", "thirty", 600 * MS, 300 * MS, -15, "shrank", False),
+                ("user", "sixty", 1200 * MS, 1240 * MS, 2, "noise", False),
+            ],
+        )
+        noise = round(100 * 3 * (2000 + 1940) ** 0.5 / 2000, 2)
+        total = dict(old=2000 * MS, new=1940 * MS, change_percent=-3, noise_percent=noise)
+        total.update(trend="noise", regression=False)
+        self.assertEqual((found.pop("total"), found.pop("on_cpu")), (total, total))
+        self.assertEqual(found.pop("off_cpu")["new"], 0)
+        self.assertEqual(
+            found.pop("captures"),
+            [
+                dict(path="old", side="old", samples=2000, duration_ns=4000 * MS, flaw=None),
+                dict(path="new", side="new", samples=1940, duration_ns=None, flaw=None),
+            ],
+        )
+        rest = dict(version=1, event="cpu-clock", unit="ns", wall=False, per_second=False)
+        self.assertEqual(found, dict(rest, fail_above=5.5, verdict="regression"))
+
+    def test_the_verdict_follows_the_status(self):
+        good, empty = capture("good", USUAL), capture('em"pty', {})
+        self.assertIsNone(document(good, good)["verdict"])
+        self.assertEqual(document("--fail-above", 5, good, good)["verdict"], "pass")
+        found = document("--fail-above", 5, empty, good, status=1)
+        self.assertEqual(found["verdict"], "unfit")
+        flaws = [(each["path"], each["flaw"]) for each in found["captures"]]
+        self.assertEqual(flaws, [('em"pty', "few_samples"), ("good", None)])
+
+    def test_waits_are_rows_of_their_own_kind(self):
+        found = document("--wall", waiter("old", 100, 100), waiter("new", 100, 300))
+        rows = [(row["kind"], row["name"], round(row["new"] / MS)) for row in found["rows"]]
+        self.assertEqual(rows, [("wait", "app", 300), ("unnamed", "app", 100)])
+
+    def test_other_formats_are_refused(self):
+        self.assert_error(prof("diff", "--format", "flame", "a", "b", status=2), "text or json")

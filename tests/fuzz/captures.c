@@ -29,7 +29,7 @@ static const char *const scripts[] = {
 
 static void show_stored(struct reader *head)
 {
-	size_t choice = read_u8(head) % (ARRAY_SIZE(reports) + ARRAY_SIZE(scripts) + 2);
+	size_t choice = read_u8(head) % (ARRAY_SIZE(reports) + ARRAY_SIZE(scripts) + 3);
 
 	if (choice < ARRAY_SIZE(reports))
 		fuzz_command(&command_report, reports[choice], NULL);
@@ -37,8 +37,13 @@ static void show_stored(struct reader *head)
 		fuzz_command(&command_script, scripts[choice], NULL);
 	else if (choice == ARRAY_SIZE(scripts))
 		fuzz_command(&command_annotate, FROM_INPUT "main", NULL);
-	else
+	else if (choice == ARRAY_SIZE(scripts) + 1)
 		fuzz_command(&command_diff, "--symfs . profile.pb " INPUT_PATH, NULL);
+	else
+		fuzz_command(&command_diff,
+			     "--wall --per-second --format json --symfs . " INPUT_PATH
+			     " " INPUT_PATH,
+			     NULL);
 }
 
 void fuzz_perf_data(struct parts *input)
