@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #include "base/out.h"
+#include "base/terminal.h"
+
+static uint32_t rows_warned;
 
 void error_set(struct error *error, const char *format, ...)
 {
@@ -34,8 +37,14 @@ void warn(const char *format, ...)
 	out_init(&out, STDERR_FILENO);
 	out_string(&out, "prof: ");
 	out_name(&out, text);
+	rows_warned += ((uint32_t)out.total - 1) / terminal_size().columns + 1;
 	out_char(&out, '\n');
 	out_flush(&out);
+}
+
+uint32_t warned_rows(void)
+{
+	return isatty(STDERR_FILENO) ? rows_warned : 0;
 }
 
 void error_print(const struct error *error)

@@ -3,6 +3,7 @@
 #define BASE_ERROR_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/macros.h"
 #include "base/shortage.h"
@@ -24,6 +25,9 @@ void error_set_shortage(struct error *error, enum shortage shortage);
 
 /* Prints "prof: " and a line to stderr, with any control characters escaped. */
 void warn(const char *format, ...) PRINTF_LIKE(1);
+
+/* How many rows of a terminal the warnings so far take. */
+uint32_t warned_rows(void);
 
 void error_print(const struct error *error);
 

@@ -102,12 +102,31 @@ static bool run_in_windows(struct live *live, const struct capture_request *requ
 	return !watch.failed && (!intervals.failed || fail_memory(error));
 }
 
+/*
+ * Gives how many processes share the screen with a summary. A boot cannot be asked again, so if
+ * those are not all, the whole list goes first, into the terminal's history.
+ */
+static uint32_t make_room_for_list(struct view *view, const struct timeline *timeline,
+				   struct out *out)
+{
+	uint32_t shown = MIN(timeline->lives.count, view->terminal.rows / 4);
+
+	if (shown < timeline->lives.count) {
+		timeline_write(timeline, TIMELINE_LIMIT, out);
+		out_char(out, '\n');
+		out_flush(out);
+	}
+	view->terminal.rows -= MIN(shown + TIMELINE_TITLE_ROWS, view->terminal.rows);
+	return shown;
+}
+
 /* The file is opened last, in the root that init has moved to. Failing that, the console serves. */
 static bool run_at_boot(struct live *live, const struct capture_request *request,
-			struct collector *collector, const struct capture_options *options,
+			struct collector *collector, struct capture_options *options,
 			struct error *error)
 {
-	const struct view *view = &options->presentation.view;
+	struct view *view = &options->presentation.view;
+	uint32_t shown = TIMELINE_LIMIT;
 	struct timeline timeline = { 0 };
 	struct output output;
 	bool ok = sample(live, request, collector,
@@ -119,21 +138,24 @@ static bool run_at_boot(struct live *live, const struct capture_request *request
 		command_failed(error);
 		output_begin_stdout(&output);
 	}
+	timeline.has_cpu_times = attr_is_clock(&recording_event(&live->recording, 0)->attr);
+	if (view->summary)
+		shown = make_room_for_list(view, &timeline, &output.out);
 	ok = present(collector, &output, error);
 	if (view_is_text(view) && !view->separator) {
-		timeline_write(&timeline, &output.out);
+		timeline_write(&timeline, shown, &output.out);
 	} else {
 		struct out console;
 
 		out_init(&console, STDERR_FILENO);
-		timeline_write(&timeline, &console);
+		timeline_write(&timeline, shown, &console);
 		out_flush(&console);
 	}
 	timeline_free(&timeline);
 	return output_close(&output, ok, error);
 }
 
-static int run(const struct capture_options *options, const struct capture_request *request)
+static int run(struct capture_options *options, const struct capture_request *request)
 {
 	struct live live = { .request = *request };
 	struct collector collector = { 0 };
@@ -180,6 +202,7 @@ static int run_main(int argc, char **argv)
 		usage_error(
 			&command_run,
 			"--interval gives one result after another, which this format or a boot cannot");
+	view->summary &= !options.interval && options.sampling.call_graph;
 	if (options.target.boot && view->brief)
 		widen_for_boot(view);
 	return run(&options, &request);

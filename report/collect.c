@@ -83,7 +83,7 @@ static struct context context_of(struct collector *collector, struct task *task,
 	if (record->pid != record->tid && view_needs_process(view) &&
 	    (task = tasks_get(&collector->session.tasks, record->pid, record->pid)))
 		context.process = session_comm(&collector->session, task);
-	view_narrow(view, &context);
+	view_narrow(view, collector->session.recording->off_cpu, &context);
 	return context;
 }
 

@@ -9,6 +9,7 @@
 struct life {
 	uint64_t start, end; /* 0 while it runs */
 	uint32_t pid, parent;
+	uint64_t cpu; /* the weight of its threads' samples */
 	bool has_own_program;
 	char comm[COMM_SIZE];
 };
@@ -82,11 +83,29 @@ static void note(struct timeline *timeline, const struct record *record)
 	}
 }
 
+/* A process is still sampled for a moment after its exit, while its memory is freed. */
+static void add_sample(struct timeline *timeline, const struct record *record)
+{
+	struct life *lives = timeline->lives.items;
+	uint32_t at = timeline->last_sampled;
+
+	if (at >= timeline->lives.count || lives[at].pid != record->pid || lives[at].end)
+		for (at = timeline->lives.count; at-- && lives[at].pid != record->pid;)
+			;
+	if (at >= timeline->lives.count)
+		return;
+	lives[at].cpu += record->sample.period;
+	timeline->last_sampled = at;
+}
+
 static bool take_record(void *context, const struct record *record)
 {
 	struct timeline *timeline = context;
 
-	if (record->time && record->pid == record->tid)
+	timeline->now = MAX(timeline->now, record->time);
+	if (record->type == RECORD_SAMPLE && record->pid && !record->event)
+		add_sample(timeline, record);
+	else if (record->time && record->pid == record->tid)
 		note(timeline, record);
 	return timeline->next.take(timeline->next.context, record);
 }
@@ -97,21 +116,61 @@ struct record_sink timeline_sink(struct timeline *timeline, struct record_sink n
 	return (struct record_sink){ take_record, timeline };
 }
 
-void timeline_write(const struct timeline *timeline, struct out *out)
+/* What a life cost the boot. One that goes on, such as a daemon's, cost only its CPU time. */
+static uint64_t cost_of(const struct timeline *timeline, const struct life *life)
+{
+	return life->end ? life->end - life->start : timeline->has_cpu_times ? life->cpu : 0;
+}
+
+/* How many lives cost more than this one, counted up to LIMIT. */
+static uint32_t rank_of(const struct timeline *timeline, const struct life *life, uint32_t limit)
 {
 	const struct life *lives = timeline->lives.items;
+	uint64_t cost = cost_of(timeline, life);
+	uint32_t rank = 0;
 
-	out_string(out, "#\n# Processes, in seconds since the kernel started\n"
-			"#    Start       End     Pid  Parent  Command\n");
+	for (uint32_t i = 0; i < timeline->lives.count && rank < limit; i++)
+		rank += cost_of(timeline, &lives[i]) + (&lives[i] < life) > cost;
+	return rank;
+}
+
+static void write_seconds(struct out *out, bool is_known, uint64_t time)
+{
+	out_printf(out, is_known ? " %8.3f" : "        -", (double)time / NS_PER_SECOND);
+}
+
+static void write_life(const struct timeline *timeline, const struct life *life, struct out *out)
+{
+	out_char(out, '#');
+	write_seconds(out, true, life->start);
+	write_seconds(out, life->end != 0, life->end);
+	write_seconds(out, true, (life->end ? life->end : timeline->now) - life->start);
+	write_seconds(out, timeline->has_cpu_times, life->cpu);
+	out_printf(out, " %7u %7u  ", life->pid, life->parent);
+	out_name(out, life->comm);
+}
+
+void timeline_write(const struct timeline *timeline, uint32_t count, struct out *out)
+{
+	const struct life *lives = timeline->lives.items, *longest = NULL;
+	bool is_whole = count >= timeline->lives.count;
+
+	for (uint32_t i = 0; i < timeline->lives.count; i++)
+		if (lives[i].end &&
+		    (!longest || cost_of(timeline, &lives[i]) > cost_of(timeline, longest)))
+			longest = &lives[i];
+	out_printf(out,
+		   is_whole ? "#\n# Processes" : "#\n# The %u longest of the %u processes above",
+		   count, timeline->lives.count);
+	out_string(out, ", in seconds since the kernel started\n"
+			"#    Start      End Duration      CPU     Pid  Parent  Command\n");
 	for (uint32_t i = 0; i < timeline->lives.count; i++) {
-		out_printf(out, "# %8.3f", (double)lives[i].start / NS_PER_SECOND);
-		out_printf(out, lives[i].end ? " %9.3f" : "         -",
-			   (double)lives[i].end / NS_PER_SECOND);
-		out_printf(out, " %7u %7u  ", lives[i].pid, lives[i].parent);
-		out_name(out, lives[i].comm);
-		out_char(out, '\n');
+		if (!is_whole && rank_of(timeline, &lives[i], count) >= count)
+			continue;
+		write_life(timeline, &lives[i], out);
+		out_string(out, &lives[i] == longest ? " *longest\n" : "\n");
 	}
-	if (timeline->left_out)
+	if (timeline->left_out && is_whole)
 		out_printf(out, "# %u more, the shortest-lived, are left out\n",
 			   timeline->left_out);
 }

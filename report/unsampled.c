@@ -32,7 +32,7 @@ void unsampled_add(struct aggregator *aggregator, const struct view *view, enum 
 	counted.context.pid = counted.context.tid = NO_PID;
 	if (!view_admits(view, aggregator->profile, &counted.context))
 		return;
-	view_narrow(view, &counted.context);
+	view_narrow(view, aggregator->session->recording->off_cpu, &counted.context);
 	aggregator_add(aggregator, &counted, &key);
 }
 

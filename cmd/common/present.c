@@ -6,7 +6,12 @@
 #include "report/names.h"
 #include "report/shrink.h"
 
-/* What the text format says in its header, the others have no place for. */
+enum {
+	SHELL_ROWS = 2, /* the command above a summary, and the prompt below */
+	LEAST_SUMMARY_ROWS = 10 /* warnings give way to these */
+};
+
+/* What the table says in its header, the others have no place for. */
 static void warn_of_gaps(const struct view *view, const struct profile *profile,
 			 const struct session *session)
 {
@@ -18,7 +23,7 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile,
 	if (!sampled || (!totals->unplaced && !view_admits_any(view, profile)))
 		advise_of_no_samples(session, sampled, !sampled && view->time.kind);
 	advise_of_small_copy(totals->cut_by_copy, totals->weight);
-	if (view_is_text(view) && !view->quiet)
+	if (view_is_text(view) && !view->quiet && !view->summary)
 		return;
 	if (sampled > 1 && view->format->holds_one_event)
 		warn("this format holds one event; showing %s", totals->name);
@@ -95,6 +100,24 @@ static bool present_threads(struct collector *collector, struct output *output, 
 	return ok || fail_memory(error);
 }
 
+/* The warnings come first, so that the summary can take what they leave of the screen. */
+static bool present_summary(struct collector *collector, struct view *view, struct output *output,
+			    struct error *error)
+{
+	struct profile *profile = &collector->profile;
+	uint32_t event = view_main_event(profile), rows = view->terminal.rows;
+	double pruned =
+		percent_of(profile_pruned(profile, event), profile_event(profile, event)->weight);
+
+	warn_of_gaps(view, profile, &collector->session);
+	if (pruned >= 1)
+		warn("%.0f%% of stacks are estimates; raise --max-memory or --max-bytes", pruned);
+	advise(profile, &collector->session);
+	rows -= MIN(SHELL_ROWS + warned_rows(), rows);
+	view->terminal.rows = MAX(rows, LEAST_SUMMARY_ROWS);
+	return write_result(output, view, profile, error);
+}
+
 bool present(struct collector *collector, struct output *output, struct error *error)
 {
 	struct profile *profile = &collector->profile;
@@ -104,6 +127,9 @@ bool present(struct collector *collector, struct output *output, struct error *e
 		return present_threads(collector, output, error);
 	if (!collector_finish(collector))
 		return fail_memory(error);
+	view.summary = view_has_summary(&view, profile);
+	if (view.summary)
+		return present_summary(collector, &view, output, error);
 	view_add_activity(&view, profile);
 	if (!write_result(output, &view, profile, error))
 		return false;

@@ -28,6 +28,7 @@ struct presentation {
 	struct view view;
 	const char *path; /* of the output */
 	const char *format_name; /* NULL unless --format was given */
+	bool wants_table; /* --stdio */
 	struct choices choices;
 };
 

@@ -179,7 +179,7 @@ const struct flag view_flags[] = {
 	VIEW_FLAG('t', "field-separator", VALUE, flag_separator, view.separator),
 	VIEW_FLAG(0, "tree", VALUE, flag_tree, view.tree),
 	VIEW_FLAG('g', "", OPTIONAL_VALUE, flag_tree, view.tree),
-	VIEW_FLAG(0, "stdio", NO_VALUE, flag_ignored, view),
+	VIEW_FLAG(0, "stdio", NO_VALUE, flag_true, wants_table),
 	VIEW_FLAG(0, "format", VALUE, flag_format, format_name),
 	VIEW_FLAG(0, "serial", NO_VALUE, flag_true, view.serial),
 	VIEW_FLAG(0, "max-bytes", VALUE, flag_max_bytes, view.max_bytes),
@@ -270,10 +270,24 @@ static void check_lines(const struct command *command, const struct view *view)
 		refuse_lines(command, "--tree srcline");
 }
 
+static bool has_options(const struct presentation *presentation)
+{
+	const struct view *view = &presentation->view;
+
+	return presentation->wants_table || presentation->format_name || presentation->path ||
+	       view->serial || view->keys.count || view->tree.shape || view->children ||
+	       view->show_samples || view->inlines || view->full_paths || view->quiet ||
+	       view->percent_limit != UNLIMITED || view->time.kind || view->comms || view->dsos ||
+	       view->symbols || view->pids || view->tids || view->cpus;
+}
+
 void presentation_settle(const struct command *command, struct presentation *presentation)
 {
 	struct view *view = &presentation->view;
 
+	if (!view->separator && to_stdout(presentation) && isatty(STDOUT_FILENO))
+		view->terminal = terminal_size();
+	view->summary = view->terminal.rows && !has_options(presentation);
 	if (view->format == &format_left_out)
 		usage_error(command,
 			    "this build has no %s format; save with --format pprof or --serial, "
@@ -290,8 +304,6 @@ void presentation_settle(const struct command *command, struct presentation *pre
 	/* A capture gets its lines on the host. */
 	if (!lines_available && !view->format->is_capture)
 		check_lines(command, view);
-	if (!view->separator && to_stdout(presentation) && isatty(STDOUT_FILENO))
-		view->terminal = terminal_size();
 	if (view->percent_limit != UNLIMITED)
 		return;
 	view->percent_limit = view->format->default_limit;

@@ -41,7 +41,7 @@ static const struct {
 	{ "__perf_event_task_sched_out", IN_SCHEDULER },
 };
 
-static enum kernel_context kernel_context_of(const char *name)
+enum kernel_context kernel_context_of(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
 		if (*name == *signs[i].prefix && starts_with(name, signs[i].prefix))

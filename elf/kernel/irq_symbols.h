@@ -22,4 +22,7 @@ bool irq_symbols_read(struct irq_symbols *irq_symbols, const struct dsos *dsos);
 
 enum kernel_context irq_symbols_find(const struct irq_symbols *irq_symbols, uint64_t address);
 
+/* What a function of this NAME on a stack is a sign of. */
+enum kernel_context kernel_context_of(const char *name);
+
 #endif

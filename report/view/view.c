@@ -73,6 +73,16 @@ bool view_has_trees(const struct view *view, const struct profile *profile)
 	return profile->has_stacks && wants_trees(view);
 }
 
+bool view_has_summary(const struct view *view, const struct profile *profile)
+{
+	uint32_t sampled = 0;
+
+	for (uint32_t i = 0; i < profile->events.count; i++)
+		sampled += profile_event(profile, i)->samples != 0;
+	return view->summary && (profile_event(profile, view_main_event(profile))->off_cpu ||
+				 (profile->has_stacks && sampled == 1));
+}
+
 void view_add_activity(struct view *view, const struct profile *profile)
 {
 	struct sort_keys *keys = &view->keys;
@@ -94,7 +104,7 @@ bool view_admits(const struct view *view, const struct profile *profile,
 	       (!view->cpus || ranges_have(view->cpus, context->cpu));
 }
 
-void view_narrow(const struct view *view, struct context *context)
+void view_narrow(const struct view *view, bool has_waits, struct context *context)
 {
 	struct context narrow = { .event = context->event };
 	uint32_t keys = view->keys.set;
@@ -108,6 +118,8 @@ void view_narrow(const struct view *view, struct context *context)
 		keys |= BIT(view->format->is_capture ? KEY_PID : KEY_COMM);
 	if (activity_is_off_cpu(context->activity))
 		keys |= BIT(KEY_CONTEXT);
+	if (view->summary && has_waits)
+		keys |= BIT(KEY_TID);
 	keys_copy_fields(keys, &narrow, context);
 	*context = narrow;
 }

@@ -66,6 +66,7 @@ struct view {
 	bool full_paths; /* of source files */
 	bool quiet; /* no headers */
 	bool brief; /* only the top rows */
+	bool summary; /* one screen in place of the table, if the profile suits that */
 	struct terminal_size terminal; /* zeros unless a person reads the result on one */
 	uint32_t row_limit; /* of `top` */
 	uint64_t percent_limit;
@@ -107,6 +108,9 @@ bool view_is_text(const struct view *view);
 bool view_has_children(const struct view *view, const struct profile *profile);
 bool view_has_trees(const struct view *view, const struct profile *profile);
 
+/* True if the result is a summary: that needs time off the CPU, or the stacks of one event. */
+bool view_has_summary(const struct view *view, const struct profile *profile);
+
 /* Puts the key for contexts first, if the profile has time off the CPU and the key is missing. */
 void view_add_activity(struct view *view, const struct profile *profile);
 
@@ -114,8 +118,8 @@ void view_add_activity(struct view *view, const struct profile *profile);
 bool view_admits(const struct view *view, const struct profile *profile,
 		 const struct context *context);
 
-/* Clears the fields that the view does not show. */
-void view_narrow(const struct view *view, struct context *context);
+/* Clears the fields that the view does not show of a capture, which may have time off the CPU. */
+void view_narrow(const struct view *view, bool has_waits, struct context *context);
 
 /* True if the filters on objects and symbols let STEP through. */
 bool view_admits_step(const struct view *view, const struct profile *profile, struct step step);

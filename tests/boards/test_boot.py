@@ -104,8 +104,11 @@ class SwitchRoot(unittest.TestCase):
         }
         arguments = "rdinit=/prof splash -- run -a -g --duration 10 /init own"
         cls.console = boot_with(files, {}, arguments).console
-        rows = re.findall(r"^# +([\d.]+) +([\d.]+|-) +(\d+) +(\d+)  (.*)$", cls.console, re.M)
-        cls.lives = [(comm, int(pid), start, end) for start, end, pid, _, comm in rows]
+        whole = re.search(r"^# Processes.*\n(#.*\n)+", cls.console, re.M)[0]
+        pattern = r"^# +([\d.]+) +([\d.]+|-) +[\d.]+ +([\d.]+) +(\d+) +\d+  (\S*)"
+        rows = re.findall(pattern, whole, re.M)
+        cls.lives = [(comm, int(pid), start, end) for start, end, _, pid, comm in rows]
+        cls.cpu_times = {comm: float(cpu) for _, _, cpu, _, comm in rows}
 
     def test_init_is_pid_1_and_gets_the_words_that_the_kernel_did_not_know(self):
         self.assertIn("first init: pid 1, arguments own splash,", self.console)
@@ -118,11 +121,20 @@ class SwitchRoot(unittest.TestCase):
         self.assertRegex(self.console, rf"(?s)hung up: 0.*# Processes.*{FINISHED}")
 
     def test_deleted_programs_of_both_roots_are_named(self):
-        self.assertRegex(self.console, r"%  early +early +\[\.\] early_work")
-        self.assertRegex(self.console, r"%  late +late +\[\.\] late_work")
+        self.assertRegex(self.console, r"%  early_work  \[early\]\n.*% in early, under main")
+        self.assertRegex(self.console, r"%  late_work  \[late\]\n.*% in late, under main")
 
-    def test_kernel_functions_are_named(self):
-        self.assertRegex(self.console, r"\[k\] \w*(idle|halt)")
+    def test_the_summary_and_the_longest_processes_share_one_screen(self):
+        pattern = r"^\d+ samples of .* of a CPU\n(?s:.*)# The \d longest.*\n(#.*\n)+"
+        screen = re.search(pattern, self.console, re.M)[0]
+        self.assertLessEqual(len(screen.splitlines()), 22)
+        self.assertLessEqual(max(map(len, screen.splitlines())), 80)
+        self.assertRegex(screen, r"%  idle\n")
+
+    def test_each_process_has_its_cpu_time_and_one_is_the_longest(self):
+        self.assertGreater(self.cpu_times["early"], 0.1)
+        self.assertGreater(self.cpu_times["late"], 0.1)
+        self.assertIn(" *longest\n", self.console)
 
     def test_each_process_is_listed_with_its_start_and_end(self):
         early, late = (

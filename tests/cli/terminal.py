@@ -9,10 +9,11 @@ import pty
 import re
 import select
 import struct
+import subprocess
 import termios
 from collections.abc import Callable
 
-from support import wait_until
+from support import PROF, Word, wait_until
 
 TOKEN = re.compile(r"\x1b\[([?\d;]*)([A-Za-z])|([^\x1b])", re.S)
 
@@ -20,6 +21,23 @@ TOKEN = re.compile(r"\x1b\[([?\d;]*)([A-Za-z])|([^\x1b])", re.S)
 def take_terminal() -> None:
     """In a child with a new session, makes stdin the controlling terminal."""
     fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+def on_terminal(*words: Word, rows: int = 0, columns: int = 0) -> list[str]:
+    """All lines that `prof WORDS` writes to a terminal, which has no size unless given one."""
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+    command, text = [PROF, *map(str, words)], b""
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs) as prof:
+        os.close(theirs)
+        try:
+            while part := os.read(ours, 4096):
+                text += part
+        except OSError:  # how a terminal says that its other end was closed
+            os.close(ours)
+    assert prof.returncode == 0, text
+    # A line of progress is overwritten.
+    return [line.rpartition("\r")[2] for line in text.decode().split("\r\n")[:-1]]
 
 
 class Terminal:

@@ -26,16 +26,17 @@ static void at(uint64_t ms, uint32_t pid, struct record record)
 	sink.take(sink.context, &record);
 }
 
-static void print(void)
+static void print(uint32_t count)
 {
 	struct out out;
 
 	out_init(&out, open(scratch_text("list", ""), O_WRONLY));
-	timeline_write(&timeline, &out);
+	timeline_write(&timeline, count, &out);
 	out_flush(&out);
 	close(out.fd);
 	file_read_text(scratch_path("list"), text, sizeof(text));
 	timeline_free(&timeline);
+	timeline = (struct timeline){ 0 };
 }
 
 TEST(a_row_is_one_program_of_one_process)
@@ -48,13 +49,36 @@ TEST(a_row_is_one_program_of_one_process)
 	at(1200, 50, (struct record){ .type = RECORD_EXIT });
 	at(1300, 50, (struct record){ RECORD_FORK, .parent = { 1, 1 } });
 	at(1400, 1, (struct record){ RECORD_COMM, MISC_COMM_EXEC, .comm = "systemd" });
-	print();
+	print(TIMELINE_LIMIT);
 	assert_string_equal(strstr(text, "Command\n"),
 			    "Command\n"
-			    "#    1.000     1.400       1       0  init\n"
-			    "#    1.100     1.200      50       1  a\\x1bb\n"
-			    "#    1.300         -      50       1  init\n"
-			    "#    1.400         -       1       0  systemd");
+			    "#    1.000    1.400    0.400        -       1       0  init *longest\n"
+			    "#    1.100    1.200    0.100        -      50       1  a\\x1bb\n"
+			    "#    1.300        -    0.100        -      50       1  init\n"
+			    "#    1.400        -    0.000        -       1       0  systemd");
+}
+
+TEST(cpu_time_is_of_all_threads_and_is_what_a_daemon_costs)
+{
+	struct record tick = { RECORD_SAMPLE, .sample.period = 50 * NS_PER_MS };
+
+	timeline.has_cpu_times = true;
+	for (uint32_t pid = 2; pid <= 5; pid++)
+		at(1000, pid, (struct record){ RECORD_FORK, .parent = { 1, 1 } });
+	at(1050, 2, tick);
+	at(1050, 3, (struct record){ .type = RECORD_EXIT });
+	tick.tid = 9;
+	at(1100, 2, tick);
+	at(1300, 4, (struct record){ .type = RECORD_EXIT });
+	at(1301, 4, tick);
+	at(1400, 4, (struct record){ RECORD_SAMPLE, .event = 1, .sample.period = NS_PER_SECOND });
+	at(2000, 0, tick);
+	print(2);
+	assert_non_null(strstr(text, "The 2 longest of the 4 processes"));
+	assert_string_equal(strstr(text, "Command\n"),
+			    "Command\n"
+			    "#    1.000        -    1.000    0.100       2       1  ?\n"
+			    "#    1.000    1.300    0.300    0.050       4       1  ? *longest");
 }
 
 TEST(past_the_limit_the_shortest_lives_are_left_out_and_counted)
@@ -64,8 +88,8 @@ TEST(past_the_limit_the_shortest_lives_are_left_out_and_counted)
 		at(100ULL * pid + (pid == 2 ? 90 : 1), pid, (struct record){ .type = RECORD_EXIT });
 	}
 	assert_int_equal(timeline.lives.count, TIMELINE_LIMIT);
-	print();
-	assert_non_null(strstr(text, "0.200     0.290       2 "));
+	print(TIMELINE_LIMIT);
+	assert_non_null(strstr(text, "0.200    0.290    0.090        -       2 "));
 	assert_non_null(strstr(text, "# 2000 more"));
 }
 
@@ -73,6 +97,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_row_is_one_program_of_one_process),
+		cmocka_unit_test(cpu_time_is_of_all_threads_and_is_what_a_daemon_costs),
 		cmocka_unit_test(past_the_limit_the_shortest_lives_are_left_out_and_counted),
 	};
 

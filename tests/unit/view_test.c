@@ -61,7 +61,7 @@ static void assert_narrows_to(const struct format *format, uint32_t keys, enum a
 				   .activity = activity };
 
 	expected.event = 1;
-	view_narrow(&view, &context);
+	view_narrow(&view, false, &context);
 	assert_memory_equal(&context, &expected, sizeof(context));
 }
 

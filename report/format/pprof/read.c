@@ -279,7 +279,7 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 		sample.depth = MIN(sample.depth, 1);
 	if (!sample.depth || !view_admits(reading->view, profile, &sample.context))
 		return true;
-	view_narrow(reading->view, &sample.context);
+	view_narrow(reading->view, profile_event(profile, 0)->off_cpu != 0, &sample.context);
 	if (!have_memory(reading,
 			 keep_to_budget(reading) && profile_make_room(profile, sample.depth)))
 		return false;

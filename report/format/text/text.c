@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "report/format/text/page.h"
 #include "report/format/text/row_trees.h"
 #include "report/format/threads/threads.h"
 
@@ -254,10 +255,32 @@ static void write_gaps(struct out *out, const struct profile *profile)
 	out_string(out, "#\n");
 }
 
+static bool write_summary(struct out *out, const struct view *view, const struct profile *profile)
+{
+	struct page page = { .out = out,
+			     .profile = profile,
+			     .totals = profile_event(profile, view_main_event(profile)),
+			     .columns = view->terminal.columns,
+			     .lines_left = (int32_t)view->terminal.rows - 1 };
+	bool ok = trails_init(&page.trails, profile) &&
+		  (page.totals->off_cpu ? page_write_threads(&page) : page_write_functions(&page));
+
+	if (ok) {
+		page_printf(
+			&page,
+			"For the full table with call trees, add --no-children to prof's options.");
+		page_end_line(&page);
+	}
+	trails_free(&page.trails);
+	return ok;
+}
+
 static bool text_write(struct out *out, const struct view *view, const struct profile *profile)
 {
 	uint32_t first = view_main_event(profile);
 
+	if (view->summary)
+		return write_summary(out, view, profile);
 	if (!view->quiet)
 		write_gaps(out, profile);
 	for (uint32_t i = first; i < profile->events.count; i++) {
