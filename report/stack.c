@@ -229,11 +229,26 @@ static enum unwind_outcome unwind(struct stack *stack, struct session *session, 
 	return outcome;
 }
 
+/* The same, with a new start each time that a guess leads out of all code. */
+static enum unwind_outcome unwind_with_doubts(struct stack *stack, struct session *session,
+					      struct task *task, struct cursor *cursor)
+{
+	for (uint32_t first = stack->depth;; stack->depth = first) {
+		enum unwind_outcome outcome = unwind(stack, session, task, cursor);
+
+		if (outcome != UNWIND_FALSE ||
+		    stack_place(session, task, MODE_USER, cursor->point.address, true).object !=
+			    OBJECT_UNKNOWN ||
+		    !unwind_doubt(cursor, stack->places[stack->depth - 1].address))
+			return outcome;
+	}
+}
+
 /* Unwinds the copy, and where that stops short, goes on with the kernel's CHAIN. */
 static void add_user_part(struct stack *stack, struct session *session, struct task *task,
 			  const struct record *record, struct cursor *cursor, struct reader *chain)
 {
-	enum unwind_outcome outcome = unwind(stack, session, task, cursor);
+	enum unwind_outcome outcome = unwind_with_doubts(stack, session, task, cursor);
 	struct dso *dso = dsos_at(&session->dsos, stack->places[stack->depth - 1].object);
 	bool is_untabled = cursor->is_guess || (outcome == UNWIND_NO_DATA && cursor->lacks_rule);
 

@@ -64,6 +64,7 @@ bool unwind_begin(struct cursor *cursor, const struct user_state *state)
 	frames = cursor->arch ? cursor->arch->frames : NULL;
 	cursor->point = (struct code_point){ 0 };
 	cursor->is_guess = cursor->is_level = cursor->ran_out = false;
+	cursor->doubt_count = 0;
 	if (!frames)
 		return false;
 	take_registers(cursor, state);
@@ -72,6 +73,36 @@ bool unwind_begin(struct cursor *cursor, const struct user_state *state)
 	cursor->stack_start = cursor->floor = cursor->values[frames->sp];
 	cursor->first_fp = cursor->known & BIT(frames->fp) ? cursor->values[frames->fp] : 0;
 	return cursor->point.address != 0;
+}
+
+bool unwind_doubt(struct cursor *cursor, uint64_t address)
+{
+	uint8_t count = cursor->doubt_count;
+
+	if (!cursor->is_guess || !cursor->arch->frames->has_frame_record || count == DOUBT_LIMIT ||
+	    (count && cursor->doubts[count - 1] == address))
+		return false;
+	unwind_begin(cursor, cursor->state);
+	cursor->doubts[count] = address;
+	cursor->doubt_count = count + 1;
+	return true;
+}
+
+bool cursor_doubts_analysis(const struct cursor *cursor)
+{
+	for (uint32_t i = 0; i < cursor->doubt_count; i++)
+		if (cursor->doubts[i] == cursor->point.address)
+			return true;
+	return false;
+}
+
+bool cursor_has_frame_record(const struct cursor *cursor)
+{
+	const struct frames *frames = cursor->arch->frames;
+
+	return frames->has_frame_record && (cursor->known & BIT(frames->fp)) &&
+	       cursor->values[frames->fp] >= cursor->floor &&
+	       cursor->values[frames->fp] - cursor->stack_start < cursor->state->stack.size;
 }
 
 static bool read_register(void *context, uint64_t number, uint64_t *value)

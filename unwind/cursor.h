@@ -13,4 +13,10 @@ bool cursor_follow_frame_pointer(struct cursor *cursor);
 /* A return address without the signature that a CPU may have put into its top bits. */
 uint64_t cursor_without_signature(const struct cursor *cursor, uint64_t address);
 
+/* True if unwind_doubt() was given the cursor's address. */
+bool cursor_doubts_analysis(const struct cursor *cursor);
+
+/* True if the frame pointer points into the part of the copy that is yet to be walked. */
+bool cursor_has_frame_record(const struct cursor *cursor);
+
 #endif

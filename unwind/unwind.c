@@ -149,8 +149,11 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 	const struct finding *finding = tables ? find(unwinder, tables, cursor, offset) : NULL;
 	bool was_return = cursor->point.is_return;
 	bool is_signal = finding && finding->has_rule && finding->rule.is_signal;
+	bool has_rule = finding && finding->has_rule &&
+			!(finding->rule.is_guess && cursor_doubts_analysis(cursor));
+	bool may_be_root = has_rule && !finding->go_caller && !is_signal && was_return, is_doubtful;
 
-	cursor->lacks_rule = finding && !finding->has_rule;
+	cursor->lacks_rule = finding && !has_rule;
 	if (!finding)
 		return cursor->is_guess ? UNWIND_FALSE : UNWIND_NO_DATA;
 	/* A JIT's code may be gone by now, but it does keep frame pointers for a profiler. */
@@ -165,14 +168,14 @@ enum unwind_outcome unwind_step(struct unwinder *unwinder, struct cursor *cursor
 		cursor->go_caller = finding->go_caller;
 		return UNWIND_SWITCHED;
 	}
-	if (finding->has_rule ? !cursor_apply(cursor, &finding->rule, tables)
-			      : !cursor_follow_frame_pointer(cursor))
-		return cursor->ran_out && finding->has_rule ? UNWIND_COPY_ENDS : UNWIND_NO_DATA;
+	/* A wrong analysis often reads a null, but a root has no frame pointer left to follow. */
+	is_doubtful = has_rule && finding->rule.is_guess && cursor_has_frame_record(cursor);
+	if (has_rule ? !cursor_apply(cursor, &finding->rule, tables)
+		     : !cursor_follow_frame_pointer(cursor))
+		return cursor->ran_out && has_rule ? UNWIND_COPY_ENDS : UNWIND_NO_DATA;
 	/* A null return address is how some libraries mark the root. Go does not. */
-	if (!cursor->point.address)
-		return finding->has_rule && !finding->go_caller && !is_signal && was_return
-			       ? UNWIND_ROOT
-			       : UNWIND_NO_DATA;
+	if (!cursor->point.address && !is_doubtful)
+		return may_be_root ? UNWIND_ROOT : UNWIND_NO_DATA;
 	return is_signal && finding->go_caller != GO_RESUMED ? UNWIND_SIGNAL : UNWIND_CALLER;
 }
 
@@ -203,7 +206,8 @@ uint32_t unwind_run(const struct unwinder *unwinder, struct cursor *cursor,
 		  size = (uintptr_t)(region->end - region->start);
 	uint32_t count = 0;
 
-	if (!unwinder->cache || !plain_suits(cursor) || (uintptr_t)region->end != region->end)
+	if (!unwinder->cache || cursor->doubt_count || !plain_suits(cursor) ||
+	    (uintptr_t)region->end != region->end)
 		return 0;
 	for (; count < room; count++) {
 		uintptr_t address = (uintptr_t)unwind_address(cursor);

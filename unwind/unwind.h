@@ -15,6 +15,10 @@ struct user_state {
 	struct span registers, stack;
 };
 
+enum {
+	DOUBT_LIMIT = 4
+};
+
 struct cursor {
 	const struct user_state *state;
 	const struct arch *arch; /* the task's */
@@ -27,6 +31,8 @@ struct cursor {
 	uint8_t go_caller; /* after UNWIND_SWITCHED, an enum go_caller */
 	bool lacks_rule; /* no method knew the frame that unwind_step() was last at */
 	bool ran_out; /* something lay outside the copy */
+	uint8_t doubt_count;
+	uint64_t doubts[DOUBT_LIMIT]; /* addresses whose analysis has led nowhere */
 };
 
 /* Addresses that lie in one DSO, in which their offsets are `shift` higher. */
@@ -59,6 +65,13 @@ struct unwinder {
 
 /* False if there are no registers, or of a CPU family that we cannot unwind. */
 bool unwind_begin(struct cursor *cursor, const struct user_state *state);
+
+/*
+ * Hand-written code, such as V8's, can push in a loop, which no analysis counts right. After a step
+ * from ADDRESS has led out of all code, this starts the walk again, to follow the frame pointer
+ * there. False if that could not change the result.
+ */
+bool unwind_doubt(struct cursor *cursor, uint64_t address);
 
 /* The cursor's address without the bit that picks the instruction set. */
 HOT_INLINE uint64_t unwind_address(const struct cursor *cursor)

@@ -29,6 +29,14 @@ class Detours(Case):
         whole = samples_under(stacks, "_start", "main", "call_trampoline")
         self.assertEqual(whole, sum(stacks.values()))
 
+    @on_x86
+    def test_where_an_analysis_leads_nowhere_the_frame_pointer_leads_on(self):
+        for filler in ("zeros", "ones"):
+            with self.subTest(filler):
+                (stack,) = self.stacks_of("in_hot_loop", build("detours.c", "-O2"), filler, 0.3)
+                callers = ("mislead", "call_with_arguments", "drop_arguments")
+                self.assertEqual((stack[1], stack[-4:-1]), ("_start", callers))
+
     def test_code_without_tables_or_frame_pointers_has_the_callers_that_tables_give(self):
         with_tables = self.stacks_of("sixty", build("split.c", "-O2"), 0.4)
         without = self.stacks_of("sixty", build("split.c", *BARE), 0.4)

@@ -1,7 +1,8 @@
 /*
  * Reaches in_hot_loop in a way that no tables describe: on a fiber, or on x86-64 through generated
- * code without a frame pointer; or below a large frame, or very many. Prints its pid.
- * usage: detours fiber|trampoline|large|deep SECONDS
+ * code without a frame pointer or through assembly that misleads an analysis; or below a large
+ * frame, or very many. Prints its pid.
+ * usage: detours fiber|trampoline|zeros|ones|large|deep SECONDS
  */
 #include <string.h>
 #include <sys/mman.h>
@@ -48,6 +49,33 @@ KEEP static void call_trampoline(void)
 	sink = 1;
 }
 
+#ifdef __x86_64__
+/* Pushes FILLER eight times, and has the callee take all of that off the stack, as V8's code does.
+ */
+void call_with_arguments(void (*function)(void), long filler);
+__asm__(".text\n"
+	".type call_with_arguments, @function\n"
+	"call_with_arguments:\n"
+	"push %rbp; mov %rsp, %rbp\n"
+	"mov $8, %ecx\n"
+	"1: push %rsi; loop 1b\n"
+	"lea drop_arguments(%rip), %rax; call *%rax\n"
+	"pop %rbp; ret\n"
+	".size call_with_arguments, . - call_with_arguments\n"
+	".type drop_arguments, @function\n"
+	"drop_arguments:\n"
+	"push %rbp; mov %rsp, %rbp; call *%rdi; leave; ret $64\n"
+	".size drop_arguments, . - drop_arguments\n");
+#else
+#define call_with_arguments(function, filler) ((void)(filler), (function)())
+#endif
+
+KEEP static void mislead(long filler)
+{
+	call_with_arguments(in_hot_loop, filler);
+	sink = 1;
+}
+
 KEEP static void with_large_frame(void)
 {
 	volatile char buffer[40 << 10];
@@ -77,6 +105,8 @@ int main(int argc, char **argv)
 		start_fiber();
 	else if (!strcmp(argv[1], "trampoline"))
 		call_trampoline();
+	else if (!strcmp(argv[1], "zeros") || !strcmp(argv[1], "ones"))
+		mislead(argv[1][0] == 'o');
 	else if (!strcmp(argv[1], "large"))
 		with_large_frame();
 	else
