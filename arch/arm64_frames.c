@@ -27,5 +27,6 @@ const struct frames frames_arm64 = {
 	.record_return = 1,
 	.record_sp = 2,
 	.analyse = arm64_analyse,
+	.instructions_at = arm64_set_at,
 	.follows_call = arm64_follows_call,
 };

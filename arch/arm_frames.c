@@ -25,5 +25,6 @@ const struct frames frames_arm = {
 	.landmarks = landmarks,
 	.context = { NULL, 16, 4, 15 },
 	.analyse = arm_analyse,
+	.instructions_at = arm_set_at,
 	.follows_call = arm_follows_call,
 };

@@ -38,8 +38,9 @@ static uint32_t read_relative(struct reader *in, uint32_t start)
 	return place + (uint32_t)sign_extend(read_u32(in), 31);
 }
 
-uint32_t exidx_find(struct reader index, uint32_t start, uint32_t address)
+struct exidx_entry exidx_find(struct reader index, uint32_t start, uint32_t address)
 {
+	struct exidx_entry entry = { 0 };
 	uint32_t after = 0, place, word;
 
 	for (uint32_t end = (uint32_t)(index.size / ENTRY_SIZE); after < end;) {
@@ -51,12 +52,17 @@ uint32_t exidx_find(struct reader index, uint32_t start, uint32_t address)
 		else
 			end = middle;
 	}
+	if (!after)
+		return entry;
 	place = after * ENTRY_SIZE - 4;
-	reader_seek(&index, place);
+	reader_seek(&index, place - 4);
+	entry.start = read_relative(&index, start) & ~1U;
 	word = read_u32(&index);
-	if (!after || word == CANNOT_UNWIND)
-		return 0;
-	return start + place + (word >> 31 ? 0 : (uint32_t)sign_extend(word, 31));
+	if (word == CANNOT_UNWIND)
+		return entry;
+	entry.is_of_one_function = !(word >> 31);
+	entry.description = start + place + (word >> 31 ? 0 : (uint32_t)sign_extend(word, 31));
+	return entry;
 }
 
 static uint32_t next_byte(struct operations *list)

@@ -35,6 +35,9 @@ struct code_point {
 /* Fills a zeroed RULE for the code at POINT. False if it cannot. */
 typedef bool rule_finder(const struct code *code, struct code_point point, struct frame_rule *rule);
 
+/* The instruction set of the code at a position in a segment, for arch/analyse/sweep.h. */
+typedef const struct instruction_set *set_finder(const struct code *code, uint32_t position);
+
 enum {
 	SIGINFO_SIZE = 128
 };
@@ -83,6 +86,7 @@ struct frames {
 
 	/* Each of these may be NULL. */
 	rule_finder *analyse; /* any code, from its instructions alone */
+	set_finder *instructions_at;
 	bool (*follows_call)(const struct code *code, uint64_t return_address);
 };
 

@@ -29,5 +29,6 @@ const struct frames frames_mips = {
 	.landmarks = landmarks,
 	.context = { NULL, 32, 8, -1 },
 	.analyse = mips_analyse,
+	.instructions_at = mips_set_at,
 	.follows_call = mips_follows_call,
 };

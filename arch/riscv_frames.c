@@ -27,5 +27,6 @@ const struct frames frames_riscv64 = {
 	.record_fp = -2,
 	.record_return = -1,
 	.analyse = riscv_analyse,
+	.instructions_at = riscv_set_at,
 	.follows_call = riscv_follows_call,
 };

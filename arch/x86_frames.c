@@ -43,6 +43,7 @@ const struct frames frames_x86_64 = {
 	.landmarks = landmarks_64,
 	.context = { context_64, sizeof(context_64), 8, 16 },
 	.analyse = x86_64_analyse,
+	.instructions_at = x86_64_set_at,
 	.follows_call = x86_follows_call,
 };
 
@@ -62,5 +63,6 @@ const struct frames frames_i386 = {
 	.landmarks = landmarks_32,
 	.context = { context_32, sizeof(context_32), 4, 10 },
 	.analyse = i386_analyse,
+	.instructions_at = i386_set_at,
 	.follows_call = x86_follows_call,
 };

@@ -33,7 +33,7 @@ static void warn_of_share(const struct dso *dso, double percent, const char *wha
 
 static bool lacks_symbol(const struct profile *profile, const struct location *location)
 {
-	return !location->frame && location->grain != GRAIN_OBJECT &&
+	return !profile_is_named(profile, location) && location->grain != GRAIN_OBJECT &&
 	       (profile->detail & (DETAIL_SYMBOLS | DETAIL_SYMBOLS_FOR_LINES));
 }
 

@@ -115,7 +115,7 @@ bool import_names(struct profile *profile, struct dsos *dsos, uint32_t detail)
 		bool has_source = own[i] && profile_frame(profile, own[i])->source;
 
 		profile_object(profile, location->object)->has_dwarf |= has_source;
-		if (own[i] && (!location->frame ||
+		if (own[i] && (!profile_is_named(profile, location) ||
 			       (has_source && (detail & (DETAIL_LINES | DETAIL_INLINES)) &&
 				!dsos_at(dsos, location->object)->has_dwarf)))
 			ok = restore(profile, location, own[i]);

@@ -9,6 +9,7 @@
 #include "elf/lines.h"
 #include "elf/locate.h"
 #include "report/prune.h"
+#include "unwind/starts.h"
 
 enum {
 	PROGRESS_STEP = 16 /* answers */
@@ -113,12 +114,13 @@ static struct source_line add_source(struct profile *profile, const struct dwarf
 static struct function outermost_function(struct profile *profile, const struct query *query,
 					  const struct dwarf_answer *answer)
 {
-	uint32_t frame = profile_location(profile, query->tag)->frame;
+	const struct location *location = profile_location(profile, query->tag);
 	const struct object *object = profile_object(profile, query->dso);
 	bool shown = profile->detail & (DETAIL_SYMBOLS | DETAIL_INLINES);
 
-	if (frame)
-		return *profile_function(profile, profile_frame(profile, frame)->function);
+	if (profile_is_named(profile, location))
+		return *profile_function(profile,
+					 profile_frame(profile, location->frame)->function);
 	return (struct function){ shown ? answer->start : 0,
 				  add_name(profile, answer->frames[answer->count - 1].function),
 				  object->name, object->is_kernel ? FUNCTION_KERNEL : 0, 0 };
@@ -185,6 +187,32 @@ static void look_up_symbols(struct naming *naming, struct array *queries, uint32
 	lookup(naming->dsos, queries->items, queries->count, &sink);
 }
 
+/* Without memory, the address stays one. */
+static void attach_start(void *context, const struct query *query,
+			 const struct symbol_answer *answer)
+{
+	struct profile *profile = context;
+	struct function function = { .start = answer->start,
+				     .object_name = profile_object(profile, query->dso)->name,
+				     .flags = FUNCTION_UNNAMED };
+
+	profile_add_frame(profile, profile_location(profile, query->tag), &function, NULL);
+}
+
+/* For those of the QUERIES that look_up_symbols() has left in order, and without an answer. */
+static void look_up_starts(struct naming *naming, struct array *queries)
+{
+	struct lookup_sink sink = { attach_start, naming->profile };
+	struct query *items = queries->items;
+	struct queries rest = { items, 0, &sink };
+
+	for (uint32_t i = 0; i < queries->count; i++)
+		if (!profile_location(naming->profile, items[i].tag)->frame)
+			items[rest.count++] = items[i];
+	while (rest.count)
+		starts_find(naming->dsos, queries_take_dso(&rest));
+}
+
 static void look_up_lines(struct naming *naming, struct array *queries, uint32_t first)
 {
 	struct profile *profile = naming->profile;
@@ -220,6 +248,8 @@ static bool attach(struct profile *profile, struct dsos *dsos, uint32_t first, u
 	profile->detail = detail;
 	if (ok && (detail & DETAIL_SYMBOLS))
 		look_up_symbols(&naming, &queries, first);
+	if (ok && (detail & DETAIL_STARTS))
+		look_up_starts(&naming, &queries);
 	if (ok && (detail & (DETAIL_LINES | DETAIL_INLINES)))
 		look_up_lines(&naming, &queries, first);
 	if (ok && (detail & DETAIL_SYMBOLS_FOR_LINES))

@@ -26,7 +26,7 @@ enum grain {
 struct location {
 	uint64_t offset;
 	uint32_t object : 30, grain : 2;
-	uint32_t frame; /* the innermost; 0 while it has no name */
+	uint32_t frame; /* the innermost; 0 while its function is unknown */
 };
 
 /* The locations that every profile starts with. */
@@ -101,7 +101,8 @@ struct object {
 enum function_flag {
 	FUNCTION_KERNEL = 1,
 	FUNCTION_INLINED = 2,
-	FUNCTION_MARKER = 4
+	FUNCTION_MARKER = 4,
+	FUNCTION_UNNAMED = 8 /* only its start is known */
 };
 
 struct function {
@@ -162,7 +163,8 @@ enum detail {
 	DETAIL_LINES = 4,
 	DETAIL_INLINES = 8,
 	DETAIL_SYMBOLS_FOR_LINES = 16, /* symbols only where there is no line */
-	DETAIL_IDENTITY = 32 /* what another machine needs to find the files */
+	DETAIL_IDENTITY = 32, /* what another machine needs to find the files */
+	DETAIL_STARTS = 64 /* of the functions that have no symbol; needs DETAIL_SYMBOLS */
 };
 
 /* One function of a stack. */
@@ -257,6 +259,14 @@ HOT_INLINE struct source_line *profile_source(const struct profile *profile, uin
 HOT_INLINE const char *profile_string(const struct profile *profile, uint32_t number)
 {
 	return strings_get(&profile->strings, number);
+}
+
+static inline bool profile_is_named(const struct profile *profile, const struct location *location)
+{
+	return location->frame &&
+	       !(profile_function(profile, profile_frame(profile, location->frame)->function)
+			 ->flags &
+		 FUNCTION_UNNAMED);
 }
 
 /* What a count adds to a share. Where there is a count_unit, samples differ in their weight. */

@@ -55,7 +55,8 @@ static uint32_t detail_of(const struct script *script)
 {
 	uint32_t fields = script->options->fields;
 
-	return view_detail(script->view, false) | (fields & FIELD_SYM ? DETAIL_SYMBOLS : 0) |
+	return (view_detail(script->view, false) & ~(uint32_t)DETAIL_STARTS) |
+	       (fields & FIELD_SYM ? DETAIL_SYMBOLS : 0) |
 	       (fields & FIELD_SRCLINE ? DETAIL_LINES : 0);
 }
 

@@ -101,11 +101,18 @@ static bool in_debug_frame(struct tables *tables, uint64_t address, struct cfi_e
 	return cfi_find(&tables->debug_frame, address, entry);
 }
 
+bool tables_find_entry(struct tables *tables, uint64_t address, struct cfi_entry *entry)
+{
+	return cfi_find(&tables->eh_frame, address, entry) ||
+	       in_debug_frame(tables, address, entry);
+}
+
 static bool by_exidx(const struct tables *tables, uint64_t address, struct frame_rule *rule)
 {
 	const struct image *image = &tables->image;
 	uint32_t description = exidx_find(image_reader(image, tables->exidx), tables->exidx_start,
-					  (uint32_t)address);
+					  (uint32_t)address)
+				       .description;
 
 	return description &&
 	       exidx_rule(image_reader(image, image_bytes_at(image, description)), rule);

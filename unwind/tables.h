@@ -36,6 +36,9 @@ void tables_close(struct tables *tables);
 void tables_find(struct tables *tables, const struct arch *arch, struct code_point point,
 		 bool is_guess, struct finding *finding);
 
+/* The entry of .eh_frame or .debug_frame for ADDRESS, which is the linker's. */
+bool tables_find_entry(struct tables *tables, uint64_t address, struct cfi_entry *entry);
+
 /* The expression at OFFSET from a rule of these tables. */
 struct reader tables_expression(const struct tables *tables, const struct frame_rule *rule,
 				int32_t offset);

@@ -58,10 +58,18 @@ void arm_decode_coprocessor(struct executor *executor, uint32_t word)
 {
 	if ((word & 0x0e2f0000) == 0x0c2d0000)
 		symbolic_add(executor, SP, SP, (word & UP ? 4 : -4U) * field(word, 0, 8));
+	/* vldr from a pool. The pc is a word further ahead in ARM code than in Thumb. */
+	if ((word & 0x0fbf0e00) == 0x0d9f0a00)
+		executor->data = (struct inline_data){
+			(executor->path.position & ~3U) +
+				4 * (field(word, 0, 8) + (executor->set == &arm_instructions)),
+			word & 0x100 ? 8 : 4, 0
+		};
 }
 
 void arm_load_literal(struct executor *executor, uint32_t to, uint32_t position)
 {
+	executor->data = (struct inline_data){ position, 4, 0 };
 	symbolic_set(executor, to, code_at(executor->code, position, 4));
 }
 
@@ -112,6 +120,9 @@ static void decode_arm(struct executor *executor)
 	uint32_t kind = field(word, 25, 3), to = field(word, 12, 4);
 
 	executor->condition = MIN(word >> 28, ALWAYS);
+	executor->is_padding = word == 0xe320f000 || word == 0xe1a00000;
+	if ((word & 0xffff0f00) == 0xe28f0000) /* adr, as for ldrd */
+		executor->data = (struct inline_data){ next + 4 + (word & 0xff), 8, 0 };
 	if (is_arm_call(word)) {
 		executor->flow = FLOW_CALL;
 	} else if (word >> 24 == 0xff || !word || (word & 0xfff000f0) == 0xe7f000f0) {

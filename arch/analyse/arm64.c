@@ -77,6 +77,7 @@ static void decode(struct executor *executor)
 	uint32_t here = executor->path.position, word = symbolic_fetch(executor, 4),
 		 from = field(word, 5, 5);
 
+	executor->is_padding = word == 0xd503201f;
 	if (is_call(word)) {
 		executor->flow = FLOW_CALL;
 	} else if (word >> 26 == 5) {
@@ -103,11 +104,17 @@ static void decode(struct executor *executor)
 	}
 }
 
+static const struct instruction_set set = { decode, NULL, 0x7ff80000, SP, FP, LR, 4, 16, false };
+
+const struct instruction_set *arm64_set_at(const struct code *code, uint32_t position)
+{
+	(void)code;
+	(void)position;
+	return &set;
+}
+
 bool arm64_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, NULL, 0x7ff80000, SP,   FP,
-						    LR,	    4,	  16,	      false };
-
 	return analyse_code(&set, code, point, rule);
 }
 

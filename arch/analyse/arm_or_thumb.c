@@ -62,6 +62,12 @@ static bool looks_like_arm(const struct code *code, uint32_t position)
 	return position % 4 == 0 && score > 0;
 }
 
+const struct instruction_set *arm_set_at(const struct code *code, uint32_t position)
+{
+	return position % 4 == 0 && looks_like_arm(code, position) ? &arm_instructions
+								   : &thumb_instructions;
+}
+
 bool arm_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
 	bool is_arm =

@@ -9,6 +9,7 @@ enum {
 	SP = 29,
 	FP,
 	RA,
+	TELLING_WORDS = 12, /* that tell the instruction set */
 };
 
 enum opcode {
@@ -73,6 +74,7 @@ static void decode(struct executor *executor)
 		 next = executor->path.position;
 	uint32_t from = field(word, 21, 5);
 
+	executor->is_padding = !word;
 	executor->target = next + signed_field(word, 0, 16) * 4;
 	if (word == 0x0320f809 && has_moved_link(executor, T7, 8, 12)) {
 		/* A stub for lazy binding calls the loader, which returns to the address in t7. */
@@ -119,11 +121,27 @@ static bool is_mips16(const struct code *code, uint64_t address)
 	return (address & 1) && !(code->flags & micromips);
 }
 
+static const struct instruction_set set = { decode, NULL, 0xc0ff0000, SP, FP, RA, 4, 4, false };
+
+/* MIPS16 code soon has a word that is no MIPS32 instruction of a program. */
+const struct instruction_set *mips_set_at(const struct code *code, uint32_t position)
+{
+	const uint32_t has_mips16 = 0x04000000;
+	const uint64_t unused_opcodes = 0xdcd430804f050000;
+
+	for (uint32_t i = 0; (code->flags & has_mips16) && i < TELLING_WORDS; i++) {
+		uint32_t word = code_at(code, position + 4 * i, 4);
+
+		if (position % 4 || (unused_opcodes >> (word >> 26) & 1))
+			return &mips16_instructions;
+		if ((word & 0xfc1fffff) == 8) /* jr */
+			break;
+	}
+	return &set;
+}
+
 bool mips_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, NULL, 0xc0ff0000, SP,   FP,
-						    RA,	    4,	  4,	      false };
-
 	if (!is_mips16(code, point.address))
 		return analyse_code(&set, code, point, rule);
 	point.address--;

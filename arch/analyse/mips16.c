@@ -279,6 +279,7 @@ static void apply(struct executor *executor, uint32_t word, uint32_t start)
 		symbolic_set(executor, x, number_of(word, word & 0xff) & 0xffff);
 		break;
 	case LW_PC:
+		executor->data = (struct inline_data){ pc_relative(word, start), 4, 0 };
 		symbolic_set(executor, x, code_at(executor->code, pc_relative(word, start), 4));
 		break;
 	case LW_SP:
@@ -322,14 +323,16 @@ static void apply(struct executor *executor, uint32_t word, uint32_t start)
  * The first case of the switch whose jump is at POSITION, or 0. Entries count from the table:
  * la TABLE; addu; lh or lw; addu; jr
  */
-static uint32_t first_case(const struct code *code, uint32_t position)
+static uint32_t first_case(struct executor *executor, uint32_t position)
 {
+	const struct code *code = executor->code;
 	uint32_t load = opcode_of(half_at(code, position - 4)), at = position - 8;
 	uint32_t word = word_ending_at(code, &at), table = pc_relative(word, at);
 
 	if (opcode_of(word) != ADDIU_PC || opcode_of(half_at(code, position - 2)) != RRR ||
 	    (load != LH && load != LW))
 		return 0;
+	executor->data = (struct inline_data){ table, load == LH ? 2 : 4, 1 };
 	return (table + (load == LH ? signed_field(half_at(code, table), 0, 16)
 				    : code_at(code, table, 4))) &
 	       ~1U;
@@ -380,7 +383,7 @@ static void jump_through(struct executor *executor, uint32_t half, uint32_t star
 	/* A far branch borrows a register, and keeps its value in $at meanwhile. */
 	executor->target = slot == (0x6701 | field(half, 8, 3) << 5)
 				   ? far_target(executor->code, start)
-				   : first_case(executor->code, start);
+				   : first_case(executor, start);
 }
 
 /* A jump and its delay slot make one step. No task is ever stopped between the two. */
@@ -388,6 +391,7 @@ static void decode(struct executor *executor)
 {
 	uint32_t start = executor->path.position, word = symbolic_fetch(executor, 2), slot;
 
+	executor->is_padding = word == NOP;
 	if (opcode_of(word) == EXTEND) {
 		apply(executor, word << 16 | symbolic_fetch(executor, 2), start);
 	} else if (opcode_of(word) == JAL) {

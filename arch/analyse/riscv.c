@@ -93,11 +93,13 @@ static void decode(struct executor *executor)
 	uint32_t opcode = word & 0x7f, to = field(word, 7, 5), function = field(word, 12, 3), from;
 
 	if ((word & 3) != 3) {
+		executor->is_padding = word == 1;
 		decode_compressed(executor, word);
 		return;
 	}
 	word |= symbolic_fetch(executor, 2) << 16;
 	from = symbolic_source(word, 15);
+	executor->is_padding = word == OP_IMM;
 	if (opcode == JAL) {
 		executor->flow = to == RA ? FLOW_CALL : to ? FLOW_STOP : FLOW_JUMP;
 		executor->target = here + gather(word, 31, "ukjihgfedcbltsrqponm", true);
@@ -122,11 +124,17 @@ static void decode(struct executor *executor)
 	}
 }
 
+static const struct instruction_set set = { decode, NULL, 0x0ffc0302, SP, FP, RA, 2, 16, false };
+
+const struct instruction_set *riscv_set_at(const struct code *code, uint32_t position)
+{
+	(void)code;
+	(void)position;
+	return &set;
+}
+
 bool riscv_analyse(const struct code *code, struct code_point point, struct frame_rule *rule)
 {
-	static const struct instruction_set set = { decode, NULL, 0x0ffc0302, SP,   FP,
-						    RA,	    2,	  16,	      false };
-
 	return analyse_code(&set, code, point, rule);
 }
 

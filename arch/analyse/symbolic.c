@@ -111,7 +111,8 @@ void symbolic_step(struct executor *executor)
 	executor->condition = ALWAYS;
 	executor->through = set->link;
 	executor->target = 0;
-	executor->stored_link = false;
+	executor->stored_link = executor->is_padding = false;
+	executor->data = (struct inline_data){ 0 };
 	set->decode(executor);
 	if (executor->path.position > executor->code->bytes.size)
 		executor->flow = FLOW_STOP;

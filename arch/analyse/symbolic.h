@@ -52,13 +52,21 @@ enum {
 	ALWAYS = 14
 };
 
+/* Constants among the code: SIZE bytes, or a table of cases whose entries have that size. */
+struct inline_data {
+	uint32_t position;
+	uint16_t size;
+	uint16_t scale; /* of an entry, which counts from the table's start; 0 if it is no table */
+};
+
 struct executor {
 	const struct code *code;
 	const struct instruction_set *set;
 
 	/* Of the latest instruction. If its condition fails, it has neither flow nor effects. */
 	uint32_t flow, condition, through, target;
-	bool stored_link;
+	bool stored_link, is_padding;
+	struct inline_data data; /* that it refers to */
 
 	struct code_path path;
 };

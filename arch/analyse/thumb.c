@@ -84,7 +84,9 @@ static void decode_long_thumb(struct executor *executor, uint32_t word)
 	uint32_t kind = field(word, 25, 4), next = executor->path.position,
 		 data = field(word, 12, 4);
 
+	executor->is_padding = word == 0xf3af8000;
 	if ((word & 0xffffffe0) == 0xe8dff000) { /* tbb, tbh */
+		executor->data = (struct inline_data){ next, word & 0x10 ? 2 : 1, 2 };
 		executor->flow = FLOW_TABLE;
 		executor->target = next + 2 * (code_at(executor->code, next, 2) &
 					       (word & 0x10 ? 0xffff : 0xff));
@@ -123,6 +125,7 @@ static void follow_table_of_words(struct executor *executor)
 		 entry = code_at(executor->code, table, 4);
 
 	executor->flow = FLOW_TABLE;
+	executor->data = (struct inline_data){ table, entry & 1 ? 4 : 0, entry & 1 };
 	executor->target = entry & 1 ? table + entry - 1 : 0;
 }
 
@@ -174,6 +177,7 @@ static void decode_thumb(struct executor *executor)
 	uint32_t half = symbolic_fetch(executor, 2), pc = path->position + 2, byte = half & 0xff;
 	uint32_t low = half & 7, middle = field(half, 3, 3), high = field(half, 8, 3);
 
+	executor->is_padding = half == 0xbf00 || half == 0x46c0;
 	if (path->if_then) {
 		executor->condition = MIN(path->if_then >> 4, ALWAYS);
 		path->if_then = path->if_then & 7
@@ -217,6 +221,9 @@ static void decode_thumb(struct executor *executor)
 		break;
 	case 19:
 		symbolic_forget(executor, high);
+		break;
+	case 20: /* adr, as for ldrd */
+		executor->data = (struct inline_data){ (pc & ~3U) + byte * 4, 8, 0 };
 		break;
 	case 21:
 		symbolic_add(executor, high, SP, byte * 4);

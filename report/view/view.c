@@ -23,6 +23,9 @@ uint32_t view_detail(const struct view *view, bool has_stacks)
 		detail |= DETAIL_INLINES;
 	if (view->dsos && strchr(view->dsos, '/'))
 		detail |= DETAIL_PATHS;
+	if (view_is_text(view) && !view->separator && !view_shows_addresses(view) &&
+	    (detail & (DETAIL_SYMBOLS | DETAIL_LINES)) == DETAIL_SYMBOLS)
+		detail |= DETAIL_STARTS;
 	return detail & DETAIL_SYMBOLS ? detail & ~(uint32_t)DETAIL_SYMBOLS_FOR_LINES : detail;
 }
 

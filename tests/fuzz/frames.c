@@ -1,6 +1,8 @@
 /* The three sources of a frame's rule. Each rule that is found is applied to a stack. */
 #include <elf.h>
+#include <stdlib.h>
 
+#include "arch/analyse/sweep.h"
 #include "arch/exidx.h"
 #include "tests/fuzz/fuzz.h"
 #include "unwind/cursor.h"
@@ -97,7 +99,8 @@ void fuzz_exidx(struct parts *input)
 	for (uint32_t i = 0; i < POINT_COUNT; i++, setting.address += setting.step) {
 		struct reader in = reader_for(&setting, input->part[PART_INDEX]);
 		uint64_t start = (uint32_t)setting.index;
-		uint32_t found = exidx_find(in, (uint32_t)start, (uint32_t)setting.address);
+		uint32_t found =
+			exidx_find(in, (uint32_t)start, (uint32_t)setting.address).description;
 		struct frame_rule rule = { 0 };
 
 		if (found - start >= in.size) {
@@ -119,11 +122,16 @@ void fuzz_prologue(struct parts *input)
 	struct code_point point = { setting.table + setting.step, setting.choices & RETURNING };
 	struct plt_stub stub = { .address = setting.table, .got = setting.index };
 	struct frame_rule seen = { 0 }, analysed = { 0 };
+	struct sweep *sweep = sweep_new();
+	uint64_t start;
 
 	if (landmark_rule(setting.arch, &code, point, &seen))
 		apply(&setting, &seen, NULL, input->part[PART_STACK]);
 	if (frames->analyse && frames->analyse(&code, point, &analysed))
 		apply(&setting, &analysed, NULL, input->part[PART_STACK]);
+	if (sweep)
+		sweep_find_start(sweep, frames, &code, point.address, &start);
+	free(sweep);
 	if (frames->follows_call)
 		frames->follows_call(&code, point.address);
 	if (setting.arch->decode_plt)

@@ -284,7 +284,8 @@ TEST(an_arm_index_leads_to_itself_or_to_the_other_table)
 
 	for (size_t i = 0; i < ARRAY_SIZE(found); i++)
 		assert_int_equal(
-			exidx_find(words(arm_index, sizeof(arm_index)), 0x2000, found[i][0]),
+			exidx_find(words(arm_index, sizeof(arm_index)), 0x2000, found[i][0])
+				.description,
 			found[i][1]);
 }
 
