@@ -34,7 +34,11 @@ NOT_SANITIZED = (
     "cli-asan/test_polling.Shares.",
 )
 # Outside the suites for other targets, only these tests need a cross compiler.
-NEEDS_CROSS_COMPILER = ("/test_analysis.", "test_a_32_bit_task_is_unwound_by_its_own_registers")
+NEEDS_CROSS_COMPILER = (
+    "/test_analysis.",
+    "/test_starts.Accuracy.",
+    "test_a_32_bit_task_is_unwound_by_its_own_registers",
+)
 
 # A sanitiser's default status is 1, which a test could take for an error that it expects.
 SANITIZER_OPTIONS = {

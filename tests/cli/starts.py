@@ -16,7 +16,8 @@ from support import new_folder, prof, run
 
 BASE = 0x10000000
 STRIDE = 14  # bytes between samples
-SHT_SYMTAB, SHT_DYNSYM, PT_GNU_EH_FRAME, PT_ARM_EXIDX = 2, 11, 0x6474E550, 0x70000001
+SHT_SYMTAB, SHT_DYNSYM = 2, 11
+PT_DYNAMIC, PT_EH_FRAME, PT_ARM_EXIDX = 2, 0x6474E550, 0x70000001
 VERDICTS = ("right", "missing", "split", "wrong")
 
 
@@ -41,12 +42,11 @@ def stripped(path: Path, keep_tables: bool) -> Path:
     def blank(table: str, place: int, types: tuple[int, ...]) -> None:
         start, size, count = map(int, re.findall(rf"of {table} headers: +(\d+)", text))
         for at in range(start, start + size * count, size):
-            if not types or int(data[at + place : at + place + 4][::order].hex(), 16) in types:
-                data[at : at + size] = bytes(size)
+            if not types or int(data[at + place:at + place + 4][::order].hex(), 16) in types:
+                data[at:at + size] = bytes(size)
 
     blank("section", 4, (SHT_SYMTAB, SHT_DYNSYM) if keep_tables else ())
-    if not keep_tables:
-        blank("program", 0, (PT_GNU_EH_FRAME, PT_ARM_EXIDX))
+    blank("program", 0, (PT_DYNAMIC,) if keep_tables else (PT_DYNAMIC, PT_EH_FRAME, PT_ARM_EXIDX))
     copy = new_folder() / "bare"
     copy.write_bytes(data)
     return copy
