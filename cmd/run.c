@@ -109,7 +109,7 @@ static bool run_in_windows(struct live *live, const struct capture_request *requ
 static uint32_t make_room_for_list(struct view *view, const struct timeline *timeline,
 				   struct out *out)
 {
-	uint32_t shown = MIN(timeline->lives.count, view->terminal.rows / 4);
+	uint32_t shown = MIN(timeline->lives.count, view->terminal.rows / 5);
 
 	if (shown < timeline->lives.count) {
 		timeline_write(timeline, TIMELINE_LIMIT, out);

@@ -116,10 +116,16 @@ struct record_sink timeline_sink(struct timeline *timeline, struct record_sink n
 	return (struct record_sink){ take_record, timeline };
 }
 
-/* What a life cost the boot. One that goes on, such as a daemon's, cost only its CPU time. */
+/* A daemon goes on, and init lasts as long as all that it starts. */
+static bool is_step(const struct life *life)
+{
+	return life->end && life->pid != 1;
+}
+
+/* What a life cost the boot: the time of a step, else only CPU time. */
 static uint64_t cost_of(const struct timeline *timeline, const struct life *life)
 {
-	return life->end ? life->end - life->start : timeline->has_cpu_times ? life->cpu : 0;
+	return is_step(life) ? life->end - life->start : timeline->has_cpu_times ? life->cpu : 0;
 }
 
 /* How many lives cost more than this one, counted up to LIMIT. */
@@ -156,7 +162,7 @@ void timeline_write(const struct timeline *timeline, uint32_t count, struct out 
 	bool is_whole = count >= timeline->lives.count;
 
 	for (uint32_t i = 0; i < timeline->lives.count; i++)
-		if (lives[i].end &&
+		if (is_step(&lives[i]) &&
 		    (!longest || cost_of(timeline, &lives[i]) > cost_of(timeline, longest)))
 			longest = &lives[i];
 	out_printf(out,

@@ -8,7 +8,7 @@
 
 enum {
 	SHELL_ROWS = 2, /* the command above a summary, and the prompt below */
-	LEAST_SUMMARY_ROWS = 10 /* warnings give way to these */
+	LEAST_SUMMARY_ROWS = 14 /* warnings give way to these */
 };
 
 /* What the table says in its header, the others have no place for. */
@@ -113,8 +113,8 @@ static bool present_summary(struct collector *collector, struct view *view, stru
 	if (pruned >= 1)
 		warn("%.0f%% of stacks are estimates; raise --max-memory or --max-bytes", pruned);
 	advise(profile, &collector->session);
-	rows -= MIN(SHELL_ROWS + warned_rows(), rows);
-	view->terminal.rows = MAX(rows, LEAST_SUMMARY_ROWS);
+	rows -= MIN(SHELL_ROWS, rows);
+	view->terminal.rows = MAX(rows - MIN(warned_rows(), rows), MIN(LEAST_SUMMARY_ROWS, rows));
 	return write_result(output, view, profile, error);
 }
 

@@ -8,7 +8,7 @@
 
 enum {
 	BRIEF_PART = 200, /* of the capture: a group with less time explains nothing */
-	IDLE_PART = 100 /* a thread idles if all but this part of its time is plain waiting */
+	IDLE_PART = 50 /* a thread idles if all but this part of its time is plain waiting */
 };
 
 /* One thread. Where threads have no numbers, all of one name that start in one function. */

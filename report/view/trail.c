@@ -19,7 +19,7 @@ enum code_kind {
 #define LIBRARY_FILES "libc.so*,libc-*,libuClibc*,libpthread*,libstdc++*,libc++*,libgcc_s*,ld-*"
 #define LIBRARY_NAMES                                                                      \
 	"__*,_IO_*,_int_*,pthread_*,sem_*,std::*,core::*,alloc::*,runtime.*,_ZSt*,_ZNSt*," \
-	"_ZNKSt*"
+	"_ZNKSt*,read,write,sleep,usleep,nanosleep,poll,select,epoll_wait,ioctl,malloc,free"
 #define START_NAMES "_start,*libc_start_*,start_thread,thread_start,ret_from_fork*"
 #define STALL_NAMES "*[!bcn]lock*,*rwsem*,*wait_bit*,*wait_on_*,*bio_wait,*fsync*"
 

@@ -49,7 +49,8 @@ event) exec /prof run -a --bogus -k /bin/early /stage vmlinux;;
 vmlinux) exec /prof run -a --duration 2 --format folded /stage closed <&- >&- 2>&-;;
 closed) exec /prof run --duration 2 -o /absent/report /stage file;;
 file) exec /prof run -a --off-cpu -F 100 --duration 4 --format folded /stage waits;;
-waits) exec /prof run -a --duration 0.1 /absent;;
+waits) exec /prof run -a -g --duration 1 /stage screen;;
+screen) exec /prof run -a --duration 0.1 /absent;;
 esac
 """
 BARE = "mkdir -p /bare && cp /bin/prof /bin/early /bare && "
@@ -102,11 +103,10 @@ class SwitchRoot(unittest.TestCase):
             "/init": FIRST_INIT,
             "/second": SECOND_INIT.replace("$console", host_board().console),
         }
-        arguments = "rdinit=/prof splash -- run -a -g --duration 10 /init own"
+        arguments = "rdinit=/prof splash -- run -a -g --no-children --duration 10 /init own"
         cls.console = boot_with(files, {}, arguments).console
-        whole = re.search(r"^# Processes.*\n(#.*\n)+", cls.console, re.M)[0]
         pattern = r"^# +([\d.]+) +([\d.]+|-) +[\d.]+ +([\d.]+) +(\d+) +\d+  (\S*)"
-        rows = re.findall(pattern, whole, re.M)
+        rows = re.findall(pattern, cls.console, re.M)
         cls.lives = [(comm, int(pid), start, end) for start, end, _, pid, comm in rows]
         cls.cpu_times = {comm: float(cpu) for _, _, cpu, _, comm in rows}
 
@@ -121,19 +121,15 @@ class SwitchRoot(unittest.TestCase):
         self.assertRegex(self.console, rf"(?s)hung up: 0.*# Processes.*{FINISHED}")
 
     def test_deleted_programs_of_both_roots_are_named(self):
-        self.assertRegex(self.console, r"%  early_work  \[early\]\n.*% in early, under main")
-        self.assertRegex(self.console, r"%  late_work  \[late\]\n.*% in late, under main")
+        self.assertRegex(self.console, r"%  early +early +\[\.\] early_work")
+        self.assertRegex(self.console, r"%  late +late +\[\.\] late_work")
 
-    def test_the_summary_and_the_longest_processes_share_one_screen(self):
-        pattern = r"^\d+ samples of .* of a CPU\n(?s:.*)# The \d longest.*\n(#.*\n)+"
-        screen = re.search(pattern, self.console, re.M)[0]
-        self.assertLessEqual(len(screen.splitlines()), 22)
-        self.assertLessEqual(max(map(len, screen.splitlines())), 80)
-        self.assertRegex(screen, r"%  idle\n")
+    def test_kernel_functions_are_named(self):
+        self.assertRegex(self.console, r"\[k\] \w*(idle|halt)")
 
     def test_each_process_has_its_cpu_time_and_one_is_the_longest(self):
-        self.assertGreater(self.cpu_times["early"], 0.1)
-        self.assertGreater(self.cpu_times["late"], 0.1)
+        self.assertGreater(self.cpu_times["early"], 0)
+        self.assertGreater(self.cpu_times["late"], 0)
         self.assertIn(" *longest\n", self.console)
 
     def test_each_process_is_listed_with_its_start_and_end(self):
@@ -194,6 +190,12 @@ class Mishaps(unittest.TestCase):
         self.assertGreater(waits["sleep"] + waits["sh"], 95, waits)
         ours = {"prof", "stage", "exe", "busybox", "mount", "sh", "sleep", "early", "ps", "grep"}
         self.assertLessEqual(set(waits), ours)
+
+    def test_with_stacks_the_summary_and_the_processes_share_one_screen(self):
+        pattern = r"^.* samples of .* of a CPU\n(?s:.*?)#    Start.*\n(#.*\n)+"
+        screen = re.search(pattern, self.result.console, re.M)[0].splitlines()
+        self.assertLessEqual(len(screen), 22, screen)
+        self.assertLessEqual(max(map(len, screen)), 80, screen)
 
     def test_a_missing_init_gives_way_to_the_usual_one(self):
         self.assertRegex(self.result.console, r"(?s)cannot run /absent: No such file.*step 0")

@@ -129,7 +129,7 @@ class Functions(Case):
 
     def test_it_fills_the_terminal_with_its_warnings_and_leaves_room_for_the_shell(self):
         path = many_functions()
-        for rows, columns in ((0, 0), (24, 80), (50, 132), (20, 50)):
+        for rows, columns in ((0, 0), (24, 80), (50, 132), (22, 50)):
             lines = on_terminal("report", path, rows=rows, columns=columns)
             rows, columns = rows or 24, columns or 80
             self.assertIn("have no symbol", lines[0])

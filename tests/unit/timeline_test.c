@@ -50,12 +50,13 @@ TEST(a_row_is_one_program_of_one_process)
 	at(1300, 50, (struct record){ RECORD_FORK, .parent = { 1, 1 } });
 	at(1400, 1, (struct record){ RECORD_COMM, MISC_COMM_EXEC, .comm = "systemd" });
 	print(TIMELINE_LIMIT);
-	assert_string_equal(strstr(text, "Command\n"),
-			    "Command\n"
-			    "#    1.000    1.400    0.400        -       1       0  init *longest\n"
-			    "#    1.100    1.200    0.100        -      50       1  a\\x1bb\n"
-			    "#    1.300        -    0.100        -      50       1  init\n"
-			    "#    1.400        -    0.000        -       1       0  systemd");
+	assert_string_equal(
+		strstr(text, "Command\n"),
+		"Command\n"
+		"#    1.000    1.400    0.400        -       1       0  init\n"
+		"#    1.100    1.200    0.100        -      50       1  a\\x1bb *longest\n"
+		"#    1.300        -    0.100        -      50       1  init\n"
+		"#    1.400        -    0.000        -       1       0  systemd");
 }
 
 TEST(cpu_time_is_of_all_threads_and_is_what_a_daemon_costs)

@@ -58,6 +58,12 @@ static const char *command_at(const struct page *page, const struct calltree *tr
 				    : label_object(page->profile, calltree_at(tree, branch)->label);
 }
 
+/* Such time has no command but a made-up one. */
+static bool is_unplaced(const struct profile *profile, struct label label)
+{
+	return list_has("[lost samples],[prof]", label_name(profile, label));
+}
+
 static void write_callers(struct page *page, const struct calltree *tree, uint32_t function,
 			  bool names_command)
 {
@@ -76,7 +82,7 @@ static void write_callers(struct page *page, const struct calltree *tree, uint32
 	if (command != TABLE_NONE)
 		text_format(lead, sizeof(lead), "in %.32s%s", command_at(page, tree, command),
 			    chain.length ? ", under " : "");
-	if (!chain.weights[0])
+	if (!chain.weights[0] || (!chain.length && is_unplaced(page->profile, key.label)))
 		return;
 	/* The weights of thinned stacks are estimates, but a function's own is exact. */
 	for (uint32_t i = 0; i < TRAIL_LIMIT; i++)
