@@ -20,6 +20,9 @@ FLAGS = (
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
+    # Otherwise, keys and clicks are dropped until a page has been painted.
+    "--allow-pre-commit-input",
+    "--disable-features=PaintHolding",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--remote-debugging-pipe",
     *(["--no-sandbox"] if IS_ROOT else []),
@@ -89,8 +92,9 @@ class Browser:
         size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
-        self.call("Page.navigate", url=path.resolve().as_uri())
-        ready = f"document.readyState == 'complete' && location.href == '{path.resolve().as_uri()}'"
+        url = f"{path.resolve().as_uri()}?{self.calls}"  # tells it from the last page of that name
+        self.call("Page.navigate", url=url)
+        ready = f"document.readyState == 'complete' && location.href == '{url}'"
         wait_until(lambda: self.evaluate(ready))
 
     def click(self, x: float, y: float) -> None:

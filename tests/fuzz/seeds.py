@@ -18,7 +18,7 @@ from elf_seeds import PROGRAMS, Elf, build, run, seed
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
 from perf_data import ATTR, COMPRESSED, COMPRESSED2, KERNEL, SAMPLE, USER, PerfData
 
-VIEWS = 13  # the ways in which captures.c shows a capture
+VIEWS = 14  # the ways in which captures.c shows a capture
 KERNEL_TEXT = 0xFFFFFFFF81000000
 KALLSYMS = b"""0000000000000000 A fixed_percpu_data
 ffffffff81000000 T _text
