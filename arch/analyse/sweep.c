@@ -21,6 +21,8 @@ enum {
 	BRANCH_REACH = 32 << 10,
 	LEAF_REACH = 1024, /* of a branch without a frame; a longer one may be a tail call */
 	OPENING_LIMIT = 24, /* instructions */
+	FAILURE_DEBT = 1024, /* the analyser is slow to fail, so it may once in so many bytes, */
+	DEBT_LIMIT = 32 * FAILURE_DEBT, /* or so often in a row */
 	SWEEP_BORDERS = 32,
 	SWEEP_MARKS = 8192, /* bytes ahead; no load reaches further on ARM */
 	MARK_BRANCH = SWEEP_MARKS,
@@ -50,7 +52,7 @@ struct sweep {
 		AFTER_CALL, /* which may never return */
 		AFTER_END, /* of a path */
 	} arrival; /* at the next instruction */
-	uint32_t count;
+	uint32_t debt, count;
 	struct border borders[SWEEP_BORDERS]; /* the latest ones, in order */
 	struct executor executor;
 	uint16_t marks[SWEEP_MARKS]; /* a ring: a mark, or from how far back a jump leads here */
@@ -122,7 +124,7 @@ static enum opening opening_at(const struct sweep *sweep, uint32_t position)
 }
 
 /* If the analyser cannot tell, the opening decides. */
-static bool lacks_frame(const struct sweep *sweep, uint32_t position, enum opening opening)
+static bool lacks_frame(struct sweep *sweep, uint32_t position, enum opening opening)
 {
 	const struct instruction_set *set = sweep->executor.set;
 	struct code_point point = { sweep->code.start + position, false };
@@ -131,11 +133,14 @@ static bool lacks_frame(const struct sweep *sweep, uint32_t position, enum openi
 
 	if (opening == USES_FRAME)
 		return false;
-	if (!(pushes_return ? sweep->frames->analyse(&sweep->code, point, &rule)
-			    : analyse_code(set, &sweep->code, point, &rule)))
-		return opening == OPENS_FRAME && (!pushes_return || sweep->arrival == AFTER_END);
-	return rule.base == sweep->frames->sp &&
-	       rule.offset == (pushes_return ? set->stack_alignment : 0);
+	if (sweep->debt < DEBT_LIMIT) {
+		if (pushes_return ? sweep->frames->analyse(&sweep->code, point, &rule)
+				  : analyse_code(set, &sweep->code, point, &rule))
+			return rule.base == sweep->frames->sp &&
+			       rule.offset == (pushes_return ? set->stack_alignment : 0);
+		sweep->debt += FAILURE_DEBT;
+	}
+	return opening == OPENS_FRAME && (!pushes_return || sweep->arrival == AFTER_END);
 }
 
 /* Looks at a place that nothing is sure to fall into. False if it is no start. */
@@ -236,6 +241,7 @@ static void advance(struct sweep *sweep)
 	symbolic_step(executor);
 	for (uint32_t at = position; at < executor->path.position; at++)
 		*mark_at(sweep, at) = 0;
+	sweep->debt -= MIN(sweep->debt, executor->path.position - position);
 	if (executor->is_padding || (executor->flow == FLOW_STOP && sweep->arrival == AFTER_END))
 		return;
 	if (marked != MARK_BRANCH && !(sweep->arrival && try_start(sweep, position, marked)) &&
