@@ -58,7 +58,7 @@ struct sweep {
 	uint16_t marks[SWEEP_MARKS]; /* a ring: a mark, or from how far back a jump leads here */
 };
 
-/* What the straight code from some place on does first. */
+/* What the code from some place on does first. A frame opens before any branch. */
 enum opening {
 	OPENS_PLAINLY,
 	OPENS_FRAME,
@@ -102,6 +102,7 @@ static void join_from(struct sweep *sweep, uint32_t position, bool may_be_call)
 static enum opening opening_at(const struct sweep *sweep, uint32_t position)
 {
 	const struct instruction_set *set = sweep->executor.set;
+	enum opening if_saving = OPENS_FRAME;
 	struct executor executor;
 	const struct value *sp = &executor.path.values[set->sp];
 
@@ -114,11 +115,13 @@ static enum opening opening_at(const struct sweep *sweep, uint32_t position)
 		symbolic_step(&executor);
 		rise = sp->base == set->sp ? (int32_t)sp->offset : 0;
 		if (executor.stored_link && rise < 0)
-			return OPENS_FRAME;
+			return if_saving;
 		if (rise > 0 || (executor.flow == FLOW_CALL && sweep->frames->link != NO_REGISTER))
 			return USES_FRAME;
-		if (executor.flow != FLOW_NEXT)
+		if (executor.flow > FLOW_BRANCH)
 			break;
+		if (executor.flow == FLOW_BRANCH)
+			if_saving = OPENS_PLAINLY;
 	}
 	return OPENS_PLAINLY;
 }
@@ -131,8 +134,9 @@ static bool lacks_frame(struct sweep *sweep, uint32_t position, enum opening ope
 	bool pushes_return = sweep->frames->link == NO_REGISTER;
 	struct frame_rule rule = { 0 };
 
-	if (opening == USES_FRAME)
-		return false;
+	/* On x86, what seems to open a frame may push an argument. */
+	if (opening == USES_FRAME || (opening == OPENS_FRAME && !pushes_return))
+		return opening == OPENS_FRAME;
 	if (sweep->debt < DEBT_LIMIT) {
 		if (pushes_return ? sweep->frames->analyse(&sweep->code, point, &rule)
 				  : analyse_code(set, &sweep->code, point, &rule))
@@ -140,7 +144,7 @@ static bool lacks_frame(struct sweep *sweep, uint32_t position, enum opening ope
 			       rule.offset == (pushes_return ? set->stack_alignment : 0);
 		sweep->debt += FAILURE_DEBT;
 	}
-	return opening == OPENS_FRAME && (!pushes_return || sweep->arrival == AFTER_END);
+	return opening == OPENS_FRAME && sweep->arrival == AFTER_END;
 }
 
 /* Looks at a place that nothing is sure to fall into. False if it is no start. */

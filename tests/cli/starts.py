@@ -63,9 +63,9 @@ def capture(copy: Path, sampled: list[range]) -> Path:
     return data.save(copy.with_name("perf.data"))
 
 
-def verdicts(path: Path, keep_tables: bool) -> Iterator[tuple[str, int, range, int]]:
+def verdicts(path: Path, keep_tables: bool, every: int) -> Iterator[tuple[str, int, range, int]]:
     """For each row: what became of its samples, how many they are, their function, its START."""
-    copy, truth = stripped(path, keep_tables), functions(path)
+    copy, truth = stripped(path, keep_tables), functions(path)[::every]
     options = ("--symfs", copy.parent, "--no-children", "-g", "none", "-n", "-s", "comm,sym")
     text = prof("report", "-i", capture(copy, truth), *options, "--percent-limit", 0).stdout
     for samples, number, offset in re.findall(r"% +(\d+) +(\d+) +\[\.\] bare\+(\w+)", text):
@@ -79,9 +79,10 @@ def verdicts(path: Path, keep_tables: bool) -> Iterator[tuple[str, int, range, i
         yield verdict, int(samples), function, start
 
 
-def compare(path: Path, keep_tables: bool) -> Counter[str]:
+def compare(path: Path, keep_tables: bool, every: int = 1) -> Counter[str]:
+    """With EVERY, the sampled functions lie that many apart."""
     counts: Counter[str] = Counter()
-    for verdict, samples, _, _ in verdicts(path, keep_tables):
+    for verdict, samples, _, _ in verdicts(path, keep_tables, every):
         counts[verdict] += samples
     return counts
 

@@ -26,6 +26,12 @@ def place_of(name: str, program: Path) -> range:
     return range(int(start, 16), int(start, 16) + int(size, 16))
 
 
+def empty_program(triplet: str) -> Path:
+    path = new_folder() / "program"
+    run(f"{triplet}-gcc", "-static", "-xc", "-", "-o", path, input=b"int main() {}")
+    return path
+
+
 def offsets(text: str) -> list[int]:
     return [int(offset, 16) for offset in re.findall(r"bare\+0x(\w+)", text)]
 
@@ -40,11 +46,15 @@ class Accuracy(Case):
 
     def test_the_functions_of_glibc_are_found_with_its_tables_and_without(self):
         for triplet, bounds in GLIBC.items():
-            path = new_folder() / "program"
-            run(f"{triplet}-gcc", "-static", "-xc", "-", "-o", path, input=b"int main() {}")
+            path = empty_program(triplet)
             for keep_tables, shares in zip((True, False), bounds):
                 with self.subTest(triplet, keep_tables=keep_tables):
                     self.assert_shares(path, keep_tables, *shares)
+
+    def test_functions_that_lie_far_apart_are_found_as_well(self):
+        found = starts.compare(empty_program("arm-linux-gnueabihf"), False, every=15)
+        self.assertGreater(found["right"], 0.95 * found.total(), found)
+        self.assertLess(found["wrong"], 0.01 * found.total(), found)
 
     def test_compiled_code_of_every_instruction_set_needs_no_tables(self):
         for name, compiler in GCC.items():
