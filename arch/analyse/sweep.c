@@ -65,6 +65,13 @@ enum opening {
 	USES_FRAME
 };
 
+/* Whether the code before a place has built a frame. */
+enum framing {
+	FRAMELESS,
+	FRAMED,
+	MAYBE_FRAMED
+};
+
 static uint16_t *mark_at(struct sweep *sweep, uint32_t position)
 {
 	return &sweep->marks[position % SWEEP_MARKS];
@@ -126,25 +133,29 @@ static enum opening opening_at(const struct sweep *sweep, uint32_t position)
 	return OPENS_PLAINLY;
 }
 
-/* If the analyser cannot tell, the opening decides. */
-static bool lacks_frame(struct sweep *sweep, uint32_t position, enum opening opening)
+static enum framing framing_at(struct sweep *sweep, uint32_t position, enum opening opening)
 {
 	const struct instruction_set *set = sweep->executor.set;
 	struct code_point point = { sweep->code.start + position, false };
 	bool pushes_return = sweep->frames->link == NO_REGISTER;
+	int32_t at_start = pushes_return ? set->stack_alignment : 0;
 	struct frame_rule rule = { 0 };
 
+	if (opening == USES_FRAME)
+		return FRAMED;
 	/* On x86, what seems to open a frame may push an argument. */
-	if (opening == USES_FRAME || (opening == OPENS_FRAME && !pushes_return))
-		return opening == OPENS_FRAME;
+	if (opening == OPENS_FRAME && !pushes_return)
+		return FRAMELESS;
 	if (sweep->debt < DEBT_LIMIT) {
 		if (pushes_return ? sweep->frames->analyse(&sweep->code, point, &rule)
 				  : analyse_code(set, &sweep->code, point, &rule))
-			return rule.base == sweep->frames->sp &&
-			       rule.offset == (pushes_return ? set->stack_alignment : 0);
+			return rule.base == sweep->frames->sp && rule.offset == at_start ? FRAMELESS
+											 : FRAMED;
 		sweep->debt += FAILURE_DEBT;
 	}
-	return opening == OPENS_FRAME && sweep->arrival == AFTER_END;
+	if (opening != OPENS_FRAME)
+		return FRAMED;
+	return sweep->arrival == AFTER_END ? FRAMELESS : MAYBE_FRAMED;
 }
 
 /* Looks at a place that nothing is sure to fall into. False if it is no start. */
@@ -152,19 +163,20 @@ static bool try_start(struct sweep *sweep, uint32_t position, bool is_jumped_to)
 {
 	enum opening opening = opening_at(sweep, position);
 	bool is_crossed = position <= sweep->reach;
+	enum framing framing;
 
 	if (is_crossed && (opening != OPENS_FRAME || is_jumped_to))
 		return false;
-	if (!lacks_frame(sweep, position, opening)) {
-		if (sweep->arrival == AFTER_END && !is_crossed && !sweep->has_switch)
-			add_border(sweep, position, BORDER_UNCLEAR);
-		return false;
-	}
-	add_border(sweep, position,
-		   opening == OPENS_FRAME    ? BORDER_FIRM
-		   : sweep->has_hidden_cases ? BORDER_UNCLEAR
-					     : BORDER_LIKELY);
-	return true;
+	framing = framing_at(sweep, position, opening);
+	if (framing == FRAMELESS)
+		add_border(sweep, position,
+			   opening == OPENS_FRAME    ? BORDER_FIRM
+			   : sweep->has_hidden_cases ? BORDER_UNCLEAR
+						     : BORDER_LIKELY);
+	else if (!is_crossed &&
+		 (framing == MAYBE_FRAMED || (sweep->arrival == AFTER_END && !sweep->has_switch)))
+		add_border(sweep, position, BORDER_UNCLEAR);
+	return framing == FRAMELESS;
 }
 
 /* A table among the code ends at the nearest of its cases, if not before. */

@@ -64,7 +64,10 @@ def capture(copy: Path, sampled: list[range]) -> Path:
 
 
 def verdicts(path: Path, keep_tables: bool, every: int) -> Iterator[tuple[str, int, range, int]]:
-    """For each row: what became of its samples, how many they are, their function, its START."""
+    """For each row: what became of its samples, how many they are, their function, its START.
+
+    One function in EVERY is sampled.
+    """
     copy, truth = stripped(path, keep_tables), functions(path)[::every]
     options = ("--symfs", copy.parent, "--no-children", "-g", "none", "-n", "-s", "comm,sym")
     text = prof("report", "-i", capture(copy, truth), *options, "--percent-limit", 0).stdout
@@ -79,10 +82,9 @@ def verdicts(path: Path, keep_tables: bool, every: int) -> Iterator[tuple[str, i
         yield verdict, int(samples), function, start
 
 
-def compare(path: Path, keep_tables: bool, every: int = 1) -> Counter[str]:
-    """With EVERY, the sampled functions lie that many apart."""
+def compare(path: Path, keep_tables: bool) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for verdict, samples, _, _ in verdicts(path, keep_tables, every):
+    for verdict, samples, _, _ in verdicts(path, keep_tables, 1):
         counts[verdict] += samples
     return counts
 

@@ -52,9 +52,11 @@ class Accuracy(Case):
                     self.assert_shares(path, keep_tables, *shares)
 
     def test_functions_that_lie_far_apart_are_found_as_well(self):
-        found = starts.compare(empty_program("arm-linux-gnueabihf"), False, every=15)
-        self.assertGreater(found["right"], 0.95 * found.total(), found)
-        self.assertLess(found["wrong"], 0.01 * found.total(), found)
+        path = empty_program("arm-linux-gnueabihf")
+        dense, sparse = (set(starts.verdicts(path, False, every)) for every in (1, 15))
+        self.assertGreater(len(sparse), 50)
+        # strcpy has no start of its own, as stpcpy jumps into it.
+        self.assertLessEqual(len(sparse - dense), 1, sparse - dense)
 
     def test_compiled_code_of_every_instruction_set_needs_no_tables(self):
         for name, compiler in GCC.items():
