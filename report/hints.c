@@ -62,14 +62,14 @@ static const char *file_cause(const struct dso *dso)
 	}
 }
 
-static const char *plain_remedy(const struct dso *dso)
+static const char *plain_remedy(const struct dsos *dsos, const struct dso *dso)
 {
 	if (dso->problem == PROBLEM_NO_MEMORY)
 		return shortage_tell(SHORTAGE_MEMORY);
 	if (dso->problem == PROBLEM_OVER_BUDGET)
 		return "more files ran than the budget has room for; raise --max-memory";
 	if (dso->file_problem)
-		return module_remedy(dso);
+		return module_remedy(dso, &dsos->paths);
 	if (dso_is_kernel(dso))
 		return kernel_remedy(dso);
 	if (dso->identity.kind == DSO_JIT)
@@ -84,14 +84,16 @@ static const char *plain_remedy(const struct dso *dso)
 		return "it is not an ELF file";
 	if (dso->problem)
 		return NULL;
-	return dso->has_symtab
-		       ? "its symbol table leaves that code out"
+	if (dso->has_symtab)
+		return "its symbol table leaves that code out";
+	return dsos->paths.symfs
+		       ? "it is stripped; give an unstripped copy with --debug-dir DIR"
 		       : "it is stripped; give an unstripped copy with --symfs DIR or --debug-dir DIR";
 }
 
 struct hint hint_for_names(const struct dsos *dsos, const struct dso *dso)
 {
-	const char *plain = plain_remedy(dso);
+	const char *plain = plain_remedy(dsos, dso);
 
 	return plain ? (struct hint){ .text = plain }
 		     : (struct hint){ file_cause(dso), copy_remedy(dsos, dso) };
@@ -108,7 +110,9 @@ struct hint hint_for_lines(const struct dsos *dsos, const struct dso *dso)
 			.text = "give the vmlinux of a build with CONFIG_DEBUG_INFO with -k"
 		};
 	return (struct hint){
-		.text = "build it with -g, or give its debug file with --symfs DIR or --debug-dir DIR"
+		.text = dsos->paths.symfs
+				? "build it with -g, or give its debug file with --debug-dir DIR"
+				: "build it with -g, or give its debug file with --symfs DIR or --debug-dir DIR"
 	};
 }
 

@@ -57,6 +57,7 @@ needs() {
 		echo "$perf:perf busybox-static:busybox golang-go:go"
 		echo "g++:g++ clang:clang lld:ld.lld llvm:llvm-objcopy rustc:rustc libc6-dbg dwz:dwz gdb:gdb"
 		echo "zstd:zstd mold:mold $browser"
+		echo "socat:socat openssh-client:ssh dropbear-bin:dropbearkey libnss-wrapper"
 		;;
 	test-targets)
 		needs test-cli

@@ -13,21 +13,22 @@ enum {
 
 /* What the table says in its header, the others have no place for. */
 static void warn_of_gaps(const struct view *view, const struct profile *profile,
-			 const struct session *session)
+			 const struct session *session, bool told_of_sampling)
 {
 	uint32_t event = view_main_event(profile), sampled = 0;
 	const struct totals *totals = profile_event(profile, event);
 
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		sampled += profile_event(profile, i)->samples != 0;
-	if (!sampled || (!totals->unplaced && !view_admits_any(view, profile)))
+	if (sampled ? !totals->unplaced && !view_admits_any(view, profile) : !told_of_sampling)
 		advise_of_no_samples(session, sampled, !sampled && view->time.kind);
 	advise_of_small_copy(totals->cut_by_copy, totals->weight);
 	if (view_is_text(view) && !view->quiet && !view->summary)
 		return;
 	if (sampled > 1 && view->format->holds_one_event)
 		warn("this format holds one event; showing %s", totals->name);
-	if ((profile->lost && !session->recording->starved) || profile->throttles)
+	if (!told_of_sampling &&
+	    ((profile->lost && !session->recording->starved) || profile->throttles))
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
 		     (unsigned long long)profile->lost, (unsigned long long)profile->throttles);
 	if (totals->unplaced)
@@ -109,7 +110,7 @@ static bool present_summary(struct collector *collector, struct view *view, stru
 	double pruned =
 		percent_of(profile_pruned(profile, event), profile_event(profile, event)->weight);
 
-	warn_of_gaps(view, profile, &collector->session);
+	warn_of_gaps(view, profile, &collector->session, output->told_of_sampling);
 	if (pruned >= 1)
 		warn("%.0f%% of stacks are estimates; raise --max-memory or --max-bytes", pruned);
 	advise(profile, &collector->session);
@@ -135,7 +136,7 @@ bool present(struct collector *collector, struct output *output, struct error *e
 		return false;
 	if (!out_flush(&output->out))
 		return true;
-	warn_of_gaps(&view, profile, &collector->session);
+	warn_of_gaps(&view, profile, &collector->session, output->told_of_sampling);
 	/* Of many windows, the first says it for all. */
 	if (!output->advised)
 		advise(profile, &collector->session);

@@ -41,7 +41,7 @@ bool port_open(struct port *port, const char *name, uint64_t baud, struct error 
 	if (baud && (speed_of(baud) == B0 || cfsetspeed(&raw, speed_of(baud))))
 		return fail(error, "%llu baud is no usual speed; try 115200",
 			    (unsigned long long)baud);
-	port->changed = !tcsetattr(port->fd, TCSAFLUSH, &raw);
+	port->changed = !tcsetattr(port->fd, TCSANOW, &raw);
 	return port->changed || fail(error, "%s: cannot set it up: %s", name, strerror(errno));
 }
 
@@ -65,6 +65,11 @@ struct span port_read(struct port *port, uint64_t timeout)
 	if (!got || (got < 0 && errno != EAGAIN))
 		port->error = got ? errno : EIO;
 	return (struct span){ port->buffer, (size_t)MAX(got, 0) };
+}
+
+void port_drop_output(struct port *port)
+{
+	tcflush(port->fd, TCOFLUSH);
 }
 
 size_t port_write(struct port *port, const char *data, size_t size)

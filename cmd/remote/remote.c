@@ -3,13 +3,16 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/progress.h"
 #include "cmd/common/input_file.h"
 #include "cmd/common/present.h"
 #include "cmd/common/resources.h"
+#include "cmd/remote/board_command.h"
 #include "cmd/remote/send.h"
 #include "event/process/signals.h"
 
 #define DEFAULT_TIMEOUT (300 * NS_PER_SECOND)
+#define SIGN_PATIENCE NS_PER_SECOND /* in which the command can show that it is alive */
 #define SENT_PATH "/tmp/prof"
 
 static const char *const help[] = {
@@ -33,8 +36,11 @@ struct remote {
 	uint64_t baud, timeout;
 	struct presentation presentation;
 	struct search_paths paths;
+	struct board_command command;
 	struct shell shell;
-	bool wants_frame;
+	bool as_it_came; /* the profile is saved, not shown */
+	bool cut_short; /* the capture did not end as it should, but a frame may have come */
+	struct error cause; /* of that */
 };
 
 static const struct flag flags[] = {
@@ -45,96 +51,124 @@ static const struct flag flags[] = {
 	{ 0 },
 };
 
-/* Only `run`, `report` and `stacks` give a profile; the output of other commands is passed on as it
- * is. */
-static void compose(struct remote *remote, char **words, char command[COMMAND_LIMIT])
-{
-	bool named = word_index("run,report,stacks", *words) >= 0;
-	bool ok = shell_quote(command, remote->board_path);
-
-	if (!strcmp(*words, "top"))
-		usage_error(&command_remote, "top needs a terminal program");
-	remote->wants_frame =
-		named ||
-		word_index(
-			"check,stat,record,script,annotate,diff,probe,addr2line,--version,--help",
-			*words) < 0;
-	if (remote->wants_frame)
-		ok = ok && shell_quote(command, named ? *words++ : "run") &&
-		     shell_quote(command, "--serial");
-	while (ok && *words)
-		ok = shell_quote(command, *words++);
-	if (!ok)
-		usage_error(&command_remote, "the board's command is too long, or holds a control "
-					     "character; put it in a script there");
-}
-
 static bool send_binary(struct remote *remote, struct span contents, struct error *error)
 {
 	return !remote->binary || send_file(&remote->shell, contents, remote->board_path, error);
 }
 
+static bool has_left(const struct shell *shell)
+{
+	const struct lookout *lookout = &shell->heard.lookout;
+
+	return shell->port.error ||
+	       (lookout->sign && clock_ns(CLOCK_MONOTONIC) - lookout->since > SIGN_PATIENCE);
+}
+
 /* The time runs anew with each line of the frame, so that a slow port needs no longer timeout. */
-static bool follow_capture(struct remote *remote, struct error *error)
+static bool follow_capture(struct remote *remote, struct progress *progress, struct error *error)
 {
 	uint64_t end = clock_ns(CLOCK_MONOTONIC) + remote->timeout;
 	struct shell *shell = &remote->shell;
-	bool interrupted = false;
+	const struct serial_reader *frames = &shell->heard.frames;
+	bool interrupted = false, late = false;
 
-	for (uint32_t seen = 0; shell->status == NO_STATUS && !shell->port.error;) {
-		shell_listen(shell, NS_PER_SECOND / 4);
-		if (signals_stop_request() && !interrupted) {
-			shell_interrupt(shell);
+	for (uint32_t seen = 0; shell->heard.status == NO_STATUS;) {
+		if (has_left(shell))
+			return shell_explain(shell, error);
+		shell_listen(shell, NS_PER_SECOND / 8);
+		if (signals_stop_request() && !interrupted && shell_interrupt(shell)) {
 			interrupted = true;
 			end = MIN(end, clock_ns(CLOCK_MONOTONIC) + 3 * SHELL_PATIENCE);
 		}
-		if (shell->frames.lines.count != seen) {
-			const struct serial_frame *frame = shell->frames.frames.items;
+		if (frames->lines.count != seen) {
+			const struct serial_frame *frame = frames->frames.items;
 
-			seen = shell->frames.lines.count;
+			seen = frames->lines.count;
 			end = MAX(end, clock_ns(CLOCK_MONOTONIC) + SHELL_PATIENCE);
-			shell->progress.step = "receiving";
-			progress_update(&shell->progress, seen, frame->data_lines);
+			progress->step = "receiving";
+			progress_update(progress, seen, frame->data_lines);
 		}
-		if (clock_ns(CLOCK_MONOTONIC) > end) {
-			shell_interrupt(shell);
-			shell_wait(shell, SHELL_PATIENCE);
-			return fail(error,
-				    "%s: the board did not finish in time and was interrupted; "
-				    "give it a --duration, or raise --timeout",
-				    shell->port.name);
-		}
+		if (clock_ns(CLOCK_MONOTONIC) <= end || shell->heard.lookout.sign)
+			continue;
+		if (late)
+			return shell_explain(shell, error);
+		shell_interrupt(shell);
+		late = true;
+		end = clock_ns(CLOCK_MONOTONIC) + SHELL_PATIENCE;
 	}
-	return !shell->port.error || shell_silent(shell, error);
+	return !late || fail(error,
+			     "%s: the board did not finish in time and was interrupted; give it a "
+			     "--duration, or raise --timeout",
+			     shell->port.name);
 }
 
-static bool deliver(struct remote *remote, struct output *output, bool as_it_came,
-		    struct error *error)
+/* The last frame; of a capture that was cut short, the last that is whole. */
+static bool extract(struct remote *remote, struct bytes *file, struct error *error)
 {
-	const struct shell *shell = &remote->shell;
+	const struct serial_reader *frames = &remote->shell.heard.frames;
+	const char *name = remote->shell.port.name;
+	struct error ignored;
+
+	if (serial_extract(frames, 0, name, file, error))
+		return true;
+	for (uint32_t number = frames->frames.count; remote->cut_short && number-- > 1;)
+		if (serial_extract(frames, number, name, file, &ignored))
+			return true;
+	return false;
+}
+
+static bool deliver(struct remote *remote, struct output *output, struct error *error)
+{
+	const struct transcript *heard = &remote->shell.heard;
 	struct input_file_job job = { .view = &remote->presentation.view,
 				      .paths = &remote->paths,
 				      .show = present_job };
 	struct bytes file = { 0 };
 	bool ok;
 
-	if (shell->status == 127 && !shell->frames.frames.count && !remote->binary)
+	if (remote->cut_short && !(remote->command.gives_frame && heard->frames.frames.count)) {
+		remote->cut_short = false;
+		*error = remote->cause;
+		return false;
+	}
+	if (heard->status == 127 && !heard->frames.frames.count && !remote->binary)
 		warn("if the board has no %s, copy it there with --send, or name it with --prof",
 		     remote->board_path);
-	if (!remote->wants_frame || (shell->status && !shell->frames.frames.count))
+	if (!remote->command.gives_frame || (heard->status && !heard->frames.frames.count))
 		return true;
-	ok = serial_extract(&shell->frames, 0, shell->port.name, &file, error);
-	if (ok && as_it_came)
+	ok = extract(remote, &file, error);
+	output->told_of_sampling = true;
+	if (ok && remote->as_it_came)
 		out_bytes(output_begin(output), file.array.items, file.array.count);
 	else if (ok)
-		ok = input_file_show_pprof(&job, bytes_span(&file), shell->port.name, output,
+		ok = input_file_show_pprof(&job, bytes_span(&file), remote->shell.port.name, output,
 					   error);
 	bytes_free(&file);
 	return ok;
 }
 
-static bool converse(struct remote *remote, const char *device, const char *command,
-		     struct error *error)
+static bool capture(struct remote *remote, struct error *error)
+{
+	const struct search_paths *paths = &remote->paths;
+	struct shell *shell = &remote->shell;
+	struct progress progress = { 0 };
+
+	shell->heard.is_capture = true;
+	shell->heard.is_talkative = remote->command.is_talkative;
+	shell->heard.host_advises = remote->command.gives_frame &&
+				    (!remote->as_it_came || paths->symfs || paths->debug_dir_count);
+	if (shell->stage)
+		shell->stage = "before the capture";
+	if (!shell_start(shell, remote->command.text, error))
+		return false;
+	shell->stage = "during the capture";
+	remote->cut_short = !follow_capture(remote, &progress, &remote->cause);
+	progress_end(&progress);
+	serial_feed(&shell->heard.frames, (struct span){ (const uint8_t *)"\n", 1 });
+	return true;
+}
+
+static bool converse(struct remote *remote, const char *device, struct error *error)
 {
 	struct span contents = remote->binary ? file_map_path(remote->binary) : (struct span){ 0 };
 	struct shell *shell = &remote->shell;
@@ -147,11 +181,31 @@ static bool converse(struct remote *remote, const char *device, const char *comm
 	signals_catch();
 	ok = shell_open(shell, device, remote->baud, error) && send_binary(remote, contents, error);
 	file_unmap(contents);
-	shell->relay = true;
-	ok = ok && shell_start(shell, command, error) && follow_capture(remote, error);
+	ok = ok && capture(remote, error);
 	shell_close(shell);
 	signals_finish();
 	return ok;
+}
+
+/* WORDS are the board's. */
+static void settle(struct remote *remote, char **words)
+{
+	struct view *view = &remote->presentation.view;
+
+	remote->as_it_came = remote->presentation.path && !remote->presentation.format_name;
+	if (!remote->board_path)
+		remote->board_path = remote->binary ? SENT_PATH : "prof";
+	if (!strcmp(*words, "top"))
+		usage_error(&command_remote, "top needs a terminal program");
+	presentation_settle(&command_remote, &remote->presentation);
+	if (!board_command_compose(&remote->command, remote->board_path, words, view))
+		usage_error(&command_remote, "the board's command is too long, or holds a control "
+					     "character; put it in a script there");
+	/* As in `run`: the kernel's part of each stack comes along only to show its context. */
+	if (view_has(view, KEY_CONTEXT) && remote->command.lacks_stacks) {
+		view->children = NO;
+		view->tree.shape = TREE_NONE;
+	}
 }
 
 static int remote_main(int argc, char **argv)
@@ -166,8 +220,6 @@ static int remote_main(int argc, char **argv)
 		{ 0 },
 	};
 	char **words = options_parse(&command_remote, argc, argv, groups, ANY_ORDER);
-	bool as_it_came = remote.presentation.path && !remote.presentation.format_name;
-	char command[COMMAND_LIMIT] = "";
 	struct output output;
 	struct error error;
 	bool ok;
@@ -175,20 +227,18 @@ static int remote_main(int argc, char **argv)
 	if (!words[0] || !words[1])
 		usage_error(&command_remote,
 			    "name the port, and after -- what to run on the board");
-	if (!remote.board_path)
-		remote.board_path = remote.binary ? SENT_PATH : "prof";
-	compose(&remote, words + 1, command);
-	presentation_settle(&command_remote, &remote.presentation);
+	settle(&remote, words + 1);
 	ok = paths_check(&remote.paths, &error) &&
 	     output_open(&output, remote.presentation.path, NULL, &error) &&
 	     output_close(&output,
-			  converse(&remote, words[0], command, &error) &&
-				  deliver(&remote, &output, as_it_came, &error),
+			  converse(&remote, words[0], &error) && deliver(&remote, &output, &error),
 			  &error);
-	serial_reader_free(&remote.shell.frames);
+	serial_reader_free(&remote.shell.heard.frames);
+	if (remote.cut_short)
+		command_failed(&remote.cause);
 	if (!ok)
 		command_failed(&error);
-	return ok ? remote.shell.status : STATUS_FAILED_WITH_COMMAND;
+	return ok && !remote.cut_short ? remote.shell.heard.status : STATUS_FAILED_WITH_COMMAND;
 }
 
 const struct command command_remote = { "remote", "capture on a board over a serial port", help,

@@ -155,7 +155,7 @@ bool module_place(const void *context, const struct query *query, uint64_t *addr
 	return query->offset < ((const struct module_file *)context)->trusted_size;
 }
 
-const char *module_remedy(const struct dso *dso)
+const char *module_remedy(const struct dso *dso, const struct search_paths *paths)
 {
 	if (dso->file_problem == PROBLEM_NO_ANCHOR)
 		return "the kernel put stubs of unknown size before its code; only --kallsyms names it";
@@ -163,5 +163,6 @@ const char *module_remedy(const struct dso *dso)
 		return unpack_explain(dso->packing);
 	if (dso->file_problem == PROBLEM_OTHER_BUILD)
 		return "the .ko here is another build; give the one that ran with --debug-dir DIR";
-	return "give its unstripped .ko with --symfs DIR or --debug-dir DIR";
+	return paths->symfs ? "give its unstripped .ko with --debug-dir DIR"
+			    : "give its unstripped .ko with --symfs DIR or --debug-dir DIR";
 }

@@ -31,7 +31,7 @@ bool module_open(const struct dsos *dsos, struct dso *dso, locate_test *useful,
 		 struct module_file *file);
 
 /* What to do about that `file_problem`. */
-const char *module_remedy(const struct dso *dso);
+const char *module_remedy(const struct dso *dso, const struct search_paths *paths);
 
 struct query;
 

@@ -25,8 +25,9 @@ bool module_place(const void *context, const struct query *query, uint64_t *addr
 	return false;
 }
 
-const char *module_remedy(const struct dso *dso)
+const char *module_remedy(const struct dso *dso, const struct search_paths *paths)
 {
+	(void)paths;
 	(void)dso;
 	return "this build reads no .ko; report on a host, with --symfs DIR";
 }

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from board import BOARDS, Unavailable
+from getty import at_getty
 from guest import at_console
 from shared import ALL_BOARDS, TIMEOUT_SECONDS, Job, SharedBoot, on_boards
 from toolchain import SCRATCH
@@ -123,5 +124,57 @@ class Remote(unittest.TestCase):
         console.wait_for(b"noise from a driver")
 
 
+class Reboots(unittest.TestCase):
+    board = BOARDS["armv7"]
+
+    def setUp(self):
+        running = ExitStack()
+        self.addCleanup(running.close)
+        try:
+            self.binary = self.board.tools.prof()
+            files = {"/bin/prof": self.binary, "/bin/split": workload(self.board, "sha1")}
+            self.line = running.enter_context(at_getty(self.board, files, 921600))
+        except Unavailable as reason:
+            self.skipTest(str(reason))
+
+    def remote(self, *words):
+        command = [os.environ["PROF"], "remote", self.line.port, *map(str, words)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+
+    def reset_at(self, stage, has_come, said, *words):
+        """HAS_COME is given what has been typed and shown since the login."""
+        line = self.line
+        line.log_in()
+        typed, shown = len(line.typed), len(line.shown)
+        line.reset_when(lambda: has_come(line.typed[typed:], line.shown[shown:]))
+        result = self.remote(*words)
+        line.wait_for(b"board login: ")
+        with self.subTest(stage):
+            self.assertEqual(result.returncode, 125, result.stderr)
+            self.assertRegex(result.stderr, said)
+            self.assertEqual(line.typed[line.typed_by_then:], b"")
+        return result
+
+    def test_a_reboot_is_noticed_at_each_stage(self):
+        self.assertIn("asks for a login", self.remote("--", "-a").stderr)
+        self.assertEqual(self.line.typed, b"\025\n")
+
+        self.reset_at("command", lambda typed, _: len(typed) > 20, "is booting", "--", "-a")
+        send = "--send", self.binary, "--", "-a"
+        said = "during --send, the board rebooted"
+        self.reset_at("send", lambda typed, _: len(typed) > 9000, said, *send)
+        said = "during the capture, the board rebooted"
+        self.reset_at("capture", lambda _, shown: b":999:" in shown, said, "--", "-a")
+        split = "-g", "-F", 500, "split", 2
+        half = said + r"(.|\n)*lines of frame 1 are missing"
+        self.reset_at("frame", lambda _, shown: b"P1:" in shown, half, "--", *split)
+        windows = *BY_LINE.split(), "--", "--interval", 2, "-F", 500, "split", 100
+        result = self.reset_at("after", lambda _, shown: b"frame ends" in shown, said, *windows)
+        self.assertEqual({function for function, _ in burners(result.stdout)}, set(SHARES))
+
+        self.line.log_in()
+        self.assertEqual(self.remote("--", "sh", "-c", "dmesg -r | cut -c4-; sleep 3").returncode, 0)
+
+
 if not ALL_BOARDS:
-    del Remote
+    del Remote, Reboots

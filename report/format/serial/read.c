@@ -157,25 +157,30 @@ static void take_line(struct serial_reader *reader)
 	}
 }
 
+bool escape_passes(uint8_t *state, uint8_t c)
+{
+	if (c == '\n' || c == '\r')
+		*state = PLAIN;
+	if (c == ESCAPE)
+		*state = AFTER_ESCAPE;
+	else if (c < ' ' || *state == PLAIN)
+		return true;
+	else if (*state == AFTER_ESCAPE ? c == '[' || c == '(' : c < '@')
+		*state = IN_SEQUENCE;
+	else
+		*state = PLAIN;
+	return false;
+}
+
 void serial_feed(struct serial_reader *reader, struct span bytes)
 {
 	for (struct reader in = reader_of(bytes, false); reader_left(&in);) {
 		uint8_t c = read_u8_fast(&in);
 
-		if (c == '\n' || c == '\r' || reader->length == sizeof(reader->text) - 1) {
+		if (c == '\n' || c == '\r' || reader->length == sizeof(reader->text) - 1)
 			take_line(reader);
-			reader->escape = PLAIN;
-		}
-		if (c == ESCAPE)
-			reader->escape = AFTER_ESCAPE;
-		else if (c < ' ')
-			continue;
-		else if (reader->escape == PLAIN)
+		if (escape_passes(&reader->escape, c) && c >= ' ')
 			reader->text[reader->length++] = (char)c;
-		else if (reader->escape == AFTER_ESCAPE ? c == '[' || c == '(' : c < '@')
-			reader->escape = IN_SEQUENCE;
-		else
-			reader->escape = PLAIN;
 	}
 }
 

@@ -58,6 +58,9 @@ struct serial_reader {
 /* True if TEXT, which starts with a bracket, goes on as "[   12.345678]" does. */
 bool is_kernel_stamp(const char *text);
 
+/* False if C is part of a terminal's escape sequence. *STATE starts as 0. */
+bool escape_passes(uint8_t *state, uint8_t c);
+
 void serial_feed(struct serial_reader *reader, struct span bytes);
 
 /* Puts the file of frame NUMBER together; 1 is the first, and 0 the last. NAME is for messages. */
