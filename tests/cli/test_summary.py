@@ -6,9 +6,10 @@ import json
 import re
 from pathlib import Path
 
+from console import Console
 from perf_data import KERNEL, PerfData
 from pprof_data import PprofData, field, message, varint
-from support import PARANOID, IS_ROOT, Case, build, header, perf, prof, recording
+from support import IS_ROOT, PARANOID, PROF, Case, build, header, new_folder, perf, prof, recording
 from terminal import on_terminal
 
 FILES = {"c": "/lib/libc.so.6", "k": "[kernel.kallsyms]", "": "/bin/app"}
@@ -164,6 +165,14 @@ class Functions(Case):
         Path("log").write_text(prof(words[0], "--serial", *words[1:]).stdout)
         for lines in (on_terminal(*words), on_terminal("report", "log")):
             self.assertRegex("\n".join(lines), r"(?s)s, [\d.]+% of a CPU.*%  sixty\n.*under main")
+
+    def test_a_capture_over_a_serial_line_gets_it(self):
+        board = new_folder()
+        console = Console(board)
+        self.addCleanup(console.close)
+        (board / "bin/prof").symlink_to(PROF)
+        lines = on_terminal("remote", console.port, "--", "-g", "--", build("split.c"), 0.2)
+        self.assertRegex("\n".join(lines), r"(?s)s, [\d.]+% of a CPU.*%  sixty\n.*under main")
 
 
 class Threads(Case):
