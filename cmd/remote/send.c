@@ -27,7 +27,8 @@ enum {
 	WINDOWS_PER_PIECE = 48,
 	SMALLEST_PIECE = 768,
 	LINE_BYTES = 192,
-	WIDEST_WINDOW = 1024,
+	FIRST_WINDOW = 1024,
+	WIDEST_WINDOW = 2048, /* half of what a terminal holds */
 	FAILURE_LIMIT = 12, /* in a row */
 	GZIP_WINDOW = 15 + 16,
 	NO_MD5SUM = 4,
@@ -290,7 +291,7 @@ static bool copy(struct transfer *transfer, struct span contents, uint64_t left,
 bool send_file(struct shell *shell, struct span contents, const char *path, struct error *error)
 {
 	struct transfer transfer = {
-		.shell = shell, .path = path, .file = "f=", .window = WIDEST_WINDOW
+		.shell = shell, .path = path, .file = "f=", .window = FIRST_WINDOW
 	};
 	const struct transcript *heard = &shell->heard;
 	char script[COMMAND_LIMIT];

@@ -16,7 +16,7 @@
 #define UNMARK_AND_ANNOUNCE "set -- $? $1;[ $2 ]&&stty $2;a $1"
 
 enum {
-	COMMAND_WINDOW = 16,
+	COMMAND_WINDOW = 64,
 	TYPING_TRIES = 6,
 	WRAPPING = 192 /* what is typed around a command */
 };
@@ -152,7 +152,7 @@ static bool enter(struct shell *shell, const char *text)
 	for (uint32_t tries = 0; tries < TYPING_TRIES && !is_gone(shell); tries++) {
 		struct typing typing = { .text = text,
 					 .size = strlen(text),
-					 .window = MAX(COMMAND_WINDOW >> tries, 1),
+					 .window = MAX(COMMAND_WINDOW >> 2 * tries, 1),
 					 .patience = ECHO_PATIENCE / 2 * (2 + tries) };
 
 		if (shell_type(shell, &typing)) {

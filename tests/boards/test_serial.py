@@ -159,9 +159,11 @@ class Reboots(unittest.TestCase):
         self.assertIn("asks for a login", self.remote("--", "-a").stderr)
         self.assertEqual(self.line.typed, b"\025\n")
 
-        self.reset_at("command", lambda typed, _: len(typed) > 20, "is booting", "--", "-a")
+        # No boot loader speaks here, and on a busy host the kernel may outlast prof's patience.
+        said = "is booting|no shell answers"
+        self.reset_at("command", lambda typed, _: len(typed) > 20, said, "--", "-a")
         send = "--send", self.binary, "--", "-a"
-        said = "during --send, the board rebooted"
+        said = "during --send, the (board rebooted|shell stopped answering)"
         self.reset_at("send", lambda typed, _: len(typed) > 9000, said, *send)
         said = "during the capture, the board rebooted"
         self.reset_at("capture", lambda _, shown: b":999:" in shown, said, "--", "-a")
