@@ -27,7 +27,17 @@ struct record_output {
 	bool quiet;
 };
 
+static const char *flag_of_run(const char *text, void *field)
+{
+	(void)text;
+	(void)field;
+	usage_error(&command_run, "record has no windows; to keep the last across a reset, use "
+				  "`prof run --interval S --keep N --serial -o FILE`");
+}
+
 static const struct flag output_flags[] = {
+	{ "interval", flag_of_run, 0, 0, ATTACHED_VALUE },
+	{ "keep", flag_of_run, 0, 0, ATTACHED_VALUE },
 	FLAG('o', "output", VALUE, flag_text, struct record_output, path),
 	FLAG('q', "quiet", NO_VALUE, flag_true, struct record_output, quiet),
 	{ 0 },

@@ -3,10 +3,15 @@
 
 #include "base/text.h"
 #include "cmd/common/intervals.h"
+#include "cmd/common/keeper.h"
 #include "cmd/common/profiling.h"
 #include "cmd/common/resources.h"
 #include "report/advice.h"
 #include "report/timeline.h"
+
+enum {
+	KEPT_PART = 4 /* of the budget, at most */
+};
 
 static const char *const help[] = {
 	"usage: prof run [OPTIONS] [--] [COMMAND ARGS...]\n"
@@ -16,7 +21,7 @@ static const char *const help[] = {
 	DELAY_HELP,
 	SAMPLING_HELP,
 	VIEW_HELP,
-	"Spikes:    --interval SECONDS   --above PERCENT (of one CPU)\n",
+	"Spikes:    --interval SECONDS   --above PERCENT (of a CPU)   --keep N (last)\n",
 	FILTER_HELP,
 	PATH_HELP,
 	"\n"
@@ -36,6 +41,7 @@ static const char *flag_load(const char *text, void *field)
 static const struct flag flags[] = {
 	FLAG(0, "interval", VALUE, flag_seconds, struct capture_options, interval),
 	FLAG(0, "above", VALUE, flag_load, struct capture_options, above),
+	FLAG(0, "keep", VALUE, flag_positive, struct capture_options, keep),
 	{ 0 },
 };
 
@@ -54,6 +60,7 @@ static bool sample(struct live *live, const struct capture_request *request,
 struct watch {
 	const struct capture_options *options;
 	struct output *output;
+	struct keeper *keeper; /* NULL without --keep */
 	struct error *error;
 	uint64_t shown;
 	bool failed;
@@ -76,21 +83,37 @@ static bool show_if_busy(void *context, struct collector *collector)
 		return !watch->failed;
 	out_repeat(out, '\n', watch->shown++ && view_is_text(collector->view));
 	watch->failed = !present(collector, watch->output, watch->error);
+	if (watch->keeper && !watch->failed)
+		watch->failed = !(keeper_add(watch->keeper) || fail_memory(watch->error));
 	return !watch->failed && !out->error;
+}
+
+static bool tend_keeper(void *context)
+{
+	keeper_tend(((struct watch *)context)->keeper);
+	return true;
 }
 
 static bool run_in_windows(struct live *live, const struct capture_request *request,
 			   struct collector *collector, const struct capture_options *options,
-			   struct output *output, struct error *error)
+			   struct output *output, struct keeper *keeper, struct error *error)
 {
-	struct watch watch = { options, output, error, 0, false };
+	struct watch watch = { options, output, keeper, error, 0, false };
 	struct intervals intervals = { .live = live,
 				       .collector = collector,
 				       .length = options->interval,
 				       .show = show_if_busy,
+				       .tick = keeper ? tend_keeper : NULL,
 				       .context = &watch };
+	bool ok =
+		capture_begin(live, request, collector, intervals_sink(&intervals), options, error);
 
-	if (!sample(live, request, collector, intervals_sink(&intervals), options, error))
+	if (ok)
+		live_run(live);
+	if (keeper)
+		keeper_stop_lending(keeper);
+	live_close(live);
+	if (!ok)
 		return false;
 	intervals_finish(&intervals);
 	if (!watch.shown && !watch.failed) {
@@ -100,6 +123,28 @@ static bool run_in_windows(struct live *live, const struct capture_request *requ
 			advise_of_no_samples(&collector->session, false, false);
 	}
 	return !watch.failed && (!intervals.failed || fail_memory(error));
+}
+
+static bool run_and_keep(struct live *live, const struct capture_request *request,
+			 struct collector *collector, struct capture_options *options,
+			 struct error *error)
+{
+	bool tells_of_wear = !options->above && !options->presentation.view.quiet;
+	struct keeper keeper = { .path = options->presentation.path,
+				 .most_windows = options->keep,
+				 .most_bytes = options->budget / KEPT_PART,
+				 .interval = tells_of_wear ? options->interval : 0,
+				 .priority = (uint32_t)options->sampling.realtime };
+	struct output output;
+
+	options->budget -= keeper.most_bytes;
+	output_open(&output, NULL, NULL, error);
+	out_into(&output.out, &keeper.text);
+	return keeper_open(&keeper, error) &&
+	       keeper_close(
+		       &keeper,
+		       run_in_windows(live, request, collector, options, &output, &keeper, error),
+		       error);
 }
 
 /*
@@ -165,9 +210,12 @@ static int run(struct capture_options *options, const struct capture_request *re
 
 	if (ok && options->target.boot) {
 		ok = run_at_boot(&live, request, &collector, options, &error);
+	} else if (ok && options->keep) {
+		ok = run_and_keep(&live, request, &collector, options, &error);
 	} else if (ok && (ok = output_open(&output, options->presentation.path, NULL, &error))) {
 		if (options->interval)
-			ok = run_in_windows(&live, request, &collector, options, &output, &error);
+			ok = run_in_windows(&live, request, &collector, options, &output, NULL,
+					    &error);
 		else
 			ok = sample(&live, request, &collector, collector_sink(&collector), options,
 				    &error) &&
@@ -194,10 +242,14 @@ static int run_main(int argc, char **argv)
 	char **words = capture_parse(&command_run, argc, argv, flags, &options);
 	struct capture_request request = capture_settle(&command_run, &options, words);
 	struct view *view = &options.presentation.view;
+	const char *path = options.presentation.path;
 
 	if (options.above && !options.interval)
 		usage_error(&command_run,
 			    "--above picks among windows; give their length with --interval");
+	if (options.keep && (!options.interval || !path || !strcmp(path, "-")))
+		usage_error(&command_run,
+			    "--keep holds the last windows in a file; give --interval and -o FILE");
 	if (options.interval && (options.target.boot || !view_can_repeat(view)))
 		usage_error(
 			&command_run,

@@ -69,6 +69,7 @@ needs() {
 		needs cross
 		needs qemu
 		needs router
+		echo "e2fsprogs:/sbin/debugfs"
 		;;
 	qemu)
 		echo "cpio:cpio qemu-system-x86:qemu-system-x86_64 qemu-system-arm:qemu-system-arm"

@@ -13,6 +13,7 @@ struct capture_options {
 	uint64_t budget;
 	uint64_t interval; /* nanoseconds; 0 for one profile of it all */
 	uint64_t above; /* millionths of one CPU */
+	uint64_t keep; /* how many windows the output holds; 0 for all */
 };
 
 /* OWN are the command's other flags, which also go into OPTIONS. Gives the words that follow. */

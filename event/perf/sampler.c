@@ -32,7 +32,7 @@ struct perf_source {
 	struct family family;
 	struct shortfall shortfall;
 	uint32_t own_pid;
-	uint32_t own_child; /* the command, while it still runs our code; else our own number */
+	uint32_t own_child; /* the latest, while it still runs our code; else our own number */
 	uint64_t delivered_until; /* the time of the latest record handed over */
 	uint64_t checked_at;
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
@@ -75,8 +75,11 @@ static bool note_tracking(struct perf_source *perf, const struct record *record)
 		perf->lost_track = perf->base.recording->lost_track = true;
 		return false;
 	}
-	if (record->type == RECORD_COMM && record->pid == perf->own_child)
+	if ((record->type == RECORD_COMM || record->type == RECORD_FORK) &&
+	    record->pid == perf->own_child)
 		perf->own_child = perf->own_pid;
+	if (record->type == RECORD_FORK && record->parent.pid == perf->own_pid)
+		perf->own_child = record->pid;
 	if (perf->events.wide)
 		family_follow(&perf->family, record);
 	return true;

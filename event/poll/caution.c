@@ -70,8 +70,12 @@ static void note_refusal(struct poller *poller, struct polled_process *process,
 void caution_note_rank(struct poller *poller, struct polled_process *process,
 		       const struct polled_thread *thread)
 {
+	bool is_ours = process->pid == poller->own_pid ||
+		       (thread->stat.parent == poller->own_pid &&
+			process->pid != poller->base.scope->command_pid);
+
 	if (poller->may_stop && outranks_us(poller, thread) && !thread->stat.is_kernel_thread &&
-	    process->pid != poller->own_pid)
+	    !is_ours)
 		warn_of(poller, process, thread,
 			"it has a real-time thread; to sample that, give a higher priority with --realtime");
 }

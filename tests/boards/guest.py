@@ -107,6 +107,12 @@ def qemu_command(
     return qemu + ["-append", f"console={board.console} quiet panic=-1 {kernel_arguments}"]
 
 
+def with_disk(qemu: list[str], disk: Path) -> list[str]:
+    """Adds the image DISK to a virt machine. It is /dev/vda, given virtio_mmio and virtio_blk."""
+    drive = f"file={disk},format=raw,if=none,id=disk,cache=unsafe"
+    return qemu + ["-drive", drive, "-device", "virtio-blk-device,drive=disk"]
+
+
 def without_transfers(console: str) -> str:
     return SENT.sub(r"(sent \1)", console)
 
