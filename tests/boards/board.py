@@ -152,6 +152,11 @@ def host_board() -> Board:
     return BOARDS[platform.machine()]
 
 
+def steady(board: Board) -> Board:
+    """One core of 250 MIPS, whose clock counts instructions and so ignores the host's load."""
+    return replace(board, qemu=f"{board.qemu} -icount shift=2,sleep=off", max_cpus=1)
+
+
 def apt(architecture: str, folder: Path, *command: str) -> subprocess.CompletedProcess[str]:
     """Runs apt-get or apt-cache in a folder, on private package lists for an architecture."""
     state = CACHE / "apt" / architecture

@@ -8,7 +8,7 @@ import unittest
 from collections import Counter
 from pathlib import Path
 
-from board import ROOT, Unavailable, host_board
+from board import ROOT, Unavailable, host_board, steady
 from guest import FINISHED, SHELL, boot
 
 TABLE = "--no-children --tree none --field-separator '|'"
@@ -76,7 +76,7 @@ STEPS = {
 }
 
 
-def boot_with(files, steps, arguments):
+def boot_with(board, files, steps, arguments):
     programs = {
         "early": ["spin.c", "-DNAME=early_work"],
         "late": ["spin.c", "-DNAME=late_work"],
@@ -91,7 +91,7 @@ def boot_with(files, steps, arguments):
             command = ["cc", "-static", "-pthread", *words, "-o", program]
             subprocess.run(command, cwd=ROOT / "tests/programs", check=True)
         try:
-            return boot(host_board(), steps, files=files, kernel_arguments=arguments)
+            return boot(board, steps, files=files, kernel_arguments=arguments)
         except Unavailable as reason:
             raise unittest.SkipTest(str(reason))
 
@@ -104,7 +104,7 @@ class SwitchRoot(unittest.TestCase):
             "/second": SECOND_INIT.replace("$console", host_board().console),
         }
         arguments = "rdinit=/prof splash -- run -a -g --no-children --duration 10 /init own"
-        cls.console = boot_with(files, {}, arguments).console
+        cls.console = boot_with(steady(host_board()), files, {}, arguments).console
         pattern = r"^# +([\d.]+) +([\d.]+|-) +[\d.]+ +([\d.]+) +(\d+) +\d+  (\S*)"
         rows = re.findall(pattern, cls.console, re.M)
         cls.lives = [(comm, int(pid), start, end) for start, end, _, pid, comm in rows]
@@ -156,7 +156,8 @@ class Mishaps(unittest.TestCase):
             "/etc/passwd": "user:x:1000:1000::/tmp:/bin/sh\n",
             "/etc/group": "user:x:1000:\n",
         }
-        cls.result = boot_with(files, STEPS, "rdinit=/prof -- run -F fast /stage usage")
+        arguments = "rdinit=/prof -- run -F fast /stage usage"
+        cls.result = boot_with(host_board(), files, STEPS, arguments)
 
     def assert_before(self, pattern, stage):
         self.assertRegex(self.result.console, rf"{pattern}(.*\n)+?reached {stage} as pid 1")

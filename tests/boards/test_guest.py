@@ -56,12 +56,13 @@ STEPS = {
     "harness": "echo out; echo err >&2; printf '\\0\\377\\r\\n' >bytes; exit 3",
     "dd": f"prof run -a -g --duration 2 -- {DD}",
     "split": f"prof run {TABLE} -- alpha 2",
+    # On one CPU, as QEMU runs the CPUs in turns of 0.1 s and would keep prof from its ring.
     "modules": "insmod /lib/modules/brd.ko rd_nr=1 && "
-    "prof record -g -F 499 -o modules.data -- sh -e /use_modules && "
+    "taskset 1 prof record -g -F 499 -o modules.data -- sh -e /use_modules && "
     f"prof script -i modules.data {FRAMES} -o frames && sort -u frames && "
     "gzip -1 </proc/kallsyms >kallsyms.gz",
     "module, live": "umount merged && rmmod overlay && rm -r a b merged && "
-    "prof run -g --format folded -- sh -e /use_modules",
+    "taskset 1 prof run -g --format folded -- sh -e /use_modules",
     "kallsyms": f"prof record -o dd.data --duration 0.5 -- {DD} && "
     f"prof script -i dd.data {FRAMES}",
     # The distribution's own setting: 3 on Debian, 4 on Ubuntu.
