@@ -168,6 +168,21 @@ static bool enter(struct shell *shell, const char *text)
 	return false;
 }
 
+/*
+ * What is typed before the prompt is echoed twice, by the terminal and by the line editor. The
+ * second echo could pass for that of a character that was lost.
+ */
+static void await_prompt(struct shell *shell)
+{
+	const struct lookout *lookout = &shell->heard.lookout;
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + 4 * ECHO_PATIENCE;
+
+	while (clock_ns(CLOCK_MONOTONIC) < end && !is_gone(shell))
+		if (!shell_listen(shell, QUIET) && lookout->length &&
+		    (lookout_at_shell(lookout) || *lookout->line != '@'))
+			return;
+}
+
 /* A message without a timestamp may break an announcement, so each is made three times. */
 bool shell_start(struct shell *shell, const char *command, struct error *error)
 {
@@ -175,6 +190,8 @@ bool shell_start(struct shell *shell, const char *command, struct error *error)
 	char text[COMMAND_LIMIT + WRAPPING];
 	bool started;
 
+	if (heard->started)
+		await_prompt(shell);
 	transcript_begin(heard);
 	text_format(text, sizeof(text),
 		    " (trap : INT TERM;a(){ for i in 1 2 3;do echo @%x:$1:;done;};%sa %d;%s;%s)",

@@ -30,7 +30,7 @@ class Console:
         self.crawl_from = math.inf  # so many typed characters
         self.dropped = 0
         self._reset: tuple[Callable[[], bool], bytes] | None = None
-        self._is_reset = False
+        self.is_reset = False
         # One for each direction, so that the same characters are hit whatever the timing.
         self._losses, self._noises = random.Random(1), random.Random(2)
         self._cable, self.port_fd = pty.openpty()
@@ -76,7 +76,7 @@ class Console:
 
     def _carry(self) -> None:
         pending = b""
-        while not self._closing and not self._is_reset:
+        while not self._closing and not self.is_reset:
             outputs = [self._cable] if pending else []
             ready, room, _ = select.select([self._cable, self._board], outputs, [], 0.05)
             if self._cable in ready and len(self.typed) >= self.crawl_from:
@@ -93,7 +93,7 @@ class Console:
 
     def _boot(self, text: bytes) -> None:
         """What the host typed before it could read TEXT does not count against it."""
-        self._is_reset = True
+        self.is_reset = True
         os.set_blocking(self._cable, True)
         os.write(self._cable, text)
         while not self._closing and select.select([self.port_fd], [], [], 0)[0]:

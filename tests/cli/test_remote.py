@@ -36,7 +36,11 @@ class Connected(Case):
         (self.board / "bin/prof").symlink_to(PROF)
 
     def remote(self, *words, **options):
-        return prof("remote", self.console.port, *words, **options)
+        result = prof("remote", self.console.port, *words, **options)
+        # A prompt spares the next run its wait for a boot loader's countdown.
+        if not self.console.is_reset:
+            self.console.show(b"# ")
+        return result
 
     def send(self, size, *words, path="./sent", **options):
         Path("binary").write_bytes(binary(size))
