@@ -50,12 +50,12 @@ static void drop_oldest(struct keeper *keeper)
 
 static void tell_of_wear(struct keeper *keeper)
 {
+	uint32_t size = ALIGN_UP(keeper->counted, BLOCK);
 	double million_writes = SECONDS_PER_HOUR * 1e3 / (double)keeper->interval;
 
 	warn("rewriting %s takes %.1f MB an hour, and ext4's journal %.1f more; to spare flash, "
 	     "raise --interval or give --above",
-	     keeper->path, million_writes * ALIGN_UP(keeper->counted, BLOCK),
-	     million_writes * JOURNAL_BYTES);
+	     keeper->path, million_writes * size, million_writes * JOURNAL_BYTES);
 	keeper->interval = 0;
 }
 

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import resource
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from support import PROF, TIMEOUT, Case, commands, needs_root, prof, report, spi
 
 KEEP = ("run", "--interval", 0.1, "--keep", 3, "-o", "last")
 JSON = (*KEEP, "--format", "json")
+EDGES = r"# Window: (\S+) to (\S+) s"
 
 
 def windows(path="last"):
@@ -49,6 +51,10 @@ class Keep(Case):
         self.assertIn("has 3 frames", prof("report", "last", "--frame", 4, status=1).stderr)
         self.assertIn("spin", commands(report("last", "--frame", 2)))
         self.assertEqual(report("last"), report("last", "--frame", 3))
+        texts = [report("last", "--frame", number) for number in (1, 2, 3)]
+        edges = [float(edge) for text in texts for edge in re.findall(EDGES, text)[0]]
+        self.assertEqual(edges, sorted(edges))
+        self.assertGreater(edges[-1] - edges[0], 0.1)
 
     def test_two_earlier_files_are_kept_and_nothing_piles_up(self):
         texts = []

@@ -52,6 +52,8 @@ static bool read_capture(struct reading *reading, const struct proto_field *fiel
 	profile->throttles = capture.low[CAPTURE_THROTTLES];
 	profile->has_stacks = capture.low[CAPTURE_HAS_STACKS];
 	profile->count_unit = (uint32_t)capture.low[CAPTURE_COUNT_UNIT];
+	profile->window_to = MIN(capture.low[CAPTURE_WINDOW_TO], INT64_MAX);
+	profile->window_from = MIN(capture.low[CAPTURE_WINDOW_FROM], profile->window_to);
 	return reading->version <= PPROF_VERSION;
 }
 

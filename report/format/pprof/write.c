@@ -49,6 +49,8 @@ static void write_capture(struct writer *writer)
 	put(writer, CAPTURE_THROTTLES, profile->throttles);
 	put(writer, CAPTURE_HAS_STACKS, profile->has_stacks);
 	put(writer, CAPTURE_COUNT_UNIT, profile->count_unit);
+	put(writer, CAPTURE_WINDOW_FROM, profile->window_from);
+	put(writer, CAPTURE_WINDOW_TO, profile->window_to);
 	proto_number(&writer->field, PROFILE_DURATION, profile->duration);
 	pprof_emit(writer, PROFILE_CAPTURE);
 	for (uint32_t i = 0; i < profile->events.count; i++)
