@@ -25,14 +25,13 @@ mkdir /data && mount -t ext4 /dev/vda /data || reboot -f
 # Without the kernel's throttle, nothing below the hog runs at all. The first hog ends in time.
 STARVE = """
 echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+policies() { cat /proc/[0-9]*/stat | awk '$4 == 2 && $41 { print $1, $40, $41 }'; }
+usual=$(policies)
 echo evidence >/data/last
 prof run -a -F 99 --realtime 51 --interval 0.5 --keep 3 -o /data/last &
 until [ -e /data/last.old ]; do sleep 0.2; done
-policies() { cat /proc/[0-9]*/stat | awk '$4 == 2 && $41 { printf "%s ", $1 }'; }
-echo "real-time: $(policies)"
 hog 1.5
-sleep 3
-echo "real-time: $(policies)"
+for _ in $(seq 100); do [ "$(policies)" = "$usual" ] && echo "priorities are back" && break; done
 cp /bin/hog /bin/culprit
 watchdog -T 4 -t 1 /dev/watchdog
 culprit 30
@@ -102,8 +101,7 @@ class Watchdog(OnExt4):
         self.assertIn("softdog: Initiating system reboot", console)
         self.assertNotIn("lost", console)
         self.assertNotIn("/bin/prof", console)
-        before, after = re.findall(r"real-time: (.*)", console)
-        self.assertEqual(before, after)
+        self.assertIn("priorities are back", console)
         files = self.files_left()
         self.assertEqual(files["last.old"], "evidence\n")
         windows = files["last"].split("# Window: ")[1:]
