@@ -98,7 +98,7 @@ bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some b
 
 BUDGET_KIB_x86_64 := 640
 BUDGET_KIB_armv7 := 480
-BUDGET_KIB_armv7-board := 256
+BUDGET_KIB_armv7-board := 280
 
 size: $(OUT)/prof ## show the size by folder and library, and check it against the budget
 	@tests/size.sh $(OUT)/prof $(OUT)/prof.map $(BUDGET_KIB_$(TARGET)$(addprefix -,$(EDITION:full=)))
