@@ -78,7 +78,9 @@ FORMATS := text folded pprof
 STAND_INS := arch/families_stand_in.c base/inflater_stand_in.c base/unpack_stand_in.c \
 	elf/debug_links_stand_in.c elf/demangle_stand_in.c elf/lines_stand_in.c \
 	elf/relocate_stand_in.c elf/kernel/module_stand_in.c elf/kernel/vmlinux_stand_in.c \
-	elf/go/module_stand_in.c report/import_stand_in.c unwind/goroutine_stand_in.c
+	elf/go/module_stand_in.c report/import_stand_in.c unwind/goroutine_stand_in.c \
+	event/perf/schedule_stand_in.c report/latency/latency_stand_in.c \
+	report/format/pprof/delays_stand_in.c report/format/text/page_delays_stand_in.c
 REPLACED := $(STAND_INS:_stand_in.c=.c) elf/lines_available.c \
 	elf/go/frames.c elf/go/lookup.c elf/go/table.c \
 	$(OTHER_FAMILIES:%=arch/%.c) $(OTHER_FAMILIES:%=arch/%_frames.c)

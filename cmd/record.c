@@ -14,6 +14,7 @@ static const char *const help[] = {
 	TARGET_HELP,
 	DELAY_HELP,
 	SAMPLING_HELP,
+	LATENCY_HELP,
 	"Output:    -o FILE (perf.data; an existing one is kept as FILE.old; - is stdout)\n"
 	"           -q says nothing unless samples were lost\n"
 	"\n"
@@ -43,6 +44,11 @@ static const struct flag output_flags[] = {
 	{ 0 },
 };
 
+static const struct flag latency_flags[] = {
+	{ "latency", flag_latency, 0, 0, NO_VALUE },
+	{ 0 },
+};
+
 static void sum_up(const struct recorder *recorder, bool quiet)
 {
 	uint64_t lost = session_lost(&recorder->session), throttles = recorder->session.throttles;
@@ -55,6 +61,8 @@ static void sum_up(const struct recorder *recorder, bool quiet)
 		     recorder->session.recording->starved
 			     ? ""
 			     : "; lower -F, raise -m or write to a faster disk");
+	if (recorder->gaps)
+		warn(DELAY_GAPS_WARNING);
 	if (throttles)
 		warn("the kernel throttled sampling %llu times; lower -F",
 		     (unsigned long long)throttles);
@@ -102,11 +110,9 @@ static int record_main(int argc, char **argv)
 	struct target target = { 0 };
 	uint64_t budget = 0;
 	const struct flag_group groups[] = {
-		{ target_flags, &target },
-		{ sampling_flags, &sampling },
-		{ memory_flags, &budget },
-		{ output_flags, &to },
-		{ 0 },
+		{ target_flags, &target },    { sampling_flags, &sampling },
+		{ latency_flags, &sampling }, { memory_flags, &budget },
+		{ output_flags, &to },	      { 0 },
 	};
 	struct capture_request request;
 	struct error error;

@@ -20,6 +20,7 @@ static const char *const help[] = {
 	TARGET_HELP,
 	DELAY_HELP,
 	SAMPLING_HELP,
+	LATENCY_HELP,
 	VIEW_HELP,
 	"Spikes:    --interval SECONDS   --above PERCENT (of a CPU)   --keep N (last)\n",
 	FILTER_HELP,
@@ -42,6 +43,7 @@ static const struct flag flags[] = {
 	FLAG(0, "interval", VALUE, flag_seconds, struct capture_options, interval),
 	FLAG(0, "above", VALUE, flag_load, struct capture_options, above),
 	FLAG(0, "keep", VALUE, flag_positive, struct capture_options, keep),
+	FLAG(0, "latency", NO_VALUE, flag_latency, struct capture_options, sampling),
 	{ 0 },
 };
 
@@ -77,7 +79,8 @@ static bool show_if_busy(void *context, struct collector *collector)
 		watch->failed =
 			!fail(watch->error, "--above compares time on the CPU; leave -e out");
 	if (watch->failed || !profile->events.count ||
-	    (!profile_event(profile, 0)->samples && !collector->waits.by_tid) ||
+	    (!profile_event(profile, 0)->samples && !collector->waits.by_tid &&
+	     !collector->latency) ||
 	    totals_busy(profile_event(profile, 0)) <
 		    least_weight(profile->window_to - profile->window_from, watch->options->above))
 		return !watch->failed;

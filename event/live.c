@@ -65,7 +65,8 @@ static bool describe_machine(struct recording *recording)
 static bool open_source(struct live *live, struct error *error)
 {
 	enum sampler_choice choice = live->request.sampling->sampler;
-	const char *why = choice == SAMPLER_BEST ? perf_obstacle(live->request.open) : NULL;
+	bool may_fall_back = choice == SAMPLER_BEST && !live->request.sampling->latency;
+	const char *why = may_fall_back ? perf_obstacle(live->request.open) : NULL;
 	const struct sampler *sampler =
 		why || choice == SAMPLER_POLL ? &sampler_poll : &sampler_perf;
 

@@ -164,12 +164,14 @@ struct event_attr attr_for_host(const struct event_attr *attr)
 
 /* A clock has no use for config1 and config2, so a file of ours says in them how it was made. */
 #define NOTE_POLLED 1
+#define NOTE_LATENCY_SHIFT 1 /* two bits */
 
 void recording_take_notes(struct recording *recording, struct event_attr *attr)
 {
 	if (!attr_is_clock(attr) || attr->config2 >> 32 != NOTES_MARK >> 32)
 		return;
 	recording->polled = attr->config2 & NOTE_POLLED;
+	recording->latency = attr->config2 >> NOTE_LATENCY_SHIFT & 3;
 	recording->count_unit = (uint32_t)attr->config1;
 	attr->config1 = attr->config2 = 0;
 }
@@ -178,9 +180,10 @@ struct event_attr attr_for_file(const struct recording *recording, uint32_t even
 {
 	struct event_attr attr = recording_event(recording, event)->attr;
 
-	if (!event && recording->count_unit) {
+	if (!event && (recording->count_unit || recording->latency)) {
 		attr.config1 = recording->count_unit;
-		attr.config2 = NOTES_MARK | (recording->polled ? NOTE_POLLED : 0);
+		attr.config2 = NOTES_MARK | (recording->polled ? NOTE_POLLED : 0) |
+			       recording->latency << NOTE_LATENCY_SHIFT;
 	}
 	if (recording->stores_chains) {
 		attr.sample_type &= ~(SAMPLE_REGS_USER | SAMPLE_STACK_USER);

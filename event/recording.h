@@ -12,6 +12,14 @@ enum {
 	OFF_CPU_EVENT = 1
 };
 
+/* Whose waits for a CPU a capture is about. Files hold these numbers. */
+enum latency_target {
+	LATENCY_OFF,
+	LATENCY_OF_THREADS, /* those that are marked */
+	LATENCY_OF_FAMILIES, /* and all that they start */
+	LATENCY_OF_ALL /* but those that are marked */
+};
+
 struct event {
 	struct event_attr attr; /* flags in ATTR_ order, whatever the file's byte order */
 	const char *name;
@@ -51,6 +59,7 @@ struct recording {
 	uint64_t finished; /* when the file was last written; 0 if unknown */
 	uint64_t duration; /* for which sampling was on, in nanoseconds; 0 while it is unknown */
 	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
+	enum latency_target latency; /* event/trace/sched.h describes such a recording */
 	bool polled; /* the records were made by polling, and may hold remarks */
 	bool starved; /* samples were lost because we got no CPU, and the user has been told */
 	bool lost_track; /* records of tasks and maps were lost */
@@ -80,6 +89,12 @@ struct event *recording_add_event(struct recording *recording, const struct even
 HOT_INLINE bool recording_is_switch(const struct recording *recording, uint32_t index)
 {
 	return recording->off_cpu && index == OFF_CPU_EVENT;
+}
+
+/* True if the event with this INDEX is one that --latency adds to the clock. */
+HOT_INLINE bool recording_is_schedule(const struct recording *recording, uint32_t index)
+{
+	return recording->latency && index;
 }
 
 /* True if the kernel found the callers of some event's samples. */

@@ -36,7 +36,7 @@ struct sample_options {
 	enum call_graph call_graph;
 	enum sampler_choice sampler;
 	uint64_t realtime; /* our own SCHED_FIFO priority */
-	bool off_cpu;
+	bool off_cpu, latency;
 	bool is_watch; /* left running, so a slow CPU is to spend half as much on it */
 	uint64_t stack_size; /* of the copy */
 	uint64_t ring_size; /* bytes per CPU */

@@ -137,7 +137,7 @@ void advise(const struct profile *profile, const struct session *session)
 	warn_of_troubles(dsos);
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		samples += profile_event(profile, i)->samples;
-	advise_of_cuts(session, samples);
+	advise_of_cuts(session, MAX(samples, profile->delays.unwound));
 	advise_of_detached(session);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "event/process/sleepers.h"
 #include "report/import.h"
+#include "report/latency/latency.h"
 #include "report/names.h"
 #include "report/off_cpu.h"
 #include "report/prune.h"
@@ -54,6 +55,7 @@ void collector_free(struct collector *collector)
 	array_free(&collector->irq_symbols.ranges);
 	kallsyms_copy_free(&collector->kallsyms_copy);
 	waits_free(&collector->waits);
+	latency_free(collector->latency);
 	free(collector->stack);
 }
 
@@ -73,7 +75,7 @@ static struct context context_of(struct collector *collector, struct task *task,
 				 const struct record *record, enum activity activity)
 {
 	struct context context = { record->event, 0, record->pid, record->tid,
-				   record->cpu,	  0, activity };
+				   record->cpu,	  0, activity,	  0 };
 	const struct view *view = collector->view;
 
 	if (task)
@@ -120,7 +122,7 @@ static void read_irq_symbols(struct collector *collector)
 	bool by_context = view_has(collector->view, KEY_CONTEXT);
 
 	if (collector->irq_symbols.read || (attr->flags & ATTR_EXCLUDE_KERNEL) ||
-	    recording->polled || !(by_context || recording->off_cpu))
+	    recording->polled || !(by_context || recording->off_cpu || recording->latency))
 		return;
 	session_complete(&collector->session);
 	by_context &= collector->view->keys.count != 0; /* `diff` has no column for it */
@@ -171,6 +173,8 @@ static void take_sample(struct collector *collector, const struct record *record
 	else if (is_switch)
 		off_cpu_leave(collector, task, record,
 			      context_of(collector, task, record, ACTIVITY_OFF_CPU));
+	else if (collector->latency)
+		latency_sample(collector, record, activity_of(collector, record));
 	else
 		count_sample(collector, task, record, ticks);
 }
@@ -190,6 +194,16 @@ static void take_loss(struct collector *collector, const struct record *record)
 				   session_lost(session) - before);
 }
 
+static uint32_t detail_of(const struct collector *collector, bool has_stacks)
+{
+	uint32_t detail = view_detail(collector->view, has_stacks);
+
+	/* The list of waits names functions, whatever the rows are. */
+	if (collector->latency || collector->profile.delays.coverage)
+		return (detail | DETAIL_SYMBOLS) & ~(uint32_t)DETAIL_SYMBOLS_FOR_LINES;
+	return detail;
+}
+
 /* A file that is let go may never be seen again, so its addresses are named first. */
 static void end_round(struct collector *collector)
 {
@@ -205,8 +219,7 @@ static void end_round(struct collector *collector)
 		has_stacks |= (recording_event(session->recording, i)->attr.sample_type &
 			       SAMPLE_CALLCHAIN) != 0;
 	session_complete(session);
-	names_attach_leaving(&collector->profile, &session->dsos,
-			     view_detail(collector->view, has_stacks));
+	names_attach_leaving(&collector->profile, &session->dsos, detail_of(collector, has_stacks));
 	upkeep_let_go(session);
 }
 
@@ -222,6 +235,8 @@ static bool take_record(void *context, const struct record *record)
 		read_irq_symbols(collector);
 	collector->latest = MAX(collector->latest, record->time);
 	coverage_note(&collector->coverage, collector->session.recording, record);
+	if (collector->session.recording->latency && latency_takes(collector, record))
+		return true;
 	ticks = off_cpu_update(collector, record);
 	if (record->type == RECORD_SAMPLE)
 		take_sample(collector, record, ticks);
@@ -273,7 +288,7 @@ static bool take_totals(struct collector *collector)
 	profile->lost = session_lost(&collector->session);
 	profile->throttles = collector->session.throttles;
 	session_complete(&collector->session);
-	return true;
+	return !recording->latency || latency_finish(collector);
 }
 
 bool collector_finish(struct collector *collector)
@@ -286,7 +301,7 @@ bool collector_finish(struct collector *collector)
 		return false;
 	dsos->shows_progress = collector->session.recording->shows_progress;
 	profile_settle(profile);
-	detail = view_detail(collector->view, profile->has_stacks);
+	detail = detail_of(collector, profile->has_stacks);
 	if (collector->imported ? !import_names(profile, dsos, detail)
 				: !names_attach(profile, dsos, MARKER_COUNT, detail))
 		return false;
@@ -307,6 +322,7 @@ bool collector_restart(struct collector *collector)
 					   .session = aggregator->session,
 					   .needs_addresses = aggregator->needs_addresses };
 	session_restart(&collector->session);
+	latency_restart(collector->latency, false);
 	return profile_restart(&collector->profile) && add_events(collector);
 }
 
@@ -354,6 +370,7 @@ bool collector_renew(struct collector *collector)
 	bool ok;
 
 	take_legacy(collector, &legacy);
+	latency_restart(collector->latency, true);
 	free_counts(collector);
 	ok = begin_counts(collector, recording, &paths);
 	if (ok) {

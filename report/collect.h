@@ -21,6 +21,7 @@ struct collector {
 	struct irq_symbols irq_symbols;
 	struct kallsyms_copy kallsyms_copy;
 	struct waits waits;
+	struct latency *latency; /* NULL without --latency */
 	uint64_t budget;
 	uint64_t latest; /* the time that the capture has reached */
 	bool imported; /* the profile was read whole, not counted */

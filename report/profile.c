@@ -75,6 +75,8 @@ void profile_free(struct profile *profile)
 	array_free(&profile->objects);
 	array_free(&profile->events);
 	threads_free(&profile->threads);
+	array_free(&profile->delays.worst);
+	array_free(&profile->delays.threads);
 	strings_free(&profile->strings);
 }
 

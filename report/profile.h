@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/dso_identity.h"
 #include "base/strings.h"
+#include "report/delays.h"
 #include "report/threads.h"
 
 enum {
@@ -63,6 +64,8 @@ struct context {
 	uint32_t pid, tid, cpu;
 	uint32_t process; /* a string: the first thread's name, if that differs from `comm` */
 	uint32_t activity;
+	uint32_t delay; /* which of the worst, from 1; the other fields then stay whatever the view
+			 */
 };
 
 /* A chain of callers. A parent always comes before its children. */
@@ -142,6 +145,7 @@ struct profile {
 	struct table functions, sources, frames;
 	struct array objects, events; /* of struct object and struct totals */
 	struct threads threads; /* empty unless `stacks` made the profile */
+	struct delays delays;
 	struct strings strings;
 	uint64_t budget; /* for the first four tables, in bytes */
 	uint64_t lost, throttles;

@@ -111,6 +111,10 @@ static bool take_record(void *context, const struct record *record)
 {
 	struct recorder *recorder = context;
 
+	if (recording_is_schedule(recorder->session.recording, record->event)) {
+		recorder->gaps += record->type == RECORD_LOST;
+		return data_writer_add(&recorder->writer, record);
+	}
 	recorder->samples += record->type == RECORD_SAMPLE;
 	session_update(&recorder->session, record);
 	if (record->type == RECORD_ROUND && upkeep_round(&recorder->session))

@@ -13,6 +13,7 @@ struct recorder {
 	struct bytes chain;
 	size_t files_limit; /* in bytes, on what is remembered of them */
 	uint64_t samples;
+	uint64_t gaps; /* in the records of the scheduler */
 };
 
 /* Copies of the stack are unwound if the recording `stores_chains`. On success, closing is due. */

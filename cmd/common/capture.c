@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cmd/common/start.h"
 #include "cmd/common/words.h"
+#include "event/perf/schedule.h"
 
 enum {
 	RING_LIMIT = 1 << 30,
@@ -37,6 +38,14 @@ static const char *flag_off_cpu(const char *text, void *field)
 	*(bool *)field = true;
 	return flag_best_stacks(text,
 				&CONTAINER_OF(field, struct sample_options, off_cpu)->call_graph);
+}
+
+const char *flag_latency(const char *text, void *field)
+{
+	struct sample_options *sampling = field;
+
+	sampling->latency = true;
+	return flag_best_stacks(text, &sampling->call_graph);
 }
 
 static const char *flag_call_graph(const char *text, void *field)
@@ -116,6 +125,10 @@ void target_settle(const struct command *command, struct target *target, char **
 struct capture_request capture_describe(const struct command *command, const struct target *target,
 					const struct sample_options *sampling, uint64_t budget)
 {
+	const char *conflict = sampling->latency ? schedule_conflict(target, sampling) : NULL;
+
+	if (conflict)
+		usage_error(command, "%s", conflict);
 	if (sampling->off_cpu && target->cpus)
 		usage_error(command, "--off-cpu follows threads from CPU to CPU; leave -C out");
 	if (sampling->rate && sampling->period)

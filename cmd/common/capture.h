@@ -16,7 +16,11 @@
 	"           --call-graph fp|dwarf[,BYTES]   --off-cpu   -m PAGES  --max-memory N\n" \
 	"           --sampler perf|poll (poll if there is no perf_event)   -r PRIORITY\n"
 
+#define LATENCY_HELP "           --latency (the worst waits for a CPU, and what ran meanwhile)\n"
+
 extern const struct flag target_flags[], sampling_flags[];
+
+flag_parser flag_latency; /* struct sample_options */
 
 /* Takes WORDS for the command to run, and refuses targets that conflict or are missing. */
 void target_settle(const struct command *command, struct target *target, char **words);

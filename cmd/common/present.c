@@ -20,7 +20,8 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile,
 
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		sampled += profile_event(profile, i)->samples != 0;
-	if (sampled ? !totals->unplaced && !view_admits_any(view, profile) : !told_of_sampling)
+	if (sampled ? !totals->unplaced && !view_admits_any(view, profile)
+		    : !told_of_sampling && !profile->delays.coverage)
 		advise_of_no_samples(session, sampled, !sampled && view->time.kind);
 	advise_of_small_copy(totals->cut_by_copy, totals->weight);
 	if (view_is_text(view) && !view->quiet && !view->summary)

@@ -32,6 +32,8 @@ struct capture_request capture_settle(const struct command *command,
 			    "--time is for a recorded file; here use -D, --duration or --interval");
 	if (options->interval && (options->interval < NS_PER_SECOND / 10 || options->target.delay))
 		usage_error(command, "an interval is 0.1 seconds or more, and does not go with -D");
+	if (options->above && options->sampling.latency)
+		usage_error(command, "--above does not go with --latency");
 	/* The kernel's part of a stack shows its context. It was not asked for otherwise. */
 	if (view_has(view, KEY_CONTEXT) && !options->sampling.call_graph &&
 	    !options->sampling.off_cpu) {

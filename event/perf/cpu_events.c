@@ -157,13 +157,14 @@ static bool open_event(struct cpu_events *events, uint32_t index, uint32_t first
 		       uint32_t cpu_count, struct tally *tally, struct error *error)
 {
 	bool tracker = index == events->recording->events.count;
+	bool tracks = tracker || recording_is_schedule(events->recording, index);
 	const struct event *event = recording_event(events->recording, tracker ? 0 : index);
 	struct event_attr attr =
 		tracker ? tracker_attr(events) : sampling_attr(events, event->attr);
 
 	*tally = (struct tally){ 0 };
 	for (uint32_t i = first_cpu; i < first_cpu + cpu_count; i++) {
-		struct channel *channel = channel_at(events, 2 * i + !tracker);
+		struct channel *channel = channel_at(events, 2 * i + !tracks);
 
 		if ((tracker ? !channel->fds.count
 			     : scope_measures_cpu(events->scope, channel->cpu)) &&
@@ -180,8 +181,13 @@ static bool open_event(struct cpu_events *events, uint32_t index, uint32_t first
 static bool open_events(struct cpu_events *events, uint32_t first_cpu, uint32_t cpu_count,
 			struct tally *tally, struct error *error)
 {
-	for (uint32_t i = 0; i <= events->recording->events.count; i++)
-		if (!open_event(events, i, first_cpu, cpu_count, tally, error))
+	uint32_t count = events->recording->events.count;
+	/* The tracker makes the ring that the scheduler's events write to. */
+	uint32_t first = events->recording->latency ? count : 0;
+
+	for (uint32_t i = 0; i <= count; i++)
+		if (!open_event(events, (first + i) % (count + 1), first_cpu, cpu_count, tally,
+				error))
 			return false;
 	return true;
 }
@@ -232,6 +238,8 @@ bool cpu_events_open(struct cpu_events *events, bool delayed, struct error *erro
 	events->tracking_size = events->is_size_chosen && wanted_size >= LARGE_RING
 					? wanted_size
 					: attrs_tracking_ring_size(wanted_size);
+	if (recording->latency)
+		events->tracking_size = MAX(events->tracking_size, wanted_size / 2);
 	events->wide = events->abilities->other_tasks && !scope->whole_cpus && scope->inherit &&
 		       recording->events.count == 1 &&
 		       attr_is_clock(&recording_event(recording, 0)->attr);

@@ -86,6 +86,7 @@ void merge_begin(struct merge *merge, bool everything)
 {
 	const struct cpu_events *events = merge->events;
 
+	merge->round++;
 	merge->copy_size = recording_event(events->recording, 0)->attr.user_stack_size;
 	merge->until = everything ? UINT64_MAX - 1 : latest_time(merge);
 	merge->samples_full = merge->tracking_full = false;

@@ -11,6 +11,7 @@ struct merge {
 	struct record_sink sink; /* cannot stop a round */
 	uint8_t *scratch; /* for a record of RECORD_SIZE_LIMIT bytes */
 	struct channel *from; /* for the sink: where its record comes from */
+	uint64_t round; /* how many have begun */
 	uint64_t until; /* the time of the round's last record */
 	uint32_t copy_size; /* of the stack, in each sample */
 	bool samples_full, tracking_full; /* such a ring was too full for more before this round */

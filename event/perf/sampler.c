@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "event/perf/family.h"
 #include "event/perf/merge.h"
+#include "event/perf/schedule.h"
 #include "event/perf/shortfall.h"
 #include "event/process/procfs.h"
 #include "event/process/sleepers.h"
@@ -31,6 +32,7 @@ struct perf_source {
 	struct recheck recheck;
 	struct family family;
 	struct shortfall shortfall;
+	struct schedule schedule;
 	uint32_t own_pid;
 	uint32_t own_child; /* the latest, while it still runs our code; else our own number */
 	uint64_t delivered_until; /* the time of the latest record handed over */
@@ -111,6 +113,8 @@ static bool take_from_ring(void *context, const struct record *record)
 	perf->met_full_ring |=
 		!from->tracks && from->ring.tail + record->bytes.size == from->filled_at;
 	perf->base.is_losing |= perf->met_full_ring;
+	if (from->tracks && perf->base.recording->latency && schedule_take(&perf->schedule, record))
+		return true;
 	if (!(from->tracks ? note_tracking(perf, record) : note_sampling(perf, record)) ||
 	    !shortfall_note(&perf->shortfall, from, record))
 		return true;
@@ -145,6 +149,7 @@ static bool perf_open(struct sample_source *source, struct error *error)
 	struct recording *recording = source->recording;
 	struct perf_source *perf = perf_of(source);
 	struct cpu_events *events = &perf->events;
+	bool latency = request->sampling->latency;
 
 	perf->own_pid = (uint32_t)getpid();
 	*events = (struct cpu_events){ &perf->abilities, source->scope, .recording = recording };
@@ -160,12 +165,14 @@ static bool perf_open(struct sample_source *source, struct error *error)
 	events->is_size_chosen = request->sampling->ring_size;
 	events->ring_size = attrs_ring_size(request->sampling, cpu_events_cpu_count(events),
 					    request->buffer_budget);
-	if (!abilities_probe(&perf->abilities, request->open ? request->open : event_open, error) ||
+	if ((latency && !schedule_prepare(&perf->schedule, source, &perf->merge, error)) ||
+	    !abilities_probe(&perf->abilities, request->open ? request->open : event_open, error) ||
 	    !abilities_fit_scope(&perf->abilities, source->scope, error) ||
-	    !attrs_add_events(request->sampling, &perf->abilities, source->scope, recording,
+	    !attrs_add_events(request->sampling, &perf->abilities, events->scope, recording,
 			      error) ||
 	    !attrs_copy_stacks(request->sampling, &perf->abilities, events->ring_size, recording,
 			       error) ||
+	    (latency && !schedule_add_events(&perf->schedule, error)) ||
 	    !cpu_events_open(events, request->target->delay != 0, error))
 		return false;
 	if (events->wide)
@@ -192,12 +199,15 @@ static void describe_process(void *context, uint32_t pid)
 static void perf_describe(struct sample_source *source)
 {
 	struct perf_source *perf = perf_of(source);
+	const struct scope *scope = perf->events.scope;
 
-	if (source->scope->whole_cpus)
+	if (scope->whole_cpus)
 		remark_announce(REMARK_PROF, source->sink);
 	describe_modules(perf);
-	if (!source->scope->from_exec)
-		scope_each_process(source->scope, describe_process, source);
+	if (!scope->from_exec)
+		scope_each_process(scope, describe_process, source);
+	if (source->recording->latency)
+		schedule_describe(&perf->schedule);
 }
 
 static void describe_sleepers_of(void *context, uint32_t pid)
@@ -222,6 +232,8 @@ static void perf_enable(struct sample_source *source, bool on)
 {
 	struct perf_source *perf = perf_of(source);
 
+	if (source->recording->latency)
+		schedule_enable(&perf->schedule, on);
 	if (!on) {
 		cpu_events_disable(&perf->events);
 	} else if (!perf->events.enabled) {

@@ -1,5 +1,6 @@
 /* The tables of the text format as one line of JSON; docs/json.md describes it. */
 #include "report/format/threads/threads.h"
+#include "report/view/causes.h"
 #include "report/view/rows.h"
 
 /* Every member but an object's first is written with the comma before it. */
@@ -90,7 +91,7 @@ static void write_event(struct out *out, const struct rows *rows)
 	write_number(out, "cut", totals->cut);
 	write_number(out, "pruned", profile_pruned(rows->profile, rows->event));
 	write_number(out, "left_out", totals->unplaced);
-	if (totals->is_clock && rows->profile->duration)
+	if (totals->is_clock && rows->profile->duration && !rows->profile->delays.coverage)
 		out_printf(out, ",\"cpu_percent\":%.2f",
 			   percent_of(totals_busy(totals), rows->profile->duration));
 	write_word(out, "rows", "[");
@@ -111,6 +112,92 @@ static void write_event(struct out *out, const struct rows *rows)
 	out_string(out, "]}");
 }
 
+static void write_label(struct out *out, const struct profile *profile, struct label label)
+{
+	out_char(out, '"');
+	label_write(out, profile, label, &in_json);
+	out_char(out, '"');
+}
+
+static void write_cause(struct out *out, const struct profile *profile, const struct cause *cause)
+{
+	out_printf(out, "{\"ns\":%llu", (unsigned long long)cause->weight);
+	write_text(out, "comm", profile_string(profile, cause->comm));
+	write_text(out, "context", activity_name(cause->activity));
+	write_text(out, "dso", label_object(profile, cause->labels[0]));
+	write_word(out, "sym", "");
+	write_label(out, profile, cause->labels[0]);
+	write_word(out, "callers", "[");
+	for (uint32_t i = 1; i < cause->length; i++) {
+		out_repeat(out, ',', i > 1);
+		write_label(out, profile, cause->labels[i]);
+	}
+	out_string(out, "]}");
+}
+
+/* Opens the object of number INDEX in LIST. */
+static const struct delay *begin_delay(struct out *out, const struct profile *profile,
+				       const struct array *list, uint32_t index,
+				       const char *length_key)
+{
+	const struct delay *delay = delay_at(list, index);
+
+	out_printf(out, "%s{\"%s\":%llu", index ? "," : "", length_key,
+		   (unsigned long long)delay->length);
+	write_text(out, "comm", profile_string(profile, delay->comm));
+	write_id(out, "pid", delay->pid);
+	write_id(out, "tid", delay->tid);
+	return delay;
+}
+
+static void write_delay_threads(struct out *out, const struct profile *profile)
+{
+	write_word(out, "delay_threads", "[");
+	for (uint32_t i = 0; i < profile->delays.threads.count; i++) {
+		const struct delay *row =
+			begin_delay(out, profile, &profile->delays.threads, i, "max_ns");
+
+		write_number(out, "count", row->count);
+		write_number(out, "median_ns", row->median);
+		write_number(out, "p99_ns", row->percentile_99);
+		out_char(out, '}');
+	}
+	out_char(out, ']');
+}
+
+static bool write_delays(struct out *out, const struct profile *profile)
+{
+	struct table causes;
+	bool ok = causes_build(&causes, profile);
+
+	write_flag(out, "preemption_only", profile->delays.coverage != DELAYS_ALL);
+	write_number(out, "delay_gaps", profile->delays.gaps);
+	write_delay_threads(out, profile);
+	write_word(out, "delays", "[");
+	for (uint32_t i = 0; ok && i < profile->delays.worst.count; i++) {
+		const struct delay *delay =
+			begin_delay(out, profile, &profile->delays.worst, i, "delay_ns");
+
+		write_number(out, "at_ns", delay->at);
+		write_id(out, "cpu", delay->cpu);
+		write_flag(out, "preempted", delay->was_preempted);
+		write_flag(out, "ended", !delay->is_open);
+		write_word(out, "ran", "[");
+		for (uint32_t j = 0, written = 0; j < causes.count; j++) {
+			const struct cause *cause = table_at(&causes, j);
+
+			if (cause->delay != i + 1 || !cause->length || !cause->weight)
+				continue;
+			out_repeat(out, ',', written++ != 0);
+			write_cause(out, profile, cause);
+		}
+		out_string(out, "]}");
+	}
+	out_char(out, ']');
+	table_free(&causes);
+	return ok;
+}
+
 static bool json_write(struct out *out, const struct view *view, const struct profile *profile)
 {
 	out_string(out, "{\"version\":1");
@@ -122,6 +209,8 @@ static bool json_write(struct out *out, const struct view *view, const struct pr
 		write_number(out, "from_ns", profile->window_from);
 		write_number(out, "to_ns", profile->window_to);
 	}
+	if (profile->delays.coverage && !write_delays(out, profile))
+		return false;
 	write_word(out, "events", "[");
 	for (uint32_t i = 0; i < profile->events.count; i++) {
 		struct rows rows;

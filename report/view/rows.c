@@ -1,8 +1,13 @@
 #include "report/view/rows.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/sort.h"
+
+enum {
+	ALIKE_SEARCH_LIMIT = 4096
+};
 
 static void choose_labels(struct rows *rows)
 {
@@ -28,6 +33,21 @@ HOT_INLINE struct label row_label(const struct rows *rows, struct step step)
 	return label;
 }
 
+/* The contexts of waits have not been narrowed, so the first that looks the same stands for all. */
+static uint32_t first_alike(const struct rows *rows, uint32_t index)
+{
+	const struct context *own = profile_context(rows->profile, index);
+
+	for (uint32_t i = 0; own->delay && i < MIN(index, ALIKE_SEARCH_LIMIT); i++) {
+		struct context seen = *own;
+
+		keys_copy_fields(rows->view->keys.set, &seen, profile_context(rows->profile, i));
+		if (!memcmp(&seen, own, sizeof(seen)))
+			return i;
+	}
+	return index;
+}
+
 bool rows_visit(struct rows *rows, const struct count *count, bool outermost,
 		struct visited_stack *stack)
 {
@@ -38,6 +58,7 @@ bool rows_visit(struct rows *rows, const struct count *count, bool outermost,
 	stack->visit_count = 0;
 	if (profile_context(rows->profile, key.context)->event != rows->event)
 		return true;
+	key.context = first_alike(rows, key.context);
 	steps = view_has_children(rows->view, rows->profile) ? stack->depth : 1;
 	rows->visits++;
 	for (uint32_t i = 0; i < steps; i++) {

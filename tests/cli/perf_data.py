@@ -10,7 +10,8 @@ KERNEL, USER = 1, 2
 MMAP, LOST, COMM, EXIT, THROTTLE, FORK, SAMPLE, ATTR, ROUND = 1, 2, 3, 4, 5, 7, 9, 64, 68
 FEATURE, FEATURE_ARCH = 80, 6
 COMPRESSED, COMPRESSED2 = 81, 83
-SWITCH, CONTEXT_SWITCH = 14, 1 << 26
+SWITCH, SWITCH_CPU_WIDE, CONTEXT_SWITCH = 14, 15, 1 << 26
+TRACING_DATA = 66
 COMM_EXEC = SWITCH_OUT = 1 << 13
 SAMPLE_TYPE = 0x1 | 0x2 | 0x4 | 0x20 | 0x80 | 0x100  # IP, TID, TIME, CALLCHAIN, CPU, PERIOD
 SAMPLE_ID_ALL = 1 << 18
@@ -135,3 +136,66 @@ class Switches(PerfData):
 
     def arrive(self, pid: int) -> None:
         self.event(SWITCH, 0, pid, b"")
+
+
+class Schedule(PerfData):
+    """As --latency records at 1000 Hz. IDs 1 to 4 are the clock, switches and two wake-ups.
+
+    Time stands still unless it is passed, and `cpu` says where records come from.
+    """
+
+    THREADS, FAMILIES, ALL = 1, 2, 3
+    ASLEEP, PREEMPTED = 1, 0x100
+    FIELDS = {
+        "sched_switch": (("prev_pid", 0, 4), ("next_pid", 4, 4), ("prev_state", 8, 8)),
+        "sched_wakeup": (("pid", 0, 4), ("target_cpu", 4, 4)),
+        "sched_wakeup_new": (("pid", 0, 4), ("target_cpu", 4, 4)),
+    }
+
+    def __init__(self, target: int = FAMILIES, tracepoints: bool = True) -> None:
+        super().__init__()
+        del self.parts[1:]
+        self.time, self.cpu = 10**9, 0
+        fields = 0x1 | 0x2 | 0x4 | 0x40 | 0x80  # IP, TID, TIME, ID, CPU
+        notes = int.from_bytes(b"prof\0\0\0\0", "big") | target << 1
+        events = [(1, 0, 10**6, fields | 0x20, notes)]
+        events += [(2, id, 1, fields | 0x400, 0) for id in (2, 3, 4) if tracepoints]
+        events += [] if tracepoints else [(1, 9, 1, fields, 0)]
+        for id, (kind, config, period, contents, config2) in enumerate(events, 1):
+            attr = (kind, 72, config, period, contents, SAMPLE_ID_ALL, config2, id)
+            self.record(ATTR, 0, struct.pack("=IIQQQ8xQ16xQQ", *attr))
+        data = b"\x17\x08Dtracing0.6\0" + bytes(6 + 18 + 4) + struct.pack("=I6sI", 1, b"sched", 3)
+        for id, (name, members) in enumerate(self.FIELDS.items(), 2):
+            text = f"name: {name}\nID: {id}\nformat:\n"
+            text += "".join("\tfield:int %s;\toffset:%d;\tsize:%d;\n" % each for each in members)
+            data += struct.pack("=Q", len(text)) + text.encode()
+        self.record(TRACING_DATA, 0, struct.pack("=II", len(data), 0))
+        self.parts.append(data)
+
+    def record(self, kind: int, misc: int, body: bytes) -> None:
+        self.parts.append(struct.pack("=IHH", kind, misc, 8 + len(body)) + body)
+
+    def event(self, kind: int, misc: int, pid: int, body: bytes, id: int = 1) -> None:
+        self.record(kind, misc, body + struct.pack("=iiQQQ", pid, pid, self.time, id, self.cpu))
+
+    def mark(self, pid: int, name: str) -> None:
+        self.event(COMM, 0, pid, struct.pack("=ii", pid, pid) + padded(name), 2)
+
+    def gap(self) -> None:
+        self.event(LOST, 0, 0, struct.pack("=QQ", 2, 0), 2)
+
+    def _sample(self, id: int, pid: int, address: int, mode: int, rest: bytes) -> None:
+        start = struct.pack("=QiiQQQ", address, pid, pid, self.time, id, self.cpu)
+        self.record(SAMPLE, mode, start + rest)
+
+    def run(self, pid: int, milliseconds: int, *stack: int, mode: int = USER) -> None:
+        chain = struct.pack(f"={len(stack) + 2}Q", len(stack) + 1, CHAIN_MARKS[mode], *stack)
+        for _ in range(milliseconds):
+            self.pass_time(1)
+            self._sample(1, pid, stack[0], mode, chain)
+
+    def switch(self, old: int, new: int, state: int = ASLEEP) -> None:
+        self._sample(2, old, 0, KERNEL, struct.pack("=IiiQ4x", 20, old, new, state))
+
+    def wake(self, pid: int, cpu: int = 0, id: int = 3) -> None:
+        self._sample(id, 0, 0, KERNEL, struct.pack("=Iii4x", 12, pid, cpu))

@@ -16,7 +16,7 @@ import elf_seeds
 from elf_seeds import PROGRAMS, Elf, build, run, seed
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
-from perf_data import ATTR, COMPRESSED, COMPRESSED2, KERNEL, SAMPLE, USER, PerfData
+from perf_data import ATTR, COMPRESSED, COMPRESSED2, KERNEL, SAMPLE, USER, PerfData, Schedule
 
 VIEWS = 14  # the ways in which captures.c shows a capture
 KERNEL_TEXT = 0xFFFFFFFF81000000
@@ -89,6 +89,27 @@ def prepare(prof: Path) -> None:
     quietly(*common, "--serial", "-o", "console.log")
     quietly(*common, "--format", "pprof", "-s", "pid,cpu,srcline", "-o", "profile.pb.gz")
     Path("profile.pb").write_bytes(gzip.decompress(Path("profile.pb.gz").read_bytes()))
+    waits = schedule().save(Path("waits.data"))
+    quietly(*common, "-i", waits, "--format", "pprof", "-o", "waits.gz")
+    Path("profile.pb.waits").write_bytes(gzip.decompress(Path("waits.gz").read_bytes()))
+
+
+def schedule() -> Schedule:
+    """Waits for a CPU, as --latency records them."""
+    data = Schedule()
+    data.kernel(KERNEL_TEXT)
+    data.mark(1, "first")
+    data.fork(2, 1)
+    data.wake(2, id=4)
+    data.switch(1, 3, data.PREEMPTED)
+    data.run(3, 3, KERNEL_TEXT + 0x50, KERNEL_TEXT + 0x88, mode=KERNEL)
+    data.lost(1)
+    data.switch(3, 2)
+    data.exit(2)
+    data.gap()
+    data.wake(1)
+    data.run(0, 2, KERNEL_TEXT + 0x50, mode=KERNEL)
+    return data
 
 
 def quietly(*words: str | Path) -> bool:
@@ -149,7 +170,7 @@ def mixed_recording() -> bytes:
 
 
 def perf_data() -> Iterator[bytes]:
-    written = (Path(name).read_bytes() for name in ("perf.data", "packed.data"))
+    written = (Path(name).read_bytes() for name in ("perf.data", "packed.data", "waits.data"))
     return in_every_view(*written, rich_recording(), mixed_recording())
 
 

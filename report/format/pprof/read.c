@@ -1,6 +1,7 @@
 /* Fields may come in any order, so each kind is read in a pass of its own, after those it needs. */
 #include <string.h>
 
+#include "report/format/pprof/delays.h"
 #include "report/format/pprof/pprof.h"
 #include "report/format/pprof/reading.h"
 
@@ -136,6 +137,8 @@ static void take_label(const struct reading *reading, struct reader message,
 		context->process = string_at(reading, label.low[LABEL_TEXT]);
 	else if (!strcmp(key, "pid"))
 		context->pid = number;
+	else if (!strcmp(key, "delay") && number <= WORST_DELAYS)
+		context->delay = reading->delay_numbers[number];
 	for (uint32_t i = 0; i < key_count; i++)
 		if (key_table[i].if_not_saved && !strcmp(key, key_table[i].name))
 			key_set(&key_table[i], context, number);
@@ -279,9 +282,14 @@ static bool read_sample(struct reading *reading, const struct proto_field *field
 		return false;
 	if (!view_needs_stacks(reading->view))
 		sample.depth = MIN(sample.depth, 1);
-	if (!sample.depth || !view_admits(reading->view, profile, &sample.context))
+	/* With waits, the filters choose among those, and not among what had the CPU. */
+	if (!sample.depth ||
+	    (profile->delays.coverage ? !sample.context.delay
+				      : !view_admits(reading->view, profile, &sample.context)))
 		return true;
-	view_narrow(reading->view, profile_event(profile, 0)->off_cpu != 0, &sample.context);
+	if (!sample.context.delay)
+		view_narrow(reading->view, profile_event(profile, 0)->off_cpu != 0,
+			    &sample.context);
 	if (!have_memory(reading,
 			 keep_to_budget(reading) && profile_make_room(profile, sample.depth)))
 		return false;
@@ -339,6 +347,9 @@ bool pprof_read(struct span data, const char *name, const struct view *view,
 		{ PROFILE_RAW_STRING, read_raw_text },
 		{ PROFILE_CAPTURE, read_capture },
 		{ PROFILE_EVENT, read_event },
+		{ PROFILE_DELAYS, pprof_read_delays },
+		{ PROFILE_DELAY, pprof_read_delay },
+		{ PROFILE_DELAY_THREAD, pprof_read_delay },
 		{ PROFILE_DURATION, read_duration },
 		{ PROFILE_DEFAULT_TYPE, read_default_type },
 		{ PROFILE_SAMPLE_TYPE, read_type },

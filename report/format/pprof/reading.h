@@ -27,6 +27,9 @@ struct reading {
 	uint32_t samples_at, weight_at; /* among the values of a file that is not ours */
 	uint64_t default_type, version;
 	uint32_t saved_keys; /* the set of those that some sample has a label for */
+	uint8_t delay_count; /* of the worst waits in the file */
+	uint8_t delay_numbers[WORST_DELAYS +
+			      1]; /* ours for each of those; 0 if it is filtered out */
 	bool out_of_memory;
 };
 

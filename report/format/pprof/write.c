@@ -4,6 +4,7 @@
 
 #include "base/out.h"
 #include "base/text.h"
+#include "report/format/pprof/delays.h"
 #include "report/format/pprof/pprof.h"
 #include "report/format/pprof/writer.h"
 
@@ -77,6 +78,8 @@ static void put_context(struct writer *writer, const struct context *context)
 	if (context->activity)
 		put_label(writer, "context", LABEL_TEXT,
 			  number_of(writer, activity_name(context->activity)));
+	if (context->delay)
+		put_label(writer, "delay", LABEL_NUMBER, context->delay);
 	if (context->pid != UINT32_MAX)
 		put_label(writer, "pid", LABEL_NUMBER, context->pid);
 	for (uint32_t i = 0; i < key_count; i++) {
@@ -173,6 +176,7 @@ static void write_all(struct writer *writer)
 	uint32_t thread_count = profile->threads.all.count;
 
 	write_capture(writer);
+	pprof_write_delays(writer);
 	for (uint32_t i = 0; i < thread_count && is_going(writer); i++)
 		write_thread(writer, threads_at(&profile->threads, i));
 	for (uint32_t i = 0; !thread_count && i < profile->counts.count && is_going(writer); i++)

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "report/format/text/page.h"
+#include "report/format/text/page_delays.h"
 #include "report/format/text/row_trees.h"
 #include "report/format/threads/threads.h"
 
@@ -279,10 +280,16 @@ static bool text_write(struct out *out, const struct view *view, const struct pr
 {
 	uint32_t first = view_main_event(profile);
 
-	if (view->summary)
+	if (profile->delays.coverage && !view->separator) {
+		if (!page_write_delays(out, view, profile))
+			return false;
+		if (view->summary || !profile->delays.worst.count)
+			return true;
+	} else if (view->summary) {
 		return write_summary(out, view, profile);
-	if (!view->quiet)
+	} else if (!view->quiet) {
 		write_gaps(out, profile);
+	}
 	for (uint32_t i = first; i < profile->events.count; i++) {
 		if (i != first && !profile_event(profile, i)->samples)
 			continue;
