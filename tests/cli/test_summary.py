@@ -128,6 +128,16 @@ class Functions(Case):
             ],
         )
 
+    def test_what_a_filter_kept_out_of_a_file_is_not_called_idle(self):
+        data = Times()
+        data.spend(200, "swapper", 0, "on-cpu", "k|halt k|do_idle")
+        data.spend(700, "httpd", 0, "on-cpu", f"parse {START}")
+        data.spend(100, "dnsd", 0, "on-cpu", f"lookup {START}")
+        prof("report", data.finish(), "--comms", "dnsd", "--format", "pprof", "-o", "part")
+        lines = squeezed(on_terminal("report", "part"))
+        self.assertEqual(lines[0], "1000 samples of cpu-clock in 1.00 s, 80.0% of a CPU")
+        self.assertEqual(lines[-3:-1], ["70.0% in other functions, or filtered out", "20.0% idle"])
+
     def test_it_fills_the_terminal_with_its_warnings_and_leaves_room_for_the_shell(self):
         path = many_functions()
         for rows, columns in ((0, 0), (24, 80), (50, 132), (22, 50)):

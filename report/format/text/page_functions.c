@@ -115,7 +115,9 @@ static void write_all(struct page *page, const struct calltree *tree)
 	const struct totals *totals = page->totals;
 	uint32_t root = calltree_root(tree, ROOT_CALLERS);
 	uint64_t shown = root == TABLE_NONE ? 0 : calltree_at(tree, root)->weight;
-	uint64_t busy = MIN(shown + totals->unplaced, totals->weight), rest = busy;
+	/* A file that was saved with a filter lacks samples that its totals have. */
+	uint64_t found = MIN(shown + totals->unplaced, totals->weight);
+	uint64_t busy = MAX(found, totals_busy(totals)), rest = busy;
 	const char *command =
 		command_at(page, tree,
 			   main_child(tree, calltree_root(tree, ROOT_COMMANDS),
@@ -136,7 +138,8 @@ static void write_all(struct page *page, const struct calltree *tree)
 		rest -= MIN(calltree_at(tree, function)->weight, rest);
 	}
 	if (rest) {
-		page_printf(page, "%5.1f%%  in other functions", percent_of(rest, totals->weight));
+		page_printf(page, "%5.1f%%  in other functions%s", percent_of(rest, totals->weight),
+			    busy - found > busy / LEAST_ROW_PART ? ", or filtered out" : "");
 		page_end_line(page);
 	}
 	if (busy < totals->weight) {
