@@ -193,7 +193,7 @@ class Mishaps(unittest.TestCase):
         self.assertLessEqual(set(waits), ours)
 
     def test_with_stacks_the_summary_and_the_processes_share_one_screen(self):
-        pattern = r"^.* samples of .* of a CPU\n(?s:.*?)#    Start.*\n(#.*\n)+"
+        pattern = r"^.* samples of .* of a CPU(?:, .* interrupts)?\n(?s:.*?)#    Start.*\n(#.*\n)+"
         screen = re.search(pattern, self.result.console, re.M)[0].splitlines()
         self.assertLessEqual(len(screen), 22, screen)
         self.assertLessEqual(max(map(len, screen)), 80, screen)

@@ -115,10 +115,12 @@ class Functions(Case):
         data.spend(700, "swapper", 0, "on-cpu", "k|halt k|do_idle")
         data.spend(200, "swapper", 0, "on-cpu", "k|route k|net_rx k|__do_softirq k|halt k|do_idle")
         data.spend(100, "dnsd", 0, "on-cpu", f"lookup {START}")
+        path = data.finish()
+        self.assertIn("# Duration: 1.000 s, 10.0% of a CPU\n", prof("report", path).stdout)
         self.assertEqual(
-            squeezed(on_terminal("report", data.finish()))[:-1],
+            squeezed(on_terminal("report", path))[:-1],
             [
-                "1000 samples of cpu-clock in 1.00 s, 30.0% of a CPU",
+                "1000 samples of cpu-clock in 1.00 s, 10.0% of a CPU, 30.0% with interrupts",
                 "Self Function, and the callers that explain most of it",
                 "20.0% route [kernel]",
                 "20.0% in swapper, under net_rx < __do_softirq",

@@ -72,8 +72,11 @@ void page_headline(struct page *page, const char *command, uint64_t busy)
 			    totals->name, duration ? " in " : "");
 	if (duration)
 		page_printf(page, "%.2f s", (double)duration / NS_PER_SECOND);
-	if (duration && totals->is_clock)
-		page_printf(page, ", %.1f%% of a CPU", percent_of(busy, duration));
+	if (duration && totals->is_clock) {
+		page_printf(page, ", %.1f%% of a CPU", percent_of(totals_busy(totals), duration));
+		if (percent_of(busy - totals_busy(totals), duration) >= 0.1)
+			page_printf(page, ", %.1f%% with interrupts", percent_of(busy, duration));
+	}
 	page_end_line(page);
 }
 

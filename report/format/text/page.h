@@ -33,7 +33,10 @@ void page_label(struct page *page, struct label label, uint32_t columns);
 
 void page_end_line(struct page *page);
 
-/* The first line: of which COMMAND, if not NULL, how long, and how much of a CPU BUSY is. */
+/*
+ * The first line: of which COMMAND, if not NULL, how long, and how much of a CPU. BUSY is that of
+ * the totals, plus any interrupts that they count as idle.
+ */
 void page_headline(struct page *page, const char *command, uint64_t busy);
 
 /* Follows the heaviest children from BRANCH on while they have more than LEAST. */
