@@ -194,7 +194,8 @@ static bool compare(struct comparison *comparison, char **words, struct error *e
 	if (comparison->as_json)
 		diff_write_json(out, &comparison->diff, &comparison->gate);
 	else
-		diff_write_text(out, &comparison->diff, isatty(STDOUT_FILENO));
+		diff_write_text(out, &comparison->diff,
+				isatty(STDOUT_FILENO) ? terminal_size().columns : 0);
 	if (!output_close(&output, true, error))
 		return false;
 	gate_explain(&comparison->diff, &comparison->gate);

@@ -172,6 +172,13 @@ class Functions(Case):
         self.assertIn(f"[.] {VECTOR}::größe_0", prof(*words).stdout)
         self.assertIn(VECTOR, "\n".join(on_terminal(*words, "-t", "|")))
 
+    def test_only_a_terminals_diff_has_short_names(self):
+        words = ("diff", many_functions(), "profile")
+        lines = [line for line in on_terminal(*words) if not line.startswith("prof: ")]
+        self.assertLessEqual(max(map(len, lines)), 80)
+        self.assertRegex("\n".join(lines), r"\[\.\] \.\.größe_0\n")
+        self.assertIn(f"[.] {VECTOR}::größe_0\n", prof(*words).stdout)
+
     def test_a_live_run_and_its_serial_frame_get_it(self):
         words = ("run", "-g", build("split.c"), 0.3)
         Path("log").write_text(prof(words[0], "--serial", *words[1:]).stdout)

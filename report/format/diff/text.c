@@ -1,4 +1,5 @@
 #include "report/format/diff/write.h"
+#include "report/view/shorten.h"
 
 enum {
 	BRIEF_ROWS = 14 /* besides the sums */
@@ -16,18 +17,25 @@ static const char prefixes[][12] = {
 
 static const char marks[] = { [TREND_GREW] = '+', [TREND_SHRANK] = '-', [TREND_NOISE] = '~' };
 
-static void write_change(struct out *out, const struct diff *diff, const struct change *change)
+static void write_change(struct out *out, const struct diff *diff, const struct change *change,
+			 uint32_t columns)
 {
 	double unit = diff->is_clock ? NS_PER_MS : 1, old = change->mean[OLD],
 	       new = change->mean[NEW];
 	int decimals = diff->is_clock + diff->per_second;
+	const char *name = strings_get(&diff->strings, change->name);
+	uint64_t line_end = out->total + columns;
+	char shorter[SHORT_NAME_SIZE];
 
 	out_printf(out, "%+8.2f%% %c %7.2f%% %10.*f %10.*f %6.1f%% %6.1f%%  %s",
 		   diff_share(diff, change->growth, OLD), marks[change->trend],
 		   diff_share(diff, change->noise, OLD), decimals, old / unit, decimals, new / unit,
 		   diff_share(diff, old, OLD), diff_share(diff, new, NEW),
 		   change == diff_total(diff) ? "[total]" : prefixes[change->kind]);
-	out_name(out, strings_get(&diff->strings, change->name));
+	if (columns)
+		name = shorten_scopes(name, (uint32_t)(line_end - MIN(out->total, line_end)),
+				      shorter);
+	out_name(out, name);
 	out_char(out, '\n');
 }
 
@@ -50,19 +58,19 @@ static void write_header(struct out *out, const struct diff *diff)
 			"#  Change      Noise        Old        New    Old%    New%  Symbol\n");
 }
 
-void diff_write_text(struct out *out, const struct diff *diff, bool brief)
+void diff_write_text(struct out *out, const struct diff *diff, uint32_t columns)
 {
 	uint32_t count = diff->changes.count,
-		 end = brief ? MIN(count, SUM_COUNT + BRIEF_ROWS) : count;
+		 end = columns ? MIN(count, SUM_COUNT + BRIEF_ROWS) : count;
 
 	write_header(out, diff);
-	write_change(out, diff, diff_total(diff));
+	write_change(out, diff, diff_total(diff), columns);
 	if (diff->wall)
-		write_change(out, diff, diff_change(diff, SUM_ON_CPU));
+		write_change(out, diff, diff_change(diff, SUM_ON_CPU), columns);
 	if (diff_change(diff, SUM_OFF_CPU)->squares > 0)
-		write_change(out, diff, diff_change(diff, SUM_OFF_CPU));
+		write_change(out, diff, diff_change(diff, SUM_OFF_CPU), columns);
 	for (uint32_t i = SUM_COUNT; i < end; i++)
-		write_change(out, diff, diff_change(diff, i));
+		write_change(out, diff, diff_change(diff, i), columns);
 	if (end < count)
 		out_printf(out, "# %u more rows; to see all, pipe this\n", count - end);
 }

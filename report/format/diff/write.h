@@ -5,8 +5,8 @@
 #include "base/out.h"
 #include "report/format/diff/gate.h"
 
-/* BRIEF leaves out all but the top rows. */
-void diff_write_text(struct out *out, const struct diff *diff, bool brief);
+/* A terminal, which has COLUMNS, gets only the top rows, with short names. Others pass 0. */
+void diff_write_text(struct out *out, const struct diff *diff, uint32_t columns);
 
 void diff_write_json(struct out *out, const struct diff *diff, const struct gate *gate);
 
