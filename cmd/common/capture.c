@@ -13,11 +13,17 @@ enum {
 	RING_PART = 4 /* of the budget */
 };
 
+static const char *flag_threads(const char *text, void *field)
+{
+	return strchr(text, '-') || flag_ranges(text, field) ? "single numbers such as 412,415"
+							     : NULL;
+}
+
 const struct flag target_flags[] = {
 	FLAG('a', "all-cpus", NO_VALUE, flag_true, struct target, all),
 	FLAG('C', "cpu", VALUE, flag_ranges, struct target, cpus),
 	FLAG('p', "pid", VALUE, flag_list, struct target, pids),
-	FLAG('t', "tid", VALUE, flag_ranges, struct target, tids),
+	FLAG('t', "tid", VALUE, flag_threads, struct target, tids),
 	FLAG('D', "delay", VALUE, flag_milliseconds, struct target, delay),
 	FLAG(0, "duration", VALUE, flag_seconds, struct target, duration),
 	{ 0 },
@@ -116,8 +122,6 @@ void target_settle(const struct command *command, struct target *target, char **
 	target->boot = start_boot();
 	if (target->all + !!target->pids + !!target->tids > 1)
 		usage_error(command, "-a, -p and -t each choose what to measure; give one");
-	if (target->tids && strchr(target->tids, '-'))
-		usage_error(command, "-t takes numbers such as 412,415, not a range");
 	if (!target->command && !target->all && !target->cpus && !target->pids && !target->tids)
 		usage_error(command, "nothing to measure; give a command, -p PID or -a");
 }

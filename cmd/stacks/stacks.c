@@ -217,8 +217,6 @@ static void settle(struct stacks_options *options, char **words)
 	target->command = *words ? words : NULL;
 	if (target->all + !!target->pids + !!target->tids + !!*words != 1)
 		usage_error(&command_stacks, "give one of -p PID, -t TID, -a or a command");
-	if (target->tids && strchr(target->tids, '-'))
-		usage_error(&command_stacks, "-t takes numbers such as 412,415, not a range");
 	if (options->crash && (target->all || target->tids))
 		usage_error(&command_stacks, "--crash watches one process; give it with -p");
 	options->crash |= *words != NULL;

@@ -130,6 +130,14 @@ class Stacks(Hints):
                 self.assertTrue(samples_under(folded(text), "descend", "in_hot_loop"))
 
 
+class Usage(Case):
+    def test_threads_are_not_asked_for_as_a_range_that_is_then_refused(self):
+        for verb in ("run", "record", "stat", "top", "stacks"):
+            for value in ("2-5", "main"):
+                warning = prof(verb, "-t", value, status=2).stderr
+                self.assertIn(f"-t takes single numbers such as 412,415, not '{value}'", warning)
+
+
 class NoSamples(Case):
     def test_a_sleeper_is_not_told_to_run_longer(self):
         _, pid = self.start_workload("sh", "-c", "echo $$; kill -STOP $$")
