@@ -37,6 +37,15 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile,
 		     percent_of(totals->unplaced, totals->weight));
 }
 
+/* False if memory ran out. */
+static bool write_encoded(struct output *output, const struct view *view, const struct bytes *file)
+{
+	if (view->serial)
+		return serial_write(output_begin(output), bytes_span(file));
+	out_bytes(output_begin(output), file->array.items, file->array.count);
+	return true;
+}
+
 static bool write_binary(struct output *output, const struct view *view, struct profile *profile,
 			 struct error *error)
 {
@@ -51,10 +60,8 @@ static bool write_binary(struct output *output, const struct view *view, struct 
 		error_set_shortage(error, SHORTAGE_MEMORY);
 	else if (!ok)
 		error_set(error, "the profile does not fit; raise --max-bytes");
-	else if (view->serial)
-		ok = serial_write(output_begin(output), bytes_span(&file)) || fail_memory(error);
 	else
-		out_bytes(output_begin(output), file.array.items, file.array.count);
+		ok = write_encoded(output, view, &file) || fail_memory(error);
 	bytes_free(&file);
 	profile->detail &= ~(DETAIL_LINES | DETAIL_INLINES);
 	if (ok && shrunk && out_flush(&output->out))
@@ -91,11 +98,8 @@ static bool present_threads(struct collector *collector, struct output *output, 
 		ok = view->format->write_threads(output_begin(output), view, profile);
 	else if (ok)
 		ok = view->format->encode(&file, view, profile,
-					  view->serial ? serial_capacity(0) : UINT64_MAX);
-	if (ok && view->serial)
-		ok = serial_write(output_begin(output), bytes_span(&file));
-	else if (ok && view->format->encode)
-		out_bytes(output_begin(output), file.array.items, file.array.count);
+					  view->serial ? serial_capacity(0) : UINT64_MAX) &&
+		     write_encoded(output, view, &file);
 	bytes_free(&file);
 	if (ok && out_flush(&output->out) && !view->format->is_capture)
 		advise_of_unnamed(profile, dsos);
