@@ -3,15 +3,17 @@
 import os
 import re
 import shutil
+import struct
 from pathlib import Path
 
-from perf_data import KERNEL, PerfData
+from perf_data import KERNEL, USER, PerfData, padded
 from support import FLAT, Case, build, folded, needs_root, prof, report, run
 from support import samples_under, spinner, symbols
 
 FORMATS = ("text", "folded", "flame", "json")
 TEXT = 0xFFFFFFFF81000000
 CODE = 0x400000
+MMAP2, HAS_BUILD_ID = 10, 1 << 14
 
 
 def address_of(program, name):
@@ -60,6 +62,18 @@ class Files(Hints):
         self.assert_everywhere("not there; put .* at that path under --symfs", "--symfs", "root")
         shutil.copy(spinner("spin"), "root/absent/app")
         self.assert_named("spin", "--symfs", "root")
+
+    def test_another_kernels_vdso_is_named_by_a_copy_under_its_build_id(self):
+        vdso, data = spinner("spin"), PerfData()
+        build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", vdso).stdout)[1]
+        body = struct.pack("=iiQQQB3x20sII", 1, 1, CODE, CODE, 0, 20, bytes.fromhex(build_id), 5, 2)
+        data.event(MMAP2, USER | HAS_BUILD_ID, 1, body + padded("[vdso]"))
+        data.sample(1, CODE + address_of(vdso, "spin") + 4)
+        data.save()
+        self.assert_everywhere("another vdso; give it in .build-id under --debug-dir DIR")
+        os.makedirs(f"copies/.build-id/{build_id[:2]}")
+        shutil.copy(vdso, f"copies/.build-id/{build_id[:2]}/{build_id[2:]}")
+        self.assert_named("spin", "--debug-dir", "copies")
 
     def test_lines_come_of_building_with_g(self):
         run("strip", "--strip-debug", spinner("spin"), "-o", "app")
@@ -146,6 +160,16 @@ class NoSamples(Case):
         for verb in ("run", "record"):
             self.assertRegex(prof(verb, *target).stderr, "no samples.*hardly ran.*`prof stacks`")
         self.assertIn("kill", prof("stacks", "-p", pid).stdout)
+
+    @needs_root
+    def test_a_sleeper_shows_its_wait_with_off_cpu(self):
+        _, pid = self.start_workload("sh", "-c", "echo $$; kill -STOP $$")
+        target = ("-p", pid, "--duration", 0.1)
+        os.waitpid(pid, os.WUNTRACED)
+        self.assertIn("hardly ran; --off-cpu or", prof("run", *target).stderr)
+        result = prof("run", "--off-cpu", "--format", "folded", *target)
+        self.assertRegex(result.stdout, r"^sh;\[off-cpu\];.*kill")
+        self.assertNotIn("no samples", result.stderr)
 
     def test_a_brief_target_is(self):
         self.assertIn("run longer, or raise the rate", prof("run", "-F", 1, "true").stderr)
