@@ -31,6 +31,7 @@ static const struct command *const commands[] = {
 	&command_annotate,
 	&command_diff,
 	&command_addr2line,
+	&command_decode,
 	&command_remote,
 	&command_check,
 	&command_probe,

@@ -30,6 +30,7 @@ extern const struct command command_stat;
 extern const struct command command_annotate;
 extern const struct command command_diff;
 extern const struct command command_addr2line;
+extern const struct command command_decode;
 extern const struct command command_probe;
 extern const struct command command_remote;
 extern const struct command command_check;

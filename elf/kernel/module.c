@@ -1,19 +1,13 @@
 #include "elf/kernel/module.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/error.h"
+#include "base/folder.h"
 #include "base/modules.h"
 #include "base/text.h"
 #include "elf/layout.h"
 #include "elf/lookup.h"
-
-enum {
-	DEPTH_LIMIT = 16
-};
 
 struct hunt {
 	struct module_search *search;
@@ -67,28 +61,13 @@ static bool has_its_name(const struct hunt *hunt, const char *file)
 	return !strcmp(name, hunt->name);
 }
 
-/* Links to folders are not followed: `build` and `source` lead to whole source trees. */
-static void walk(struct hunt *hunt, uint32_t depth)
+static bool see_file(void *context, const char *name)
 {
-	size_t length = strlen(hunt->path);
-	DIR *folder = depth < DEPTH_LIMIT ? shortage_if_null(opendir(hunt->path)) : NULL;
-	struct stat status;
+	struct hunt *hunt = context;
 
-	if (!folder)
-		return;
-	for (const struct dirent *entry; !hunt->done && (entry = readdir(folder));) {
-		if (!entry->d_name[strspn(entry->d_name, ".")] ||
-		    !text_format(hunt->path + length, sizeof(hunt->path) - length, "/%s",
-				 entry->d_name))
-			continue;
-		if (entry->d_type == DT_DIR ||
-		    (entry->d_type == DT_UNKNOWN && !lstat(hunt->path, &status) &&
-		     S_ISDIR(status.st_mode)))
-			walk(hunt, depth + 1);
-		else if (has_its_name(hunt, entry->d_name))
-			try_file(hunt);
-	}
-	closedir(folder);
+	if (has_its_name(hunt, name))
+		try_file(hunt);
+	return !hunt->done;
 }
 
 /* A folder that is no root of a system, such as a build tree, is searched whole if IS_LOOSE. */
@@ -102,10 +81,10 @@ static void search_root(struct hunt *hunt, const char *root, bool is_loose)
 	for (uint32_t i = 0; i < 2 && !hunt->done; i++)
 		if (text_format(hunt->path, sizeof(hunt->path), "%s%s/lib/modules/%s", root,
 				i ? "/usr" : "", search->release ? search->release : ""))
-			walk(hunt, 0);
+			folder_walk(hunt->path, see_file, hunt);
 	if (is_loose && !hunt->done && !hunt->found->elf &&
 	    text_format(hunt->path, sizeof(hunt->path), "%s", root))
-		walk(hunt, 0);
+		folder_walk(hunt->path, see_file, hunt);
 }
 
 enum dso_problem module_find(struct module_search *search, struct image *found)

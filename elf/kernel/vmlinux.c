@@ -24,14 +24,15 @@ bool vmlinux_check(const char *path, struct error *error)
 
 static bool try_vmlinux(const struct origin *origin, const char *path, struct image *image)
 {
-	if (image_open_path(image, path) && build_id_equal(&image->build_id, &origin->kernel_id) &&
-	    image_has_symtab(image))
+	if (image_open_path(image, path) && image_has_symtab(image) &&
+	    (!origin->kernel_id.size || build_id_equal(&image->build_id, &origin->kernel_id)))
 		return true;
 	image_close(image);
 	return false;
 }
 
-static bool find_vmlinux(const struct dsos *dsos, struct image *image)
+bool vmlinux_find(const struct search_paths *paths, const struct origin *origin,
+		  struct image *image)
 {
 	/* What goes before and after the release; without the second, the release is left out. */
 	static const char *const places[][2] = {
@@ -41,14 +42,13 @@ static bool find_vmlinux(const struct dsos *dsos, struct image *image)
 		{ "/boot/vmlinux", NULL },
 		{ "/vmlinux", NULL },
 	};
-	const struct origin *origin = &dsos->origin;
 	char folder[PATH_MAX], path[PATH_MAX];
-	bool more = origin->kernel_id.size;
+	bool more = true;
 
-	if (locate_by_build_id(&dsos->paths, &origin->kernel_id, image_has_symtab, image))
+	if (locate_by_build_id(paths, &origin->kernel_id, image_has_symtab, image))
 		return true;
 	for (uint32_t i = 0; more; i++) {
-		more = locate_debug_folder(&dsos->paths, i, folder, sizeof(folder));
+		more = locate_debug_folder(paths, i, folder, sizeof(folder));
 		for (size_t j = 0; j < ARRAY_SIZE(places); j++)
 			if (text_format(path, sizeof(path), "%s%s%s%s", more ? folder : "",
 					places[j][0],
@@ -68,8 +68,9 @@ enum dso_problem kernel_open_image(const struct dsos *dsos, struct image *image,
 	struct symtab table;
 
 	*image = (struct image){ 0 };
-	if (dsos->paths.vmlinux ? !image_open_path(image, dsos->paths.vmlinux)
-				: !find_vmlinux(dsos, image))
+	if (dsos->paths.vmlinux
+		    ? !image_open_path(image, dsos->paths.vmlinux)
+		    : !origin->kernel_id.size || !vmlinux_find(&dsos->paths, origin, image))
 		return PROBLEM_MISSING;
 	if (!symtab_open(&table, image, SHT_SYMTAB) ||
 	    !symtab_find(&table, origin->anchor, &anchor))

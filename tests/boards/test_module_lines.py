@@ -10,10 +10,10 @@ from pathlib import Path
 
 from board import ROOT, Unavailable, host_board
 from guest import boot
+from kernel_module import build_module
 
 SOURCE = ROOT / "tests/programs/module.c"
-THIS_MODULE = ".gnu.linkonce.this_module"
-FLAGS = "-O2 -g -fno-pic -fno-stack-protector -fno-asynchronous-unwind-tables -DTURNS=40000000"
+TURNS = "-DTURNS=40000000"
 STEPS = {
     "record": "mkdir -p /lib/modules/$(uname -r) && cp /my-test.ko.xz /lib/modules/$(uname -r) && "
     "xzcat /my-test.ko.xz >my-test.ko && prof record -F 499 -- insmod my-test.ko",
@@ -22,51 +22,9 @@ STEPS = {
     "sections": "cd /sys/module/my_test/sections && cat .text .text.rare",
 }
 
-# What a kernel's build adds to a module. The loader wants the last three on arm64.
-WRAPPING = """
-	.section {this_module}, "aw"
-	.balign 64
-	.incbin "this_module", 0, {init}
-	.quad first_work
-	.incbin "this_module", {init} + 8
-	.section .modinfo, "a"
-	.asciz "license=Dual MIT/GPL", "name=my_test", "{vermagic}"
-	.section __versions, "a"
-	.balign 8
-	.incbin "versions"
-	.section .note.GNU-stack, ""
-	.irp name, .plt, .init.plt, .text.ftrace_trampoline
-	.section \\name, "ax"
-	.byte 0
-	.endr
-"""
-
 
 def output(folder, *command):
     return subprocess.check_output(command, cwd=folder, text=True, stderr=subprocess.PIPE)
-
-
-def build_module(folder, model):
-    """Needs no kernel headers: what the loader checks is taken from MODEL, one of its modules."""
-    (folder / "model.ko").write_bytes(model)
-    dumps = (f"--dump-section={THIS_MODULE}=this_module", "--dump-section=__versions=versions")
-    output(folder, "objcopy", *dumps, "model.ko", "unused.ko")
-    this_module = folder / "this_module"
-    this_module.write_bytes(this_module.read_bytes().replace(b"brd\0\0\0\0", b"my_test"))
-    relocations = output(folder, "readelf", "-rW", "model.ko").partition(THIS_MODULE)[2]
-    wrapping = WRAPPING.format(
-        this_module=THIS_MODULE,
-        init=int(re.search(r"^(\w+) .* init_module ", relocations, re.M)[1], 16),
-        vermagic=re.search(rb"vermagic=[^\0]*", model)[0].decode(),
-    )
-    (folder / "wrapping.s").write_text(wrapping)
-    kernel_code = ["-mcmodel=kernel", "-mno-red-zone"] if os.uname().machine == "x86_64" else []
-    output(folder, "gcc", "-c", "-mgeneral-regs-only", *kernel_code, *FLAGS.split(), SOURCE)
-    output(folder, "gcc", "-c", "wrapping.s")
-    # Like the kernel's script, this one leaves code in the order of the objects.
-    (folder / "script").write_text("SECTIONS { /DISCARD/ : { *(.note.gnu.property) } }")
-    output(folder, *"ld -r -T script --build-id module.o wrapping.o -o my-test.ko".split())
-    return (folder / "my-test.ko").read_bytes()
 
 
 class ModuleLines(unittest.TestCase):
@@ -76,7 +34,7 @@ class ModuleLines(unittest.TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.folder = Path(folder.name)
         try:
-            module = build_module(cls.folder, host_board().module("brd"))
+            module = build_module(host_board(), cls.folder, SOURCE.name, "first_work", TURNS)
             files = {
                 "/bin/prof": Path(os.environ["PROF"]),
                 "/my-test.ko.xz": lzma.compress(module, check=lzma.CHECK_CRC32),

@@ -70,7 +70,7 @@ class Help(unittest.TestCase):
     def test_the_man_page_has_every_command_and_long_option(self):
         page = (ROOT / "docs/prof.1").read_text().replace("\\-", "-")
         # addr2line's options are binutils', and the page says so.
-        sources = [path for path in ROOT.glob("cmd/**/*.c") if path.parent.name != "addr2line"]
+        sources = [path for path in ROOT.glob("cmd/**/*.c") if path.stem != "addr2line"]
         text = "".join(path.read_text() for path in sources)
         options = set(re.findall(r'(?:FLAG\([^,]+,\s+|^\t\{ (?=\S+ flag))"([a-z-]+)",', text, re.M))
         self.assertGreater(len(options), 50)

@@ -53,6 +53,15 @@ void fuzz_perf_data(struct parts *input)
 		show_stored(&input->head);
 }
 
+void fuzz_decode(struct parts *input)
+{
+	fuzz_store(input->part[0]);
+	fuzz_command(&command_decode,
+		     read_u8(&input->head) % 2 ? "--kallsyms kallsyms"
+					       : "-k root/vmlinux --debug-dir root",
+		     INPUT_PATH);
+}
+
 void fuzz_pprof(struct parts *input)
 {
 	fuzz_store(input->part[0]);

@@ -33,6 +33,7 @@ static const struct {
 	{ "kallsyms", fuzz_kallsyms }, { "perf_data", fuzz_perf_data },
 	{ "pprof", fuzz_pprof },       { "serial", fuzz_serial },
 	{ "probe", fuzz_probe },       { "tracepoint", fuzz_tracepoint },
+	{ "decode", fuzz_decode },
 };
 
 static harness *chosen;

@@ -27,7 +27,7 @@ struct parts {
 typedef void harness(struct parts *input);
 
 harness fuzz_dwarf, fuzz_cfi, fuzz_exidx, fuzz_prologue, fuzz_elf, fuzz_go, fuzz_kallsyms,
-	fuzz_perf_data, fuzz_pprof, fuzz_serial, fuzz_probe, fuzz_tracepoint;
+	fuzz_perf_data, fuzz_pprof, fuzz_serial, fuzz_decode, fuzz_probe, fuzz_tracepoint;
 
 void fuzz_store(struct span contents);
 

@@ -41,6 +41,7 @@ PARSERS = {
     "go": Parser(10000, 300, 8192, r"elf/go/|unwind/goroutine"),
     "probe": Parser(3000, 1200, 256, r"cmd/probe/"),
     "serial": Parser(1000, 120, 4096, r"report/format/serial/(read|parity)"),
+    "decode": Parser(1500, 900, 2048, r"cmd/decode/"),
     "kallsyms": Parser(10000, 250, 20000, r"elf/(kernel/kallsyms|perf_map|nearest)|base/lines"),
     "tracepoint": Parser(20000, 150, 2048, r"event/trace/print_fmt"),
     "exidx": Parser(20000, 90, 512, r"arch/exidx"),

@@ -16,6 +16,7 @@ import elf_seeds
 from elf_seeds import PROGRAMS, Elf, build, run, seed
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "cli"))
+from decoded import Symbols
 from perf_data import ATTR, COMPRESSED, COMPRESSED2, KERNEL, SAMPLE, USER, PerfData, Schedule
 
 VIEWS = 14  # the ways in which captures.c shows a capture
@@ -47,6 +48,15 @@ print fmt: "%8s \\"%03d\\" %#lx %pS %s%%", \
 REC->comm, REC->pid, (long)REC->at, REC->at, __get_str(path)
 """
 RAW = struct.pack("<Q8siHHQ4s", 7, b"init", -1, 32, 4, KERNEL_TEXT, b"/bin")
+LOGS = (
+    "[    0.000000] Linux version 6.1.0-test (who@where) (cc) #7\r\nRIP: 0010:{name}\r\n",
+    "Not tainted 6.1.0-test #7\nWARNING: at a.c:1 {name}\nCall Trace:\n ? {name} (P)\n {start}\n",
+    "Tainted: G 6.1 #7 {id}\n[<{pc:08x}>] (f) from [<{pc:08x}>] ({name} [module])\r",
+    "\x1b[0m{name} [module {id}]\n---[ end ]---\nmain+0x1/0x99\nKernel command line: nokaslr\n",
+    "pc : {pc:016x} lr : ffffffff81000048\nCall trace:\n 0x{pc:08x}\nKernel Offset: 0x0 from\n",
+    "a[1]: segfault ip {pc:x} in vmlinux[401000+1000]\nCode: 00 <c3> 00\nra = {pc:08x}\n",
+    "a[1]: segfault ip 401010 in vmlinux[1010,401000+1000]\n",
+)
 TRACING_DATA = 66
 DEFERRED, DEFERRED_MARK = 22, 2**64 - 640
 SPECS = """typed typed:3 typed:2-5 typed@main.c:1+4 main.c:30 net/util.c:1-9 typed+0x10 *send !_*
@@ -187,6 +197,19 @@ def serial() -> Iterator[bytes]:
         yield seed(b"\0", {0: text})
 
 
+def decode() -> Iterator[bytes]:
+    Path("root").mkdir()
+    sources = (PROGRAMS / "oops.c", PROGRAMS / "kernel_parts.c")
+    run("gcc", "-Os", "-g", "-no-pie", "-DPART=1", *sources, "-o", "root/vmlinux")
+    run("gcc", "-Os", "-g", "-c", sources[0], "-o", "root/module.ko")
+    symbols = Symbols(run("nm", "-n", "root/vmlinux").decode())
+    pc = symbols.starts["crash_outer"][0] + 5
+    start = symbols.text(symbols.starts["follows_call"][0])
+    for log in LOGS:
+        text = log.format(pc=pc, name=symbols.text(pc), start=start, id="5a" * 20)
+        yield from (seed(bytes([choice]), {0: text.encode()}) for choice in range(2))
+
+
 def kallsyms() -> Iterator[bytes]:
     yield seed(struct.pack("<BQH", 0, KERNEL_TEXT, 0x20), {0: KALLSYMS})
     yield seed(struct.pack("<BQH", 1, 0x1000, 0x10), {0: PERF_MAP})
@@ -213,6 +236,7 @@ MAKERS: dict[str, Callable[[], Iterator[bytes]]] = {
     "perf_data": perf_data,
     "pprof": lambda: in_every_view(*(path.read_bytes() for path in Path().glob("profile.pb*"))),
     "serial": serial,
+    "decode": decode,
     "probe": probe,
     "tracepoint": tracepoint,
 }

@@ -5,7 +5,7 @@
 
 #include "base/lines.h"
 #include "base/text.h"
-#include "cmd/addr2line/answers.h"
+#include "cmd/common/answers.h"
 #include "cmd/common/output.h"
 #include "cmd/common/resources.h"
 #include "elf/layout.h"

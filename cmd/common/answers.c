@@ -1,4 +1,4 @@
-#include "cmd/addr2line/answers.h"
+#include "cmd/common/answers.h"
 
 #include "base/sort.h"
 #include "base/text.h"
@@ -128,34 +128,64 @@ static void print_frame(const struct answers *answers, struct out *out, struct k
 		out_char(out, '?');
 	if (frame.line && frame.discriminator)
 		out_printf(out, " (discriminator %u)", frame.discriminator);
-	out_char(out, '\n');
 }
 
-static void print_question(const struct answers *answers, struct out *out,
-			   const struct question *question)
+static const struct question *question_at(const struct answers *answers, uint32_t number)
 {
+	return (const struct question *)answers->questions.items + number;
+}
+
+static struct kept_frame frame_at(const struct answers *answers, uint32_t number, uint32_t depth)
+{
+	const struct question *question = question_at(answers, number);
 	const struct kept_frame *frames = answers->frames.items;
+
+	return question->frame_count ? frames[question->first_frame + depth]
+				     : (struct kept_frame){ 0 };
+}
+
+uint32_t answers_depth(const struct answers *answers, uint32_t number)
+{
+	const struct question *question = question_at(answers, number);
+
+	return MAX(question->frame_count, question->symbol != 0);
+}
+
+bool answers_have_line(const struct answers *answers, uint32_t number)
+{
+	return frame_at(answers, number, 0).file != 0;
+}
+
+void answers_print_frame(const struct answers *answers, struct out *out, uint32_t number,
+			 uint32_t depth)
+{
+	struct kept_frame frame = frame_at(answers, number, depth);
+	uint32_t symbol = question_at(answers, number)->symbol;
+
+	if (depth + 1 == answers_depth(answers, number) && symbol)
+		frame.function = symbol;
+	if (depth && answers->style.pretty)
+		out_string(out, " (inlined by) ");
+	print_frame(answers, out, frame);
+}
+
+static void print_question(const struct answers *answers, struct out *out, uint32_t number)
+{
 	const struct answer_style *style = &answers->style;
-	uint32_t count = MAX(question->frame_count, question->symbol != 0);
+	uint32_t count = answers_depth(answers, number);
 
 	if (style->addresses)
 		out_printf(out, "0x%0*llx%s", answers->binary->image.is_64 ? 16 : 8,
-			   (unsigned long long)question->shown, style->pretty ? ": " : "\n");
+			   (unsigned long long)question_at(answers, number)->shown,
+			   style->pretty ? ": " : "\n");
 	if (!count)
 		out_printf(out, "%s??:0\n",
 			   !style->functions ? ""
 			   : style->pretty   ? "?? "
 					     : "??\n");
 	for (uint32_t i = 0; i < count; i++) {
-		struct kept_frame frame = { 0 };
-
-		if (question->frame_count)
-			frame = frames[question->first_frame + i];
-		if (i + 1 == count && question->symbol)
-			frame.function = question->symbol;
-		if (i && style->pretty)
-			out_string(out, " (inlined by) ");
-		print_frame(answers, out, frame);
+		answers_print_frame(answers, out, number, i);
+		out_char(out, '\n');
 	}
 }
 
@@ -165,7 +195,7 @@ static int by_number(const void *a, const void *b, const void *context)
 	return COMPARE(((const struct question *)a)->number, ((const struct question *)b)->number);
 }
 
-void answers_print(struct answers *answers, struct out *out)
+void answers_look_up(struct answers *answers)
 {
 	struct question *questions = answers->questions.items;
 	uint32_t count = answers->questions.count;
@@ -175,10 +205,20 @@ void answers_print(struct answers *answers, struct out *out)
 	look_up(answers);
 	answers->failed |= !binary_is_intact(answers->binary, &ignored);
 	sort(questions, count, sizeof(*questions), by_number, NULL);
-	for (uint32_t i = 0; i < count && !answers->failed; i++)
-		print_question(answers, out, &questions[i]);
-	out_flush(out);
+}
+
+void answers_clear(struct answers *answers)
+{
 	array_free(&answers->questions);
 	array_free(&answers->frames);
 	strings_free(&answers->strings);
+}
+
+void answers_print(struct answers *answers, struct out *out)
+{
+	answers_look_up(answers);
+	for (uint32_t i = 0; i < answers->questions.count && !answers->failed; i++)
+		print_question(answers, out, i);
+	out_flush(out);
+	answers_clear(answers);
 }
