@@ -1,4 +1,3 @@
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
