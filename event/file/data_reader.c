@@ -312,10 +312,8 @@ static bool queue_copy(struct data_reader *data, struct span bytes)
 	struct array *buffer = &data->copies.buffer;
 	uint64_t offset = store_end(data);
 
-	if (!array_reserve(buffer, bytes.size, 1))
+	if (!array_append(buffer, bytes.data, bytes.size, 1))
 		return fail_memory(data->error);
-	memcpy((char *)buffer->items + buffer->count, bytes.data, bytes.size);
-	buffer->count += (uint32_t)bytes.size;
 	return queue_record(data, offset, bytes) &&
 	       (buffer->count <= PIPE_BACKLOG_LIMIT || deliver_until(data, UINT64_MAX));
 }
