@@ -9,7 +9,7 @@
 #include "elf/kernel/module.h"
 
 /* A DSO's file, and the way from a query to an address in it. */
-struct source_line {
+struct source {
 	struct module_file file; /* of any other DSO, only the image counts */
 	uint64_t shift; /* of the kernel */
 	batch_place *place;
@@ -35,7 +35,7 @@ static void pass_on(void *context, uint32_t index, const struct dwarf_answer *fo
 
 /* DEBUG may be NULL, and GO empty. */
 static enum dwarf_trouble ask(struct debug_file *debug, const struct go_table *go,
-			      struct queries queries, const struct source_line *source,
+			      struct queries queries, const struct source *source,
 			      const struct line_sink *sink)
 {
 	struct arena arena = { 0 };
@@ -60,7 +60,7 @@ static enum dwarf_trouble ask(struct debug_file *debug, const struct go_table *g
 	return debug ? MAX(debug->dwarf.trouble, trouble) : trouble;
 }
 
-static bool open_source(const struct dsos *dsos, struct dso *dso, struct source_line *source)
+static bool open_source(const struct dsos *dsos, struct dso *dso, struct source *source)
 {
 	switch (dso->identity.kind) {
 	case DSO_FILE:
@@ -84,7 +84,7 @@ static bool open_source(const struct dsos *dsos, struct dso *dso, struct source_
 static void lookup_in_dso(const struct dsos *dsos, struct dso *dso, struct queries queries,
 			  const struct line_sink *sink)
 {
-	struct source_line source;
+	struct source source;
 	struct image *image = &source.file.image;
 	struct debug_file *debug;
 	struct go_table go;
