@@ -12,7 +12,14 @@ struct code {
 	bool big_endian;
 	uint32_t flags; /* the file's e_flags */
 	bool is_excerpt; /* of a JIT compiler's code, and so may start anywhere */
+	int64_t *reads_left; /* NULL, or counted down for a caller that bounds many analyses */
 };
+
+HOT_INLINE void code_count_reads(const struct code *code, uint32_t count)
+{
+	if (code->reads_left)
+		*code->reads_left -= count;
+}
 
 /* A reader from ADDRESS on; it has failed if that lies outside. */
 static inline struct reader code_reader(const struct code *code, uint64_t address)

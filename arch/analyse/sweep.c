@@ -23,6 +23,8 @@ enum {
 	OPENING_LIMIT = 24, /* instructions */
 	FAILURE_DEBT = 1024, /* the analyser is slow to fail, so it may once in so many bytes, */
 	DEBT_LIMIT = 32 * FAILURE_DEBT, /* or so often in a row */
+	READS_PER_ADDRESS = 256 << 10, /* of instructions, on average; the analyser's count too */
+	READS_IN_HAND = 2 << 20, /* over twice what the worst place in glibc needs */
 	SWEEP_BORDERS = 32,
 	SWEEP_MARKS = 8192, /* bytes ahead; no load reaches further on ARM */
 	MARK_BRANCH = SWEEP_MARKS,
@@ -53,6 +55,7 @@ struct sweep {
 		AFTER_END, /* of a path */
 	} arrival; /* at the next instruction */
 	uint32_t debt, count;
+	int64_t reads_left;
 	struct border borders[SWEEP_BORDERS]; /* the latest ones, in order */
 	struct executor executor;
 	uint16_t marks[SWEEP_MARKS]; /* a ring: a mark, or from how far back a jump leads here */
@@ -288,7 +291,7 @@ static struct border border_before(struct sweep *sweep, uint32_t position)
 
 	for (;; advance(sweep)) {
 		last = &sweep->borders[sweep->count - 1];
-		if (sweep->executor.path.position >= end ||
+		if (sweep->executor.path.position >= end || sweep->reads_left < 0 ||
 		    (last->position > position &&
 		     (last->kind == BORDER_FIRM || sweep->borders[1].position > position)))
 			break;
@@ -300,7 +303,11 @@ static struct border border_before(struct sweep *sweep, uint32_t position)
 
 struct sweep *sweep_new(void)
 {
-	return calloc(1, sizeof(struct sweep));
+	struct sweep *sweep = calloc(1, sizeof(*sweep));
+
+	if (sweep)
+		sweep->reads_left = READS_IN_HAND;
+	return sweep;
 }
 
 bool sweep_find_start(struct sweep *sweep, const struct frames *frames, const struct code *code,
@@ -315,14 +322,18 @@ bool sweep_find_start(struct sweep *sweep, const struct frames *frames, const st
 	if (!frames->instructions_at)
 		return false;
 	sweep->code = *code;
+	sweep->code.reads_left = &sweep->reads_left;
+	sweep->reads_left = MIN(sweep->reads_left + READS_PER_ADDRESS, READS_IN_HAND);
 	sweep->frames = frames;
 	for (;; goes_on = false) {
 		if (!goes_on)
 			begin(sweep, (position - MIN(position, lead)) & ~3U);
 		border = border_before(sweep, position);
+		if (sweep->reads_left < 0)
+			return false;
 		if (!sweep->origin || border.position - sweep->origin >= RUN_UP)
 			break;
-		lead = 4 * (position - sweep->origin);
+		lead = MAX(4 * (position - sweep->origin), LEAD);
 		if (lead > LONGEST_LEAD)
 			return false;
 	}

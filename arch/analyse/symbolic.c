@@ -4,6 +4,7 @@ uint32_t code_at(const struct code *code, uint32_t position, uint32_t size)
 {
 	struct reader in = reader_of(code->bytes, code->big_endian);
 
+	code_count_reads(code, 1);
 	reader_skip(&in, position);
 	return size == 2 ? read_u16(&in) : read_u32(&in);
 }

@@ -118,6 +118,7 @@ static bool ends_long_jump(struct trace *trace, uint32_t end, uint32_t *from)
 	struct x86_instruction jump;
 	uint32_t at;
 
+	code_count_reads(trace->analysis->code, 1);
 	reader_skip(&in, end - 5);
 	at = end - (read_u8_fast(&in) == 0xe9 ? 5 : 6);
 	if (end + read_u32_fast(&in) - piece->start > piece->end - piece->start)
@@ -135,9 +136,11 @@ static bool find_long_jump(struct trace *trace, int32_t reach, uint32_t *from)
 	struct span code = trace->analysis->code->bytes;
 	struct piece piece = trace->pieces[trace->count - 1];
 	uint32_t byte = reach > NEAR_REACH ? 2 : 1, rest = 4 - byte;
+	uint32_t steps = (uint32_t)MIN(2 * (size_t)reach, code.size) / BYTES_PER_STEP;
 	int32_t stretch = 1 << 8 * byte;
 
-	spend(trace->analysis, (uint32_t)MIN(2 * (size_t)reach, code.size) / BYTES_PER_STEP);
+	spend(trace->analysis, steps);
+	code_count_reads(trace->analysis->code, steps);
 	for (int32_t least = reach; least >= -reach; least -= stretch) {
 		int64_t at = MAX((int64_t)piece.start - least - stretch - rest, 0);
 		int64_t last = MIN((int64_t)piece.end - least, (int64_t)code.size) - rest;

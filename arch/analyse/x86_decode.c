@@ -191,6 +191,7 @@ struct x86_instruction x86_decode(const struct code *code, uint32_t position, ui
 	uint32_t size;
 	char form;
 
+	code_count_reads(code, 1);
 	reader_skip(&decoding.in, position);
 	form = read_opcode(&decoding);
 	if (form == 'm' || form == 'B' || form == 'Z' || form == 'g')
