@@ -14,6 +14,12 @@ static struct slice *slice_at(const struct history *history, uint32_t age)
 	return &history->slices[(history->next + history->capacity - 1 - age) % history->capacity];
 }
 
+/* By name too, which an exec changes. */
+static bool same_runner(const struct slice *a, const struct slice *b)
+{
+	return a->runner.tid == b->runner.tid && !strcmp(a->runner.comm, b->runner.comm);
+}
+
 static void copy_slice(struct slice *to, const struct slice *from)
 {
 	*to = *from;
@@ -28,7 +34,7 @@ void history_add(struct history *history, const struct slice *slice)
 {
 	struct slice *last = history->count ? slice_at(history, 0) : NULL;
 
-	if (last && !slice->depth && last->runner.tid == slice->runner.tid &&
+	if (last && !slice->depth && same_runner(last, slice) &&
 	    (!last->depth || slice->until - last->sampled_at < DUE_PERIODS * history->period)) {
 		last->until = slice->until;
 		return;
@@ -48,7 +54,7 @@ static void add_part(struct array *parts, const struct slice *slice, uint32_t sa
 
 	for (uint32_t i = parts->count; i--;) {
 		part = (struct slice *)parts->items + i;
-		if (part->runner.tid != slice->runner.tid || part->activity != slice->activity ||
+		if (!same_runner(part, slice) || part->activity != slice->activity ||
 		    !part->depth != !slice->depth || part->is_overdue != slice->is_overdue)
 			continue;
 		if (part->depth && part->samples >= samples_per_stack)
@@ -70,7 +76,7 @@ void history_explain(const struct history *history, uint64_t from, uint64_t to, 
 	for (; age < history->count && slice_at(history, age)->until > from; age++)
 		samples += slice_at(history, age)->samples;
 	/* Where the oldest began has been overwritten. */
-	if (age == history->capacity)
+	if (age && age == history->capacity)
 		start = slice_at(history, --age)->until;
 	while (age--) {
 		struct slice slice = *slice_at(history, age);

@@ -10,7 +10,7 @@ from board import Board
 # Runs "$@" on cyclictest, which a task that is no part of that keeps from the CPU once, for 20 ms.
 WITH_HOG = """#!/bin/sh
 rm -f go && mkfifo go
-(read line <go; usleep 600000; exec ./hog 0.02) &
+(read line <go; usleep 600000; exec ./hog) &
 "$@" -- sh -c 'echo >go; exec ./cyclictest -q -p 40 -i 1000 -l 1000 >cyclictest.txt' || exit
 wait
 """
@@ -21,7 +21,7 @@ def cyclictest_files(board: Board) -> dict[str, Path | str]:
     tools = board.tools
     return {
         "with-hog": WITH_HOG,
-        "hog": tools.compile("hog.c", "-O2", "-g", "-static"),
+        "hog": tools.compile("burst.c", "-O2", "-g", "-static"),
         "cyclictest": board.package("rt-tests") / "usr/bin/cyclictest",
         "/lib/libnuma.so.1": next(board.package("libnuma1").glob("**/libnuma.so.1")),
         **tools.runtime("librt.so.1", "libpthread.so.0"),

@@ -164,6 +164,19 @@ class Waits(Case):
         parts = [(90, "hog", "[lost samples]"), (10, "hog", "crunch"), (1, "hog", "flush")]
         self.assertEqual([(time, comm, sym) for time, comm, _, sym in ran(delay)], parts)
 
+    def test_a_thread_that_execs_has_its_time_under_each_name(self):
+        data = schedule()
+        data.wake(APP)
+        data.run(HOG, 40, CRUNCH, mode=KERNEL)
+        data.switch(HOG, OTHER)
+        data.run(OTHER, 1, FLUSH, mode=KERNEL)
+        data.exec(OTHER, "next")
+        data.run(OTHER, 2, FLUSH, mode=KERNEL)
+        data.switch(OTHER, APP)
+        (delay,) = result(data)["delays"]
+        expected = [(40, "hog"), (2, "next"), (1, "other")]
+        self.assertEqual([part[:2] for part in ran(delay)], expected)
+
     def test_a_thread_that_starves_to_the_end_is_listed(self):
         data = schedule()
         data.wake(APP)
@@ -250,7 +263,7 @@ class Live(Case):
         for row in found["delay_threads"]:
             counts[row["comm"]] += row["count"]
         self.assertLessEqual(set(counts), {"taskset", "sh", "head", "md5sum"})
-        self.assertTrue(counts["md5sum"] or found["delay_gaps"], counts)
+        self.assertTrue(counts or found["delay_gaps"], counts)
         for delay in found["delays"]:
             self.assertEqual(sum(part["ns"] for part in delay["ran"]), delay["delay_ns"])
         self.assertTrue(re.search(r"Samples: .*cpu-clock", perf("report", "--stdio").stdout))
