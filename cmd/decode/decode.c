@@ -156,6 +156,17 @@ static void end_line(struct decoder *decoder, uint32_t end)
 	log_read_line(log, decoder->line, end);
 }
 
+/* Mail and web pages turn some spaces into no-break ones. */
+static void add_to_line(struct decoder *decoder, uint8_t c)
+{
+	if (c == 0xa0 && decoder->length && (uint8_t)decoder->line[decoder->length - 1] == 0xc2)
+		decoder->length--;
+	if (c == 0xa0 || c == '\t')
+		c = ' ';
+	if (c >= ' ' && decoder->length < sizeof(decoder->line) - 1)
+		decoder->line[decoder->length++] = (char)c;
+}
+
 static void feed(struct decoder *decoder, struct span bytes)
 {
 	uint32_t start = decoder->held.array.count;
@@ -165,14 +176,13 @@ static void feed(struct decoder *decoder, struct span bytes)
 			span_starts_with(bytes, "\xff\xfe") || span_starts_with(bytes, "\xfe\xff");
 	bytes_add(&decoder->held, bytes.data, bytes.size);
 	for (uint32_t i = 0; i < bytes.size && !decoder->held.failed; i++) {
-		uint8_t c = bytes.data[i] == '\t' ? ' ' : bytes.data[i];
+		uint8_t c = bytes.data[i];
 
 		decoder->has_line_feeds |= c == '\n';
 		if (c == '\n' || c == '\r')
 			end_line(decoder, start + i);
-		else if (escape_passes(&decoder->escape, c) && c >= ' ' &&
-			 decoder->length < sizeof(decoder->line) - 1)
-			decoder->line[decoder->length++] = (char)c;
+		else if (escape_passes(&decoder->escape, c))
+			add_to_line(decoder, c);
 	}
 }
 

@@ -100,6 +100,10 @@ static bool place_bare(struct placing *placing, const struct site *site, struct 
 			   "the log lacks its 'Kernel Offset', so bare addresses get no names; "
 			   "boot with nokaslr or oops=panic");
 	place->address = site->address - boot->shift;
+	/* A System.map of 32-bit MIPS has its addresses sign-extended. */
+	if (!place->file->binary.image.elf && place->address <= UINT32_MAX &&
+	    !symbol_list_at(&place->file->symbols, place->address))
+		place->address |= ~(uint64_t)UINT32_MAX;
 	for (const struct site_place *earlier = place;
 	     site->is_register && earlier > placing->places && place - earlier < REPEAT_DISTANCE;)
 		if ((--earlier)->file == place->file && earlier->address == place->address &&

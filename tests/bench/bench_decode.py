@@ -8,8 +8,8 @@ import shlex
 import sys
 from collections.abc import Iterator
 
-from measure import ROOT, Bench, Failure, Row
-from tests.boards.board import host_board
+from measure import ROOT, Bench, Failure, Row, cost_rows, median_cost
+from tests.boards.board import CACHE, host_board
 
 sys.path.append(str(ROOT / "tests/cli"))
 import decoded  # noqa: E402
@@ -19,10 +19,9 @@ FRAMES = 40
 
 
 def bench_oops(bench: Bench) -> Iterator[Row]:
-    board = host_board()
-    vmlinux = board.vmlinux()
-    series = re.findall(r"vmlinux-(\d+\.\d+)", vmlinux.name)[0]
-    peer = next(board.package(f"linux-kbuild-{series}").glob("**/decode_stacktrace.sh"))
+    vmlinux = host_board().vmlinux()
+    fetch = f"cd {shlex.quote(str(ROOT))} && CACHE={shlex.quote(str(CACHE))} arch/sysroot/fetch.sh"
+    bench.run(f'tar -xOf "$({fetch} linux)" --wildcards "*/decode_stacktrace.sh" >script')
     symbols = decoded.Symbols(next(vmlinux.parent.glob("System.map*")).read_text())
     (bench.folder / "vmlinux").symlink_to(vmlinux)
     text = frames.text_range(bench.run("readelf -SW vmlinux"))
@@ -30,8 +29,11 @@ def bench_oops(bench: Bench) -> Iterator[Row]:
     chosen = random.Random(1).sample(starts, FRAMES)
     trace = (f"[   12.345678]  {symbols.text(at + symbols.size(at) // 4 + 1)}\n" for at in chosen)
     (bench.folder / "log").write_text("[   12.345678] Call Trace:\n" + "".join(trace))
-    theirs = f"bash {shlex.quote(str(peer))} vmlinux <log"
-    yield from bench.compare(f"{FRAMES} frames", "prof decode -k vmlinux log", theirs, 3, 50)
+    theirs = bench.cost("bash script vmlinux <log", "peer")
+    ours = median_cost([bench.cost("prof decode -k vmlinux log") for _ in range(5)])
+    wall, *others = cost_rows(f"{FRAMES} frames", ours, theirs)
+    yield wall._replace(at_most=theirs.wall_ms / 50)
+    yield from others
     for name in "output", "peer":
         if len(re.findall(r"\.[chS]:[1-9]", bench.read(name))) < FRAMES * 3 // 4:
             raise Failure(f"too few frames got a line:\n{bench.read(name)}")

@@ -95,7 +95,10 @@ class Panic(unittest.TestCase):
             raise unittest.SkipTest(str(reason))
         except GuestError as panic:
             cls.log = str(panic)
-        cls.symbols = decoded.Symbols(next(cls.vmlinux.parent.glob("System.map*")).read_text())
+        listing = next(cls.vmlinux.parent.glob("System.map*")).read_text()
+        if cls.board_name == "mipsel":
+            listing = re.sub(r"^ffffffff", "", listing, flags=re.M)
+        cls.symbols = decoded.Symbols(listing)
 
     def address_of(self, line):
         name, offset, size = re.findall(SYMBOL, line)[-1]

@@ -181,12 +181,12 @@ class Kernels(Decoding):
                 self.assert_decodes(kernel(target).log(template), "-k", kernel(target).path)
 
     def test_a_system_map_names_bare_addresses(self):
-        code = kernel("arm")
-        Path("System.map").write_text(code.listing)
-        log = text_of(code.log("Function entered at [<{P}>] from [<{R}>]"))
-        result = prof("decode", "--kallsyms", "System.map", input=log.encode())
-        name = code.symbols.text(code.link).partition("/")[0]
-        self.assertEqual(result.stdout, f"{log}    => {name}\n")
+        code = kernel("mips")
+        log, name = text_of(code.log("[<{R}>]")), code.symbols.text(code.link).partition("/")[0]
+        for prefix in "", "ffffffff":
+            Path("System.map").write_text(re.sub(r"(?m)^(?=8)", prefix, code.listing))
+            result = prof("decode", "--kallsyms", "System.map", input=log.encode())
+            self.assertEqual(result.stdout, f"{log}    => {name}\n")
 
     def test_a_kernel_that_can_move_needs_its_offset(self):
         code, trace = kernel("arm64", "-DKASLR"), "Call trace:\n 0x{R}|R\n"
@@ -353,6 +353,11 @@ class Copying(Case):
         }.items():
             with self.subTest(name):
                 self.assertEqual(self.decode(change(line)), change(whole))
+
+    def test_no_break_spaces_are_spaces(self):
+        [(line, frames)] = kernel().log("pc : {p}|P")
+        line = line.replace(" ", "\xa0")
+        self.assertEqual(decoded.parse(self.decode(line.encode()).decode()), [(line, frames)])
 
     def test_a_pipe_is_answered_while_it_is_open(self):
         process = self.start(PROF, "decode", "-k", kernel().path, stdin=subprocess.PIPE)
