@@ -98,7 +98,7 @@ static bool place_bare(struct placing *placing, const struct site *site, struct 
 	if (!boot->knows_shift && !placing->has_names && !site->is_register)
 		files_warn(placing->files, place->file->name,
 			   "the log lacks its 'Kernel Offset', so bare addresses get no names; "
-			   "boot with nokaslr or oops=panic");
+			   "boot with nokaslr");
 	place->address = site->address - boot->shift;
 	/* A System.map of 32-bit MIPS has its addresses sign-extended. */
 	if (!place->file->binary.image.elf && place->address <= UINT32_MAX &&
