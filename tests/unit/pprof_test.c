@@ -78,7 +78,7 @@ static void make_profile(struct profile *profile, uint32_t samples)
 		struct context context = { random_below(2), random_name(profile, "task", 3),
 					   random_below(2), random_below(2),
 					   random_below(2), 0,
-					   ACTIVITY_ON_CPU };
+					   ACTIVITY_ON_CPU, 0 };
 		uint32_t depth = 1 + random_below(DEEPEST), weight = 1 + random_below(UINT32_MAX);
 		struct count *count;
 
