@@ -7,6 +7,10 @@
 
 #define GAP ".."
 
+enum {
+	LONGEST_PARSED = 16 << 10 /* bytes; the time to drop scopes can grow with the square */
+};
+
 /* Each includes those before it. */
 enum loss {
 	LOSE_INNER_ARGUMENTS,
@@ -145,7 +149,8 @@ static const char *narrow(const char *name, uint32_t columns, uint32_t widest, c
 
 	if (name_width(name) <= columns)
 		return name;
-	own = fit(name, MIN(columns, SHORT_NAME_COLUMNS), text);
+	own = strlen(name) > LONGEST_PARSED ? name
+					    : fit(name, MIN(columns, SHORT_NAME_COLUMNS), text);
 	if (!own || add_name(&draft, own, LOSE_PARAMETERS))
 		return text;
 	widest = draft.columns;
