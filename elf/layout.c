@@ -61,6 +61,9 @@ uint64_t layout_trusted_size(const struct image *image)
 			break;
 		if (is_lasting_code(&section))
 			end = section.header.sh_addr + section.header.sh_size;
+		/* On a Cortex-A53, the loader aligns sections further, to avoid erratum 843419. */
+		if (image->arch->machine == EM_AARCH64 && end > LAYOUT_BASE)
+			break;
 	}
 	return image->section_addresses ? end - LAYOUT_BASE : 0;
 }

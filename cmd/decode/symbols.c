@@ -58,9 +58,7 @@ void symbol_list_from_binary(struct symbol_list *list, struct binary *binary)
 			add(list, (struct listed_symbol){ symbol.address, symbol.name, 0,
 							  symbol.section, (uint32_t)symbol.size });
 	}
-	/* On a Cortex-A53, the loader aligns sections further, to avoid erratum 843419. */
-	if (binary->image.arch != &arch_arm64)
-		list->trusted_end = LAYOUT_BASE + layout_trusted_size(&binary->image);
+	list->trusted_end = LAYOUT_BASE + layout_trusted_size(&binary->image);
 	finish(list);
 }
 

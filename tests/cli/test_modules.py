@@ -320,6 +320,14 @@ class Reports(Case):
             else:
                 self.assert_unresolved(text)
 
+    def test_on_aarch64_only_the_first_section_has_a_known_place(self):
+        place("info", b"vermagic=6.1.0 SMP mod_unload \0")
+        Path("root").mkdir()
+        run("llvm-objcopy", "--add-section=.modinfo=info", module("aarch64"), "root/my-driver.ko")
+        size = sections_of(module("aarch64"))[".text"][2]
+        self.assertIn("module.c:", self.script("--debug-dir", "root", offset=size - 4))
+        self.assert_unresolved(self.script("--debug-dir", "root", offset=-(-size // 32) * 32))
+
     def test_probe_finds_a_module_by_name(self):
         place(f"root/{MODULES}/my-driver.ko.xz", lzma.compress(module().read_bytes()))
         words = ("probe", "--symfs", "root", "--funcs", "-m")
