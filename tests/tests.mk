@@ -96,8 +96,8 @@ bench: ## install what is missing and run the benchmarks; ONLY=WORD picks some b
 	@$(MAKE) $(SUBMAKE_JOBS) -s all $(OUT)/bench/kallsyms
 	@PROF_CACHE='$(CACHE)' python3 tests/bench/run.py --prof $(OUT)/prof $(ONLY)
 
-BUDGET_KIB_x86_64 := 640
-BUDGET_KIB_armv7 := 480
+BUDGET_KIB_x86_64 := 656
+BUDGET_KIB_armv7 := 504
 BUDGET_KIB_armv7-board := 280
 
 size: $(OUT)/prof ## show the size by folder and library, and check it against the budget

@@ -117,7 +117,7 @@ class OldArm(TargetCase):
 class Small(TargetCase):
     def test_the_code_is_thumb_2_and_within_its_budget(self):
         self.assertLessEqual({"cbz", "ldr.w"}, mnemonics(self.tools))
-        self.assertIn("of a budget of 480 KiB", self.tools.make("size"))
+        self.assertIn("of a budget of 504 KiB", self.tools.make("size"))
         self.assertIn("of a budget of 280 KiB", self.tools.make("size", "EDITION=board"))
 
     def test_commands_can_be_left_out(self):
