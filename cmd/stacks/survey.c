@@ -232,7 +232,7 @@ static const char *look_by_stopping(struct look *look)
 	/* After an exec, nothing can be copied, and our maps are those of the old program. */
 	is_copied = take_registers(look, &stop.registers, false);
 	has_slept = look->has_call && count_sleeps(look) == look->sleeps + 1;
-	tracee_release(&tracee, &stop);
+	halt_end(&tracee, &stop);
 	if (!is_copied)
 		return "its stack cannot be read";
 	if (!has_slept) {

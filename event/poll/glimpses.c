@@ -59,7 +59,8 @@ static void take(struct slot *slot)
 		return;
 	if (state == TRACEE_STOPPED) {
 		size = copy_stack(slot);
-		tracee_release(&glimpse->tracee, &glimpse->stop);
+		if (!tracee_release(&glimpse->tracee, &glimpse->stop))
+			return;
 	}
 	glimpse->stack = (struct span){ slot->copy, (size_t)MAX(size, 0) };
 	slot->state = state == TRACEE_STOPPED ? SLOT_TAKEN : SLOT_FREE;

@@ -23,9 +23,8 @@ static void release_late(void)
 		struct stop stop;
 		enum tracee_state state = tracee->tid ? tracee_look(tracee, &stop) : TRACEE_GONE;
 
-		if (state == TRACEE_STOPPED)
-			tracee_release(tracee, &stop);
-		if (state != TRACEE_RUNS)
+		if (state == TRACEE_GONE ||
+		    (state == TRACEE_STOPPED && tracee_release(tracee, &stop)))
 			tracee->tid = 0;
 	}
 }
@@ -64,16 +63,38 @@ const char *halt_explain(uint32_t tid, int cause)
 		       : "we may not trace it; that takes root, and CAP_SYS_PTRACE in a container";
 }
 
+/* NULL if there is none. */
+static struct tracee *free_place(void)
+{
+	for (struct tracee *place = late; place < late + LATE_LIMIT; place++)
+		if (!place->tid)
+			return place;
+	return NULL;
+}
+
+/* halt_begin() has seen to it that there is a place. */
+static void release_later(const struct tracee *tracee)
+{
+	struct tracee *place = free_place();
+	sigset_t usual;
+
+	signals_block(&usual);
+	if (place) {
+		*place = *tracee;
+		place->memory = -1;
+	}
+	signals_on_child(release_late);
+	release_late();
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+}
+
 int halt_begin(struct tracee *tracee, struct stop *stop)
 {
-	struct tracee *place = late;
 	enum tracee_state state;
-	sigset_t usual;
 	int cause;
 
-	while (place->tid)
-		if (++place == late + LATE_LIMIT)
-			return ETIMEDOUT;
+	if (!free_place())
+		return ETIMEDOUT;
 	cause = tracee_seize(tracee, 0);
 	if (cause)
 		return cause;
@@ -81,13 +102,14 @@ int halt_begin(struct tracee *tracee, struct stop *stop)
 	state = halt_await(tracee, stop, clock_ns(CLOCK_MONOTONIC));
 	if (state != TRACEE_RUNS)
 		return state == TRACEE_GONE ? ESRCH : 0;
-	signals_block(&usual);
-	*place = *tracee;
-	place->memory = -1;
-	signals_on_child(release_late);
-	release_late();
-	sigprocmask(SIG_SETMASK, &usual, NULL);
+	release_later(tracee);
 	return ETIMEDOUT;
+}
+
+void halt_end(const struct tracee *tracee, const struct stop *stop)
+{
+	if (!tracee_release(tracee, stop))
+		release_later(tracee);
 }
 
 void halt_forbid_suspension(bool forbid)

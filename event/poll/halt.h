@@ -6,10 +6,12 @@
 #include "event/process/procfs.h"
 
 /*
- * Gives 0 if the thread has stopped, and tracee_release() is then due. Else an errno, which is
+ * Gives 0 if the thread has stopped, and halt_end() is then due. Else an errno, which is
  * ETIMEDOUT if it went into state D or got no CPU: it is then let go as soon as it does stop.
  */
 int halt_begin(struct tracee *tracee, struct stop *stop);
+
+void halt_end(const struct tracee *tracee, const struct stop *stop);
 
 /* Waits for a thread that was interrupted at the time BEGAN, unless it is stuck. */
 enum tracee_state halt_await(struct tracee *tracee, struct stop *stop, uint64_t began);

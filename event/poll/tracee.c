@@ -121,11 +121,11 @@ uint32_t tracee_new_thread(const struct tracee *tracee)
 	return (uint32_t)tid;
 }
 
-void tracee_release(const struct tracee *tracee, const struct stop *stop)
+bool tracee_release(const struct tracee *tracee, const struct stop *stop)
 {
 	tracee_restart_wait(tracee, stop);
 	/* This fails only if the thread has just been killed. */
-	if (!request(PTRACE_DETACH, tracee, 0, (uintptr_t)stop->signal) &&
-	    !(tracee->is_our_child && tracee->tid == tracee->pid))
-		waitpid((pid_t)tracee->tid, NULL, WNOHANG | __WALL);
+	return request(PTRACE_DETACH, tracee, 0, (uintptr_t)stop->signal) ||
+	       (tracee->is_our_child && tracee->tid == tracee->pid) ||
+	       waitpid((pid_t)tracee->tid, NULL, WNOHANG | __WALL);
 }

@@ -55,7 +55,10 @@ void tracee_resume(const struct tracee *tracee, const struct stop *stop);
 /* At PTRACE_EVENT_CLONE, the thread that it has made; else 0. */
 uint32_t tracee_new_thread(const struct tracee *tracee);
 
-/* Undoes an EINTR that the stop caused, and detaches. Any signal is then delivered. */
-void tracee_release(const struct tracee *tracee, const struct stop *stop);
+/*
+ * Undoes an EINTR that the stop caused, and detaches. Any signal is then delivered. False if the
+ * thread has just been killed and is still ours: tracee_look() must yet see it go.
+ */
+bool tracee_release(const struct tracee *tracee, const struct stop *stop);
 
 #endif
