@@ -151,7 +151,7 @@ class Usage(Case):
             "run -F fast true": "'fast'",
             "run -F 99 -c 5 true": "-F and -c",
             "run -a -p 1": "give one",
-            "run -t 1-5": "range",
+            "run -t 1-5": "single numbers",
             "run -C 3-1": "'3-1'",
             "run -m 0 true": "-m",
             "run -D soon true": "'soon'",
