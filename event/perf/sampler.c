@@ -14,13 +14,14 @@
 #include "event/process/snapshot.h"
 #include "event/remarks.h"
 
-/* Between two looks for new modules and CPUs. */
+/* Between two looks for new CPUs, and at most between two for new modules. */
 #define CHECK_PERIOD (100 * NS_PER_MS)
 /* For the next record after an overflow, which brings the count of those that were lost. */
 #define LOSS_WAIT (15 * NS_PER_MS)
 
 enum {
-	LOSING_ROUND_LIMIT = 8
+	LOSING_ROUND_LIMIT = 8,
+	MODULES_PART = 100 /* of the time, at most, for more looks at them than that */
 };
 
 struct perf_source {
@@ -36,7 +37,7 @@ struct perf_source {
 	uint32_t own_pid;
 	uint32_t own_child; /* the latest, while it still runs our code; else our own number */
 	uint64_t delivered_until; /* the time of the latest record handed over */
-	uint64_t checked_at;
+	uint64_t checked_at, modules_due;
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
 	bool lost_track; /* forks, execs or maps were lost in this round */
 	uint32_t losing_rounds; /* in a row that met a full ring */
@@ -292,9 +293,12 @@ static void perf_deliver(struct sample_source *source, bool last)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	bool check = last || now - perf->checked_at >= CHECK_PERIOD;
 
-	if (check) {
+	if (check)
 		perf->checked_at = now;
+	/* A module's samples get its name only if it is described before them. */
+	if (check || now >= perf->modules_due) {
 		describe_modules(perf);
+		perf->modules_due = now + (clock_ns(CLOCK_MONOTONIC) - now) * MODULES_PART;
 	}
 	perf->met_full_ring = false;
 	run_round(perf, last);
