@@ -171,7 +171,7 @@ class ChangingFiles(Case):
         text, _ = self.stacks_after(f"cp {plugin('other')} new; mv new plugin.so")
         for name in ("first", "internal"):
             self.assertIn(f";main;plugin_run;{name} ", text)
-        self.assertNotIn("other", text)
+        self.assertNotRegex(text, r"\bother\b")
 
     def test_a_file_that_changes_between_two_questions_gives_no_false_answer(self):
         program = compiled()

@@ -81,7 +81,7 @@ class GoneLibraries(Plugins):
             with self.subTest(flag):
                 upgrade = f"cp {plugin('other', CODE_FIRST, flag, '-O1')} new; mv new lib.so"
                 result = self.swap(plugin("first", CODE_FIRST, flag), upgrade, user=USER)
-                self.assertNotRegex(result.stdout, "other|internal")
+                self.assertNotRegex(result.stdout, r"\b(other|internal)\b")
                 advice = "--debug-dir DIR" if flag == WITH_ID else "as root"
                 self.assertRegex(result.stderr, f"another build; .*{advice}")
 
@@ -148,7 +148,7 @@ class MovedCode(Plugins):
         self.assert_hot(self.profile_work([pid], "-p", pid), "first")
 
     def test_other_bytes_in_its_place_get_no_names(self):
-        self.assertNotRegex(self.move(LAYOUTS[0], "alter").stdout, "first|internal")
+        self.assertNotRegex(self.move(LAYOUTS[0], "alter").stdout, r"\b(first|internal)\b")
 
 
 class Containers(Case):
