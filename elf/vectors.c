@@ -11,6 +11,11 @@ static const struct vectors_helper helpers[] = {
 
 const struct vectors_helper *vectors_find(const struct dso *dso, uint64_t offset)
 {
+	/* The kernel puts these at a random place in the page, and nothing else that can run. */
+	static const struct vectors_helper signal_returns = { 0, false, "sigreturn_codes" };
+
+	if (dso->identity.kind == DSO_UNKNOWN && !strcmp(dso->path, "[sigpage]"))
+		return &signal_returns;
 	if (dso->identity.kind != DSO_UNKNOWN || offset >= VECTORS_SIZE ||
 	    strcmp(dso->path, VECTORS_PATH) != 0)
 		return NULL;

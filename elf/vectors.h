@@ -20,7 +20,7 @@ struct vectors_helper {
 	const char *name;
 };
 
-/* NULL unless DSO is that page, and has a helper at OFFSET. */
+/* NULL unless DSO is that page and has a helper at OFFSET, or is ARM's [sigpage]. */
 const struct vectors_helper *vectors_find(const struct dso *dso, uint64_t offset);
 
 #endif

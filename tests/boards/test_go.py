@@ -67,6 +67,10 @@ class Gofmt(SharedBoot):
         chain = r"runtime\.goexit;.*;runtime/internal/atomic\.\w+;__kuser_(cmpxchg|memory_barrier)"
         self.assertRegex(self.output_of("gofmt"), chain)
 
+    def test_the_page_that_a_handler_returns_to_has_a_name(self):
+        self.assertIn(";sigreturn_codes", self.output_of("gofmt"))
+        self.assertNotIn("[sigpage]", self.output_of("gofmt"))
+
     def test_the_write_barrier_s_pushes_do_not_cut_its_callers_off(self):
         cut = r"(?m)^gofmt;\[cut\];[^;\n]*;runtime\.gcWriteBarrier \d+$"
         self.assertEqual(re.findall(cut, self.output_of("gofmt")), [])

@@ -23,7 +23,7 @@ CHAINS = {
 # Where the runtime leaves a goroutine's stack for its own, or for that of signals.
 SWITCH = re.compile(
     r"\[cut\];(runtime\.(systemstack|morestack|asmcgocall|nanotime1|walltime|clone)"
-    r"|\[sigpage\][^;]*|([^;]*;){0,2}runtime\.(cgoS|s)igtramp)(;|$)"
+    r"|sigreturn_codes|([^;]*;){0,2}runtime\.(cgoS|s)igtramp)(;|$)"
 )
 
 
