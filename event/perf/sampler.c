@@ -21,7 +21,7 @@
 
 enum {
 	LOSING_ROUND_LIMIT = 8,
-	MODULES_PART = 100 /* of the time, at most, for more looks at them than that */
+	MODULES_PART = 100 /* of the time, at most, for looking at them twice as often */
 };
 
 struct perf_source {
@@ -296,9 +296,12 @@ static void perf_deliver(struct sample_source *source, bool last)
 	if (check)
 		perf->checked_at = now;
 	/* A module's samples get its name only if it is described before them. */
-	if (check || now >= perf->modules_due) {
+	if (last || now >= perf->modules_due) {
+		uint64_t pause;
+
 		describe_modules(perf);
-		perf->modules_due = now + (clock_ns(CLOCK_MONOTONIC) - now) * MODULES_PART;
+		pause = (clock_ns(CLOCK_MONOTONIC) - now) * MODULES_PART;
+		perf->modules_due = now + MIN(MAX(pause, CHECK_PERIOD / 2), CHECK_PERIOD);
 	}
 	perf->met_full_ring = false;
 	run_round(perf, last);
