@@ -81,6 +81,8 @@ static uint64_t find_end(struct intervals *intervals, uint64_t time, bool is_rou
 			return 0;
 		/* Quiet time from before a long loss would make it look less busy. */
 		intervals->is_overdue = true;
+		/* This record may be the one that follows the loss, so the previous one counts. */
+		time = MIN(time, intervals->collector->latest);
 		return time >= least ? time - live->started : 0;
 	}
 	if (!intervals->is_overdue)
