@@ -34,6 +34,7 @@ hog 1.5
 for _ in $(seq 100); do [ "$(policies)" = "$usual" ] && echo "priorities are back" && break; done
 cp /bin/hog /bin/culprit
 watchdog -T 4 -t 1 /dev/watchdog
+sleep 0.5  # for the daemon to open the device
 culprit 30
 echo survived
 reboot -f
