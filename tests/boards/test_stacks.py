@@ -85,7 +85,8 @@ class WithTables(SharedBoot, Judged):
     def test_99_percent_of_samples_have_the_true_chain(self):
         for mode, symbols in self.symbols.items():
             with self.subTest(mode):
-                self.assert_true_chains(judge(self.output_of(mode), symbols), 99)
+                verdict = judge(self.output_of(mode), symbols, cpu=self.board.target)
+                self.assert_true_chains(verdict, 99)
 
 
 @on_boards("aarch64", "armv7", "mipsel")
@@ -99,7 +100,8 @@ class WithoutTables(SharedBoot, Judged):
     def test_95_percent_of_samples_against_musl_have_the_true_chain(self):
         for mode in self.result.steps:
             with self.subTest(mode):
-                self.assert_true_chains(judge(self.output_of(mode), sort=MUSL_SORT), 95)
+                verdict = judge(self.output_of(mode), sort=MUSL_SORT, cpu=self.board.target)
+                self.assert_true_chains(verdict, 95)
 
 
 @on_boards("mipsel")
@@ -165,7 +167,7 @@ class PointerAuthentication(Judged):
         except Unavailable as reason:
             self.skipTest(str(reason))
         self.assertIn(" paca ", steps["cpu"].stdout)
-        self.assert_true_chains(judge(steps["run"].stdout, symbols), 99)
+        self.assert_true_chains(judge(steps["run"].stdout, symbols, cpu=board.target), 99)
 
 
 @on_boards("aarch64")

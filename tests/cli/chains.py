@@ -11,6 +11,7 @@ OWN = "|".join(ENTRIES) + "|provoke|fault|tour|descend|sort_some|compare|leaf"
 OWN += "|library_enter|library_leaf|outer|inner"
 # One frame of the C library or the vdso, or a stub. Their names differ from build to build.
 OTHER = rf"(?:(?!(?:{OWN});)[^;]+;)"
+WITH_FRAME_RECORDS = ("x86_64", "aarch64")
 GLIBC_SORT = f"{OTHER}{{1,5}}"
 MUSL_SORT = "(?:qsort;)?(?:(?:__)?qsort_r;)(?:trinkle[^;]*;)?(?:sift;)?(?:wrapper_cmp;)?"
 
@@ -38,6 +39,10 @@ def starts(path: list[str], stack: str) -> bool:
     return bool(re.fullmatch(nested, stack))
 
 
+def lies_on(path: list[str], stack: str) -> bool:
+    return bool(re.fullmatch("".join(f"(?:{step})?" for step in path), stack))
+
+
 class Verdict(NamedTuple):
     exact: Counter[str]
     cut: Counter[str]  # marked so, and true as far as they go
@@ -60,8 +65,11 @@ class Verdict(NamedTuple):
         return "\n".join([totals, *(f"{stack} {count}" for stack, count in worst)])
 
 
-def judge(folded: str, library_symbols: str = "", sort: str = GLIBC_SORT) -> Verdict:
-    """LIBRARY_SYMBOLS is what `nm -SC` and `readelf -lW` say of the unstripped library."""
+def judge(folded: str, library_symbols: str = "", sort: str = GLIBC_SORT, cpu: str = "") -> Verdict:
+    """LIBRARY_SYMBOLS is what `nm -SC` and `readelf -lW` say of the unstripped library.
+
+    On some CPUs, a cut stack goes on along frame pointers, which pass over callers without one.
+    """
     code = re.search(r"^ +LOAD +(\w+) (\w+) .* R E ", library_symbols, re.M)
     shift = int(code[2], 16) - int(code[1], 16) if code else 0
     hidden = re.findall(r"^(\w+) (\w+) t .*::(outer|inner)\(", library_symbols, re.M)
@@ -85,6 +93,7 @@ def judge(folded: str, library_symbols: str = "", sort: str = GLIBC_SORT) -> Ver
             continue
         if stack.startswith("[cut];"):
             is_true = any(starts(part, stack.removeprefix("[cut];")) for part in parts)
+            is_true |= cpu in WITH_FRAME_RECORDS and any(lies_on(path, stack[6:]) for path in true)
             (verdict.cut if is_true else verdict.false)[stack] += int(count)
         else:
             is_true = ";tour;" in stack and any(starts(path, stack) for path in true)
