@@ -106,7 +106,7 @@ class Live(Case):
     def test_a_program_that_is_deleted_during_the_capture_has_its_one_row(self):
         program = spinner("spin", "-pie", "-fPIE")
         run("strip", program, "-o", "bare")
-        found = offsets(prof("run", "sh", "-c", "./bare 0.1; rm bare; sleep 1").stdout)
+        found = offsets(prof("run", "sh", "-c", "./bare 0.6; rm bare; sleep 1").stdout)
         place = place_of("spin", program)
         self.assertEqual([offset for offset in found if offset in place], [place.start])
 
