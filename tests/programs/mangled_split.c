@@ -25,10 +25,10 @@ int main(int argc, char **argv)
 	double seconds = argc > 1 ? strtod(argv[1], NULL) : 1;
 
 	/* In turns, so that an emulator which misses ticks for a while misses them of all three. */
-	for (uint32_t round = 0; round < 20; round++) {
-		stir(seconds / 20);
-		pour(seconds / 20);
-		wipe(seconds / 20);
+	for (uint32_t round = 0; round < 10; round++) {
+		stir(seconds / 10);
+		pour(seconds / 10);
+		wipe(seconds / 10);
 	}
 	return 0;
 }
