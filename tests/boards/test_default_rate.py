@@ -58,4 +58,6 @@ class DefaultRate(SharedBoot):
 
     def test_a_chosen_rate_is_kept_and_counts_its_samples(self):
         self.assertNotIn("is slow", self.errors_of("chosen"))
-        self.assert_near(self.count_of("chosen"), 200 * self.seconds_of("alone"))
+        # The kernel's work for the samples is sampled too; prof's own time is not.
+        self.assertGreater(self.count_of("chosen"), 0.95 * 200 * self.seconds_of("alone"))
+        self.assertLess(self.count_of("chosen"), 200 * self.seconds_of("chosen") + 2)
