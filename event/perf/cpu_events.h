@@ -18,7 +18,8 @@ struct channel {
 	struct ring ring;
 	struct array fds; /* of int; the first owns the ring */
 	uint32_t watched; /* the one that is polled; those before it have hung up */
-	uint32_t filler; /* the thread of the last sample, not our own, before the ring was full */
+	uint32_t filler; /* the thread whose samples took most of the ring when it was full */
+	uint32_t filler_lead; /* in bytes */
 	uint64_t filled_at; /* the head when the ring was last seen full */
 	uint64_t refilled_at; /* the same, seen in the middle of a round; for the next */
 	uint64_t checked_head; /* of the ring, at the last look for hot-plugging */

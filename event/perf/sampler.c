@@ -99,7 +99,7 @@ static bool note_sampling(struct perf_source *perf, const struct record *record)
 	if (record->type != RECORD_SAMPLE)
 		return true;
 	if (record->pid != perf->own_pid && from->ring.tail < from->filled_at)
-		from->filler = record->tid;
+		shortfall_note_filler(from, record);
 	perf->fired |= BIT(record->event % 64);
 	return !perf->events.wide || family_has(&perf->family, record->tid);
 }

@@ -122,6 +122,24 @@ static uint64_t take_run_delay(struct shortfall *shortfall)
 	return shortfall->run_delay - before;
 }
 
+/*
+ * A majority vote. The last sample does not tell: a kernel thread's has no copy of the stack, and
+ * still fits long after the others have ceased to.
+ */
+void shortfall_note_filler(struct channel *from, const struct record *sample)
+{
+	uint32_t size = (uint32_t)sample->bytes.size;
+
+	if (sample->tid == from->filler) {
+		from->filler_lead += size;
+	} else if (size <= from->filler_lead) {
+		from->filler_lead -= size;
+	} else {
+		from->filler = sample->tid;
+		from->filler_lead = size - from->filler_lead;
+	}
+}
+
 void shortfall_find_cause(struct shortfall *shortfall)
 {
 	const struct cpu_events *events = shortfall->events;
@@ -135,7 +153,7 @@ void shortfall_find_cause(struct shortfall *shortfall)
 
 		if (samples->filler && task_stat_get(samples->filler, samples->filler, &stat))
 			rank = MAX(rank, stat.rank);
-		samples->filler = 0;
+		samples->filler = samples->filler_lead = 0;
 	}
 	/* A real-time task can also fill a ring while we run elsewhere, or have ended by now. */
 	if (recording->starved || (shortfall->run_delay ? delay < STARVED_FOR : !rank))

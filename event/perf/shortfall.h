@@ -26,6 +26,9 @@ bool shortfall_note(struct shortfall *shortfall, struct channel *from, const str
 /* Tells the sink of what has gone unsampled up to TIME. Call it when the rings are empty. */
 void shortfall_settle(struct shortfall *shortfall, uint64_t time);
 
+/* Takes note of a sample that helped to fill its ring. */
+void shortfall_note_filler(struct channel *from, const struct record *sample);
+
 /* After a ring was full: says so if that was because we were given no CPU. */
 void shortfall_find_cause(struct shortfall *shortfall);
 
