@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -42,6 +43,7 @@ struct stat_run {
 	struct stat_table table;
 	struct output output;
 	uint64_t started, last_read;
+	struct rusage inherited; /* of the children of a shell that has become us by exec */
 };
 
 static const struct flag flags[] = {
@@ -158,11 +160,24 @@ static void write_title(const struct stat_run *run, struct out *out)
 	out_printf(out, run->table.runs > 1 ? "' (%u runs):\n\n" : "':\n\n", run->table.runs);
 }
 
+static void write_cpu_times(const struct rusage *inherited, struct out *out)
+{
+	struct timeval user, system;
+	struct rusage usage;
+
+	if (getrusage(RUSAGE_CHILDREN, &usage))
+		return;
+	timersub(&usage.ru_utime, &inherited->ru_utime, &user);
+	timersub(&usage.ru_stime, &inherited->ru_stime, &system);
+	out_printf(out, "%8u.%06u000 seconds user\n%8u.%06u000 seconds sys\n\n",
+		   (uint32_t)user.tv_sec, (uint32_t)user.tv_usec, (uint32_t)system.tv_sec,
+		   (uint32_t)system.tv_usec);
+}
+
 static void write_result(struct stat_run *run)
 {
 	const struct target *target = &run->target;
 	struct out *out = output_begin(&run->output);
-	struct rusage usage;
 
 	if (!run->table.separator)
 		write_title(run, out);
@@ -170,11 +185,8 @@ static void write_result(struct stat_run *run)
 	if (run->table.separator)
 		return;
 	stat_table_write_elapsed(&run->table, out);
-	if (run->table.runs == 1 && !target->all && !target->cpus && !target->pids &&
-	    !target->tids && !getrusage(RUSAGE_CHILDREN, &usage))
-		out_printf(out, "%8u.%06u000 seconds user\n%8u.%06u000 seconds sys\n\n",
-			   (uint32_t)usage.ru_utime.tv_sec, (uint32_t)usage.ru_utime.tv_usec,
-			   (uint32_t)usage.ru_stime.tv_sec, (uint32_t)usage.ru_stime.tv_usec);
+	if (run->table.runs == 1 && !target->all && !target->cpus && !target->pids && !target->tids)
+		write_cpu_times(&run->inherited, out);
 }
 
 static bool run_all(struct stat_run *run, struct error *error)
@@ -195,6 +207,7 @@ static bool run_all(struct stat_run *run, struct error *error)
 		arena_array(&recording->arena, recording->events.count, sizeof(struct tally));
 	if (!run->readings || !run->table.tallies)
 		return fail_memory(error);
+	getrusage(RUSAGE_CHILDREN, &run->inherited);
 	for (uint64_t i = 0; i < run->repeat && !signals_stop_request(); i++)
 		if (!run_once(run, error))
 			return false;

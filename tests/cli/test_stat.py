@@ -51,6 +51,11 @@ class Layout(Case):
             theirs = table(perf("stat", "-x,", *words).stderr)
             self.assertEqual(blanked(stat(*words)[0]), blanked(theirs[0]))
 
+    def test_user_and_sys_leave_out_what_ran_before_the_shell_became_prof(self):
+        text = run("sh", "-c", '"$0" 0.3; exec "$1" stat true', spinner("hot"), PROF).stderr
+        user, system = map(float, re.findall(r"([\d.]+) seconds (?:user|sys)", text))
+        self.assertLess(user + system, 0.25, text)
+
     def test_an_intervals_fields_are_those_of_perf(self):
         # perf prints no interval for a command that it finds ended, so this one waits for a row.
         rows = []
