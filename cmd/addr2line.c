@@ -188,11 +188,13 @@ static int addr2line_main(int argc, char **argv)
 					     { 0 } };
 	char **words = options_parse(&command_addr2line, argc, argv, groups, ANY_ORDER);
 	struct error error;
-	bool ok = paths_check(&state.paths, &error) &&
-		  binary_open(&state.binary, state.paths.vmlinux ? state.paths.vmlinux : state.file,
-			      &state.paths, &error) &&
-		  choose_section(&state, &error) && answer_all(&state, words, &error);
+	bool ok;
 
+	if (state.paths.vmlinux)
+		state.file = state.paths.vmlinux;
+	ok = paths_check(&state.paths, &error) &&
+	     binary_open(&state.binary, state.file, &state.paths, &error) &&
+	     choose_section(&state, &error) && answer_all(&state, words, &error);
 	binary_close(&state.binary);
 	return ok ? STATUS_DONE : command_failed(&error);
 }

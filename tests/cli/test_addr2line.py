@@ -62,6 +62,10 @@ class Addr2line(LinesCase):
         self.assert_like_binutils("-afi", "-j", ".text", "-e", self.program, *offsets)
         self.assert_error(prof("addr2line", "-j", ".no", "-e", self.program, 0, status=1), ".no")
 
+    def test_an_error_names_the_file_given_with_k(self):
+        result = prof("addr2line", "-j", ".no", "-k", self.program, 0, status=1)
+        self.assert_error(result, f"{self.program}: has no section")
+
     def test_the_file_is_a_out_by_default(self):
         self.assert_error(prof("addr2line", 0, status=1), "a.out", "No such file")
         shutil.copy(self.program, "a.out")
