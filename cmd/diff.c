@@ -100,14 +100,26 @@ static bool check_times(const struct comparison *comparison, const struct collec
 	return true;
 }
 
+/* The way out if the capture lacks some of its samples; else NULL. */
+static const char *remedy_for_loss(const struct collector *collector, const struct totals *totals)
+{
+	const struct recording *recording = collector->session.recording;
+
+	if (collector->profile.lost || collector->profile.throttles)
+		return "capture it again, with a lower -F or a larger -m";
+	if (recording->cut_short || recording->damaged)
+		return "copy or capture it again";
+	return totals->unplaced ? "raise --max-memory" : NULL;
+}
+
 static bool add_capture(struct collector *collector, void *context, struct output *output,
 			struct error *error)
 {
 	struct comparison *comparison = context;
 	const struct profile *profile = &collector->profile;
-	const struct recording *recording = collector->session.recording;
 	const struct totals *totals;
 	struct diff_capture *capture;
+	const char *remedy;
 
 	(void)output;
 	if (!collector_finish(collector))
@@ -122,17 +134,15 @@ static bool add_capture(struct collector *collector, void *context, struct outpu
 		return fail_memory(error);
 	advise(profile, &collector->session);
 	advise_of_small_copy(totals->cut_by_copy, totals->weight);
-	if (capture->samples < LEAST_SAMPLES)
-		capture->flaw = FLAW_FEW_SAMPLES;
-	if (profile->lost || profile->throttles || totals->unplaced || recording->cut_short ||
-	    recording->damaged)
+	remedy = remedy_for_loss(collector, totals);
+	if (remedy) {
 		capture->flaw = FLAW_LOST_SAMPLES;
-	if (capture->flaw == FLAW_FEW_SAMPLES)
+		warn("%s: has lost samples; %s", comparison->path, remedy);
+	} else if (capture->samples < LEAST_SAMPLES) {
+		capture->flaw = FLAW_FEW_SAMPLES;
 		warn("%s: has too few samples to compare; check the filters, or sample for longer",
 		     comparison->path);
-	if (capture->flaw == FLAW_LOST_SAMPLES)
-		warn("%s: has lost samples; capture it again, with a lower -F or a larger -m",
-		     comparison->path);
+	}
 	comparison->is_unfit |= capture->flaw != FLAW_NONE;
 	return true;
 }

@@ -187,6 +187,13 @@ class Gate(Case):
             prof("diff", good, bad)
         self.assertIn("too few", gate(good, good, "--comms", "absent", status=1))
 
+    def test_a_lower_rate_is_not_advised_for_a_file_that_was_cut(self):
+        lossy = capture("lossy", USUAL, extra=lambda data: data.lost(1))
+        Path("cut").write_bytes(capture("good", USUAL).read_bytes()[:-100])
+        errors = gate(lossy, "cut", status=1)
+        self.assertRegex(errors, "lossy: has lost samples; .* lower -F")
+        self.assertRegex(errors, "cut: has lost samples; copy or capture it again\n")
+
 
 class Wall(Case):
     def test_a_run_that_only_waits_longer_fails_and_without_the_option_gets_a_warning(self):
