@@ -55,7 +55,7 @@ static const char *list_fields(struct choices *choices)
 static const char *flag_fields(const char *text, void *field)
 {
 	struct script_command *options = CONTAINER_OF(field, struct script_command, script.fields);
-	uint32_t *fields = field;
+	uint32_t *fields = field, added = 0;
 	char word[32];
 
 	if (*text != '+' && *text != '-')
@@ -67,9 +67,9 @@ static const char *flag_fields(const char *text, void *field)
 		if (!found)
 			return list_fields(&options->choices);
 		*fields = *word == '-' ? *fields & ~found->value : *fields | found->value;
+		added |= *word == '-' ? 0 : found->value;
 	}
-	if (*fields & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE) && !(*fields & FIELD_IP) &&
-	    *word != '-')
+	if (added & (FIELD_SYM | FIELD_DSO | FIELD_SRCLINE) && !(*fields & FIELD_IP))
 		return "ip wherever it has sym, dso or srcline";
 	return *fields ? NULL : "at least one field";
 }

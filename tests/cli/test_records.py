@@ -100,6 +100,12 @@ class Tasks(Case):
         for words in (["report", "--format", "folded"], ["script"]):
             self.assertIn("12 samples were lost", prof(*words).stderr)
 
+    def test_script_drops_the_whole_place_with_its_address(self):
+        self.data.sample(10, 0x10001)
+        text = prof("script", self.data.save(), "-F", "-ip").stdout
+        self.assertRegex(text, r"^ *parent +10 .* cpu-clock: *\n$")
+        self.assertIn("takes ip", prof("script", "-F", "comm,sym", status=2).stderr)
+
     def test_script_says_why_it_prints_nothing(self):
         self.assert_error(prof("script", self.data.save()), "no samples were taken")
         self.data.sample(10, 0x10001)
