@@ -22,10 +22,9 @@ struct board_options {
 static const struct flag *find_flag(char letter, const char *name, size_t length)
 {
 	static const struct flag own_flags[] = {
-		{ .name = "interval", .value = VALUE },
-		{ .name = "above", .value = VALUE },
-		{ .name = "crash", .value = NO_VALUE },
-		{ 0 },
+		{ .name = "interval", .value = VALUE }, { .name = "above", .value = VALUE },
+		{ .name = "keep", .value = VALUE },	{ .name = "latency", .value = NO_VALUE },
+		{ .name = "crash", .value = NO_VALUE }, { 0 },
 	};
 	static const struct flag *const tables[] = {
 		own_flags,    target_flags, sampling_flags, view_flags,
@@ -44,7 +43,7 @@ static const struct flag *find_flag(char letter, const char *name, size_t length
 static const struct flag *note_flag(struct board_options *options, const struct flag *flag)
 {
 	options->has_stacks |=
-		flag && (flag->letter == 'g' || list_has("call-graph,off-cpu", flag->name));
+		flag && (flag->letter == 'g' || list_has("call-graph,off-cpu,latency", flag->name));
 	return flag;
 }
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/text.h"
 #include "cmd/common/input_file.h"
 #include "cmd/common/present.h"
 #include "cmd/common/resources.h"
@@ -33,6 +34,7 @@ static const char *const help[] = {
 
 struct remote {
 	const char *binary, *board_path;
+	char dotted_path[COMMAND_LIMIT]; /* "./NAME", which `board_path` may point to */
 	uint64_t baud, timeout;
 	struct presentation presentation;
 	struct search_paths paths;
@@ -195,6 +197,11 @@ static void settle(struct remote *remote, char **words)
 	remote->as_it_came = remote->presentation.path && !remote->presentation.format_name;
 	if (!remote->board_path)
 		remote->board_path = remote->binary ? SENT_PATH : "prof";
+	/* The copy goes to the shell's own folder, but a bare name would be sought in its PATH. */
+	if (remote->binary && !strchr(remote->board_path, '/')) {
+		text_format(remote->dotted_path, COMMAND_LIMIT, "./%s", remote->board_path);
+		remote->board_path = remote->dotted_path;
+	}
 	if (!strcmp(*words, "top"))
 		usage_error(&command_remote, "top needs a terminal program");
 	presentation_settle(&command_remote, &remote->presentation);

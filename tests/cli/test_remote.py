@@ -74,6 +74,10 @@ class Remote(Connected):
         self.send(100_000)
         self.assertLess(len(self.console.typed), 1000)
 
+    def test_what_was_sent_is_run_and_not_a_namesake_in_the_path(self):
+        self.connect()
+        self.assertEqual(told(self.send(1, path="prof")), ["<check>"])
+
     def test_a_board_without_base64_gets_it_through_printf(self):
         self.connect(without="base64")
         self.send(20_000)
@@ -316,6 +320,15 @@ class View(Connected):
         self.assertNotIn("Children", self.remote("-s", "context", "--", program, 0.1).stdout)
         result = self.remote(*FLAT, "--cpu", "0-9999", "--", "-F", 999, "--", program, 0.2)
         self.assert_hot(result.stdout, "hot")
+
+    def test_the_hosts_keys_join_the_boards_after_any_option_of_run(self):
+        self.connect()
+        script = self.board / "script"
+        script.write_bytes(SCRIPT)
+        script.chmod(0o755)
+        words = ("--latency", "--keep", 1, "-s", "comm")
+        result = self.remote("--prof", script, "-s", "tid", "--", *words, status=125)
+        self.assertIn("<comm>\n<-s>\n<comm,tid>\n", result.stderr)
 
     def test_a_warning_comes_once_and_only_if_it_holds_here(self):
         self.connect()
