@@ -119,7 +119,8 @@ static void read_shift(struct boot *boot, const char *line)
 	uint64_t shift = 0;
 
 	if (text || (text = after(line, "Kernel relocated by "))) {
-		if (!starts_with(text, "disabled") && (!scan_hex(&text, &shift) || shift % 4096))
+		if (!starts_with(text, "disabled") &&
+		    (!scan_hex(&text, &shift) || shift % SHIFT_UNIT))
 			return;
 		/* A panic ends with this line. */
 		boot->has_ended = boot->has_trace;
@@ -181,6 +182,15 @@ static void end_site(struct scan *scan)
 	scan->is_bare = false;
 }
 
+/* x86 prints any pointer on the stack as if it were a return address, but with a doubt. */
+static bool is_next_functions_start(const struct scan *scan, const char *name)
+{
+	const struct site *site = &scan->site;
+
+	return site->offset == site->size && !site->module && name - scan->line >= 2 &&
+	       starts_with(name - 2, "? ");
+}
+
 /* Reads what follows a NAME: "+0x1c/0x80 [module ID] (P)". False if it is no symbol's. */
 static bool take_symbol(struct scan *scan, const char *name)
 {
@@ -212,7 +222,7 @@ static bool take_symbol(struct scan *scan, const char *name)
 		site->kind = site->is_register || (log->in_trace && !log->at_first_frame)
 				     ? ADDRESS_UNSURE
 				     : ADDRESS_EXACT;
-	else if (strstr(scan->line, "WARNING:"))
+	else if (strstr(scan->line, "WARNING:") || is_next_functions_start(scan, name))
 		site->kind = ADDRESS_UNSURE;
 	/* Prose goes on after a pointer: "initcall f+0x0/0x20 returned 0". */
 	if (!site->offset && !site->is_register && *text == ' ' && text[1] >= '@')

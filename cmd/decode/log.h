@@ -6,6 +6,10 @@
 #include "base/array.h"
 #include "base/build_id.h"
 
+enum {
+	SHIFT_UNIT = 4096 /* KASLR moves a kernel by a multiple of this */
+};
+
 enum address_kind {
 	ADDRESS_EXACT,
 	ADDRESS_RETURN,

@@ -9,7 +9,6 @@
 #include "cmd/decode/program.h"
 
 enum {
-	SHIFT_UNIT = 4096,
 	REPEAT_DISTANCE = 2 /* "PC is at" and "LR is at", then their addresses */
 };
 

@@ -8,10 +8,6 @@
 #include "elf/kernel/kallsyms.h"
 #include "elf/layout.h"
 
-enum {
-	SHIFT_UNIT = 4096
-};
-
 static uint32_t hash_of(const char *name)
 {
 	return (uint32_t)crc32(0, (const uint8_t *)name, (uInt)strnlen(name, KALLSYMS_TEXT_LIMIT));

@@ -36,13 +36,19 @@ WRAPPING = """
 """
 
 
-def build_module(board: Board, folder: Path, source: str, start: str, *flags: str) -> bytes:
-    """Makes FOLDER/my-test.ko, which calls START. What the loader checks is taken from brd.ko."""
+def build_module(
+    board: Board, folder: Path, source: str, start: str, *flags: str, like: str = "brd"
+) -> bytes:
+    """Makes FOLDER/my-test.ko, which calls START.
+
+    What the loader checks is taken from the module LIKE, so it may call only what that one calls.
+    """
     run, model, this_module = board.tools.run, folder / "model.ko", folder / "this_module"
-    model.write_bytes(board.module("brd"))
+    model.write_bytes(board.module(like))
     dumps = (f"{THIS_MODULE}={this_module}", f"__versions={folder}/versions")
     run("objcopy", *(f"--dump-section={dump}" for dump in dumps), model, folder / "unused.ko")
-    this_module.write_bytes(this_module.read_bytes().replace(b"brd\0\0\0\0", b"my_test"))
+    name = like.replace("-", "_").encode().ljust(len("my_test"), b"\0")
+    this_module.write_bytes(this_module.read_bytes().replace(name, b"my_test"))
     relocations = run("readelf", "-rW", model).partition(THIS_MODULE)[2]
     wrapping = WRAPPING.format(
         this_module=THIS_MODULE,

@@ -18,15 +18,16 @@ sys.path.append(str(ROOT / "tests/cli"))
 import decoded  # noqa: E402
 from frames import places  # noqa: E402
 
-SOURCE = (ROOT / "tests/programs/oops.c").read_text().splitlines()
 SYMBOL = r"([\w.]+)\+0x(\w+)/0x(\w+)"
 FAULTS = "echo 1 >/proc/sys/debug/exception-trace; /oops; insmod /my-test.ko; dmesg -r"
 PANIC = "dmesg -n 8; echo t >/proc/sysrq-trigger; echo c >/proc/sysrq-trigger"
+STALL = "echo 1 >/proc/sys/kernel/hung_task_timeout_secs; insmod /my-test.ko; dmesg -r"
 QUICK = "cryptomgr.notests"
 
 
-def line_of(remark):
-    return next(i for i, line in enumerate(SOURCE, 1) if f"/* {remark} */" in line)
+def line_of(remark, program="oops.c"):
+    source = (ROOT / "tests/programs" / program).read_text().splitlines()
+    return next(i for i, line in enumerate(source, 1) if f"/* {remark} */" in line)
 
 
 def decode(log, *options):
@@ -82,6 +83,23 @@ class Faults(unittest.TestCase):
             self.assert_is_fault(self.frames_of(r"segfault at|epc = |pc : 0000"))
 
 
+class Stall(unittest.TestCase):
+    def test_a_warning_and_a_hung_task_get_the_modules_lines(self):
+        board = BOARDS[self.board_name]
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                module = build_module(board, Path(folder), "stall.c", "stall_start", like="dm-mod")
+                files = {"/my-test.ko": module}
+                result = boot(board, {"log": STALL}, files=files, cpus=1, kernel_arguments=QUICK)
+            except Unavailable as reason:
+                raise unittest.SkipTest(str(reason))
+            reports = result.steps["log"].stdout.split("INFO: task insmod", 1)
+            for report, remark in zip(reports, ("the warning", "the hang"), strict=True):
+                lines = decode(report, "--debug-dir", folder)[0]
+                found = {(frame.function, frame.line) for _, frames in lines for frame in frames}
+                self.assertEqual(found, {("stall_start", line_of(remark, "stall.c"))}, report)
+
+
 class Panic(unittest.TestCase):
     """Every task's trace, and then a panic, with KASLR where the kernel has it."""
 
@@ -113,7 +131,7 @@ class Panic(unittest.TestCase):
         caller = "write_sysrq_trigger" if self.board_name == "mipsel" else "sysrq_handle_crash"
         self.assertIn(caller, {frame.function for _, frames in lines for frame in frames})
         # Whether a function's start is a return address has a test of its own.
-        named = [pair for pair in lines if re.search(r"\+0x[1-9a-f]\w*/0x", pair[0])]
+        named = [pair for pair in lines if re.search(r"\+0x([1-9a-f]\w*)/0x(?!\1\b)", pair[0])]
         self.assertGreater(len(named), 100)
         wanted = decoded.symbolize(self.vmlinux, [self.address_of(line) - 1 for line, _ in named])
         for line, frames in named:
@@ -122,10 +140,10 @@ class Panic(unittest.TestCase):
 
 
 for name in ("x86_64", "aarch64", "armv7", "mipsel") if ALL_BOARDS else ():
-    for case in Faults, Panic:
+    for case in Faults, Stall, Panic:
         title = f"{case.__name__}_{name}"
         globals()[title] = type(title, (case,), {"board_name": name, "__module__": __name__})
     del case
-del Panic
+del Stall, Panic
 if ALL_BOARDS:
     del Faults

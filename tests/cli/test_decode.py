@@ -214,6 +214,14 @@ class Kernels(Decoding):
         log += [(code.symbols.text(planted), lines[planted])]
         self.assert_decodes(log, "-k", code.path)
 
+    def test_a_pointer_on_the_stack_is_not_taken_for_the_function_before_it(self):
+        code = kernel("x86_64", "-falign-functions=1")
+        for name, back in ("follows_call", 1), ("el1h_64_irq", 0):
+            start = code.symbols.starts[name][0]
+            before, size = re.findall(r"(.*)\+.*/(.*)", code.symbols.text(start - 1))[0]
+            lines = decoded.symbolize(code.path, [start - back])[start - back]
+            self.assert_decodes([(f" ? {before}+{size}/{size}", lines)], "-k", code.path)
+
     def test_an_interrupted_frame_is_exact(self):
         code = kernel("arm64")
         entry = code.symbols.starts["el1h_64_irq"][0] + 4
