@@ -21,7 +21,21 @@ static void add_origin(struct bytes *out, uint64_t fields, const struct record *
 	}
 }
 
-static void add_sample(struct bytes *out, uint64_t fields, const struct record *record)
+/* The copy gets what is left of the largest record, which began at START, as in the kernel. */
+static void add_stack(struct bytes *out, uint32_t start, const struct sample *sample)
+{
+	size_t used = out->array.count - start + 2 * sizeof(uint64_t);
+	size_t room = RECORD_SIZE_LIMIT - 8 - used, size = MIN(sample->stack.size / 8 * 8, room);
+	size_t spare = sample->stack_full || size == room ? 0 : 8;
+
+	bytes_u64(out, size + spare);
+	bytes_add(out, sample->stack.data, size);
+	bytes_zeros(out, spare);
+	bytes_u64(out, size);
+}
+
+static void add_sample(struct bytes *out, uint32_t start, uint64_t fields,
+		       const struct record *record)
 {
 	const struct sample *sample = &record->sample;
 
@@ -38,18 +52,12 @@ static void add_sample(struct bytes *out, uint64_t fields, const struct record *
 		bytes_add(out, sample->raw.data, sample->raw.size);
 	}
 	if (fields & SAMPLE_STACK_USER) {
-		size_t size = sample->stack.size / 8 * 8;
-
 		bytes_u64(out, sample->register_abi);
 		bytes_add(out, sample->registers.data, sample->registers.size);
-		if (!sample->register_abi) {
+		if (sample->register_abi)
+			add_stack(out, start, sample);
+		else
 			bytes_u64(out, 0);
-			return;
-		}
-		bytes_u64(out, size + (sample->stack_full ? 0 : 8));
-		bytes_add(out, sample->stack.data, size);
-		bytes_zeros(out, sample->stack_full ? 0 : 8);
-		bytes_u64(out, size);
 	}
 }
 
@@ -122,7 +130,7 @@ void record_encode(const struct recording *recording, const struct record *recor
 	bytes_u16(out, misc);
 	bytes_u16(out, 0);
 	if (record->type == RECORD_SAMPLE) {
-		add_sample(out, fields, record);
+		add_sample(out, start, fields, record);
 	} else if (record->type == RECORD_ROUND) {
 		/* The last one says how long the capture took, which a pipe has no other place for.
 		 */

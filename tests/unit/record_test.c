@@ -211,6 +211,34 @@ TEST(encoded_records_decode_to_what_they_were)
 	}
 }
 
+TEST(a_copy_of_the_stack_is_cut_to_fit_the_largest_record)
+{
+	/* 104 bytes are not the copy's, and a record has at most 65,528. */
+	static const uint32_t sizes[] = { 65416, 65424, 65432, 65528 };
+	static const uint8_t stack[65528], registers[16];
+	struct recording recording;
+
+	start_recording(&recording, USUAL | SAMPLE_REGS_USER | SAMPLE_STACK_USER, HOST_BIG_ENDIAN);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct record record = { RECORD_SAMPLE, .id = 70,
+					 .sample = { .register_abi = 2,
+						     .registers = { registers, 16 },
+						     .stack = { stack, sizes[i] } } };
+		struct bytes bytes = { 0 };
+		struct reader in;
+
+		record_encode(&recording, &record, &bytes);
+		in = reader_of(bytes_span(&bytes), HOST_BIG_ENDIAN);
+		reader_seek(&in, 6);
+		assert_int_equal(read_u16(&in), bytes.array.count);
+		assert_true(record_decode(&recording, bytes_span(&bytes), &record));
+		assert_int_equal(record.sample.stack.size, MIN(sizes[i], 65424));
+		assert_int_equal(record.sample.stack_full, sizes[i] >= 65424);
+		bytes_free(&bytes);
+	}
+	recording_free(&recording);
+}
+
 TEST(attribute_flags_follow_the_bit_order_of_the_writer)
 {
 	/* disabled, precise_ip = 1 and sample_id_all, as each kind of compiler packs them. */
@@ -362,6 +390,7 @@ int main(void)
 		cmocka_unit_test(a_sample_cut_at_any_length_is_refused),
 		cmocka_unit_test(a_damaged_record_never_points_outside_itself),
 		cmocka_unit_test(encoded_records_decode_to_what_they_were),
+		cmocka_unit_test(a_copy_of_the_stack_is_cut_to_fit_the_largest_record),
 		cmocka_unit_test(attribute_flags_follow_the_bit_order_of_the_writer),
 		cmocka_unit_test(records_of_several_cpus_come_out_by_time_then_by_place),
 		cmocka_unit_test(records_survive_the_end_of_the_ring_and_of_a_32_bit_head),
