@@ -7,7 +7,7 @@
 /* In prev_state. The bit for a preempted thread lies above these, and has moved several times. */
 enum {
 	SLEEPING_STATES = 0xff,
-	OLD_PARKED_STATE = 0x200 /* until Linux 4.14 */
+	OLD_PARKED_STATE = 0x200 /* from Linux 3.9 to 4.13 */
 };
 
 /* From the end of a line such as "field:pid_t pid; offset:24; size:4;", with tabs. */
@@ -48,6 +48,14 @@ static bool read_fields(struct sched_layout *layout, const struct recording *rec
 	return reader_ok(&in);
 }
 
+static bool is_preempted(const struct recording *recording, uint32_t state)
+{
+	/* Before it meant parked, this was the bit for preemption, which the print fmt shows. */
+	if (state == OLD_PARKED_STATE)
+		return strstr(recording_event(recording, SWITCH_EVENT)->format, "& 512 ? \"+\"");
+	return !(state & SLEEPING_STATES);
+}
+
 bool sched_decode(struct sched_layout *layout, const struct recording *recording,
 		  const struct record *record, struct sched_change *change)
 {
@@ -66,8 +74,7 @@ bool sched_decode(struct sched_layout *layout, const struct recording *recording
 	if (record->event == SWITCH_EVENT) {
 		change->leaving = values[0];
 		change->arriving = values[1];
-		change->is_preempted =
-			!(values[2] & SLEEPING_STATES) && values[2] != OLD_PARKED_STATE;
+		change->is_preempted = is_preempted(recording, values[2]);
 	} else {
 		change->woken = values[0];
 		change->woken_cpu = values[1];

@@ -152,7 +152,7 @@ class Schedule(PerfData):
         "sched_wakeup_new": (("pid", 0, 4), ("target_cpu", 4, 4)),
     }
 
-    def __init__(self, target: int = FAMILIES, tracepoints: bool = True) -> None:
+    def __init__(self, target: int = FAMILIES, tracepoints: bool = True, fmt: str = "") -> None:
         super().__init__()
         del self.parts[1:]
         self.time, self.cpu = 10**9, 0
@@ -168,6 +168,7 @@ class Schedule(PerfData):
         for id, (name, members) in enumerate(self.FIELDS.items(), 2):
             text = f"name: {name}\nID: {id}\nformat:\n"
             text += "".join("\tfield:int %s;\toffset:%d;\tsize:%d;\n" % each for each in members)
+            text += fmt
             data += struct.pack("=Q", len(text)) + text.encode()
         self.record(TRACING_DATA, 0, struct.pack("=II", len(data), 0))
         self.parts.append(data)

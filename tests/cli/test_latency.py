@@ -98,6 +98,15 @@ class Waits(Case):
             wait(data, 3)
             self.assertEqual(lengths(result(data)), expected, state)
 
+    def test_state_512_is_preemption_only_where_the_format_says_so(self):
+        # The bit of Linux 3.2 to 3.8, and the next, from when 512 meant parked.
+        for bit, expected in (512, [7]), (1024, [3]):
+            data = schedule(Schedule.FAMILIES, True, f'REC->prev_state & {bit} ? "+" : ""')
+            data.switch(APP, HOG, 512)
+            data.pass_time(4)
+            wait(data, 3)
+            self.assertEqual(lengths(result(data)), expected, bit)
+
     def test_percentiles_are_within_a_32nd_and_the_worst_ten_are_exact(self):
         data, generator = schedule(), random.Random(1)
         times = [generator.randrange(1, 1 << generator.randrange(6, 14)) for _ in range(2000)]
