@@ -62,14 +62,9 @@ static bool describe_machine(struct recording *recording)
 	return recording->host && recording->release && recording->machine;
 }
 
-static bool open_source(struct live *live, struct error *error)
+static bool open_sampler(struct live *live, const struct sampler *sampler, const char *why,
+			 struct error *error)
 {
-	enum sampler_choice choice = live->request.sampling->sampler;
-	bool may_fall_back = choice == SAMPLER_BEST && !live->request.sampling->latency;
-	const char *why = may_fall_back ? perf_obstacle(live->request.open) : NULL;
-	const struct sampler *sampler =
-		why || choice == SAMPLER_POLL ? &sampler_poll : &sampler_perf;
-
 	live->sampler = sampler;
 	live->source = calloc(1, sampler->state_size);
 	if (!live->source)
@@ -85,6 +80,22 @@ static void close_source(struct live *live)
 		live->sampler->close(live->source);
 	free(live->source);
 	live->source = NULL;
+}
+
+static bool open_source(struct live *live, struct error *error)
+{
+	const struct sample_options *sampling = live->request.sampling;
+	const char *why = NULL;
+
+	if (sampling->sampler != SAMPLER_POLL) {
+		if (open_sampler(live, &sampler_perf, NULL, error))
+			return true;
+		if (sampling->sampler == SAMPLER_PERF || sampling->latency ||
+		    !(why = perf_obstacle(live->request.open)))
+			return false;
+		close_source(live);
+	}
+	return open_sampler(live, &sampler_poll, why, error);
 }
 
 static bool raise_priority(struct live *live, struct error *error)

@@ -152,6 +152,10 @@ static bool perf_open(struct sample_source *source, struct error *error)
 	struct cpu_events *events = &perf->events;
 	bool latency = request->sampling->latency;
 
+	/* Before anything is taken, as polling may stand in. --latency has advice of its own. */
+	if (!abilities_probe(&perf->abilities, request->open ? request->open : event_open, error) &&
+	    !latency)
+		return false;
 	perf->own_pid = (uint32_t)getpid();
 	*events = (struct cpu_events){ &perf->abilities, source->scope, .recording = recording };
 	perf->own_child = source->scope->command_pid ? source->scope->command_pid : perf->own_pid;
@@ -167,7 +171,6 @@ static bool perf_open(struct sample_source *source, struct error *error)
 	events->ring_size = attrs_ring_size(request->sampling, cpu_events_cpu_count(events),
 					    request->buffer_budget);
 	if ((latency && !schedule_prepare(&perf->schedule, source, &perf->merge, error)) ||
-	    !abilities_probe(&perf->abilities, request->open ? request->open : event_open, error) ||
 	    !abilities_fit_scope(&perf->abilities, source->scope, error) ||
 	    !attrs_add_events(request->sampling, &perf->abilities, events->scope, recording,
 			      error) ||

@@ -30,18 +30,16 @@ const char *schedule_conflict(const struct target *target, const struct sample_o
 bool schedule_prepare(struct schedule *schedule, const struct sample_source *source,
 		      const struct merge *merge, struct error *error)
 {
-	open_call *open = source->request->open;
-	struct abilities abilities;
+	const struct abilities *abilities = merge->events->abilities;
 
 	*schedule = (struct schedule){ source, merge, { .whole_cpus = true }, .to = UINT64_MAX };
 	schedule->held = source->scope->from_exec ? source->scope->command_pid : NO_PID;
 	merge->events->scope = &schedule->everywhere;
-	if (abilities_probe(&abilities, open ? open : event_open, error) && abilities.other_tasks &&
-	    abilities.kernel_code)
+	if (abilities->other_tasks && abilities->kernel_code)
 		return true;
 	return fail(error, "--latency needs perf_event on all CPUs; %s",
-		    abilities.refusal == ENOSYS ? "build the kernel with CONFIG_PERF_EVENTS"
-		    : geteuid()			? "run as root"
+		    abilities->refusal == ENOSYS ? "build the kernel with CONFIG_PERF_EVENTS"
+		    : geteuid()			 ? "run as root"
 				: "a container or security module must allow perf_event_open");
 }
 
