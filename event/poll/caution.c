@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "event/poll/glimpses.h"
+#include "event/poll/halt.h"
 #include "event/poll/memory.h"
 
 enum {
@@ -59,12 +60,8 @@ static void note_refusal(struct poller *poller, struct polled_process *process,
 		return;
 	process->retry_at = poller->now + RETRY_US;
 	warn_of(poller, process, thread,
-		procfs_status(thread->tid, "TracerPid:")
-			? "it is already traced; detach the debugger"
-		: cause == EIO || cause == ENOSYS ? "stopping it needs ptrace of Linux 3.4"
-		: cause == EMFILE || cause == ENFILE
-			? shortage_tell(SHORTAGE_DESCRIPTORS)
-			: "we may not trace it; that takes root, and CAP_SYS_PTRACE in a container");
+		cause == EMFILE || cause == ENFILE ? shortage_tell(SHORTAGE_DESCRIPTORS)
+						   : halt_explain(thread->tid, cause));
 }
 
 void caution_note_rank(struct poller *poller, struct polled_process *process,

@@ -19,11 +19,7 @@ enum {
 	X86_REPEAT = 0xf3,
 	ARM_THUMB_FLAG = 1 << 5,
 	MIPS_CAUSE_CALL = 8,
-	MIPS_INDIRECT_CALL = 4000, /* its first argument is the number of the real one */
-	MIPS_FIRST_ARGUMENT = 4, /* a slot, as are the next two */
-	MIPS_FAILED = 7,
-	POWERPC_CONDITION = 38,
-	POWERPC_FAILED = 1 << 28,
+	MIPS_FIRST_ARGUMENT = 4, /* a slot */
 	POWERPC_CALL = 0xc00,
 	POWERPC_DATA_FAULT = 0x300,
 	POWERPC_CODE_FAULT = 0x400

@@ -4,6 +4,13 @@
 
 #include "event/poll/registers.h"
 
+enum {
+	MIPS_INDIRECT_CALL = 4000, /* its first argument is the number of the real one */
+	MIPS_FAILED = 7, /* a slot, as is the next */
+	POWERPC_CONDITION = 38,
+	POWERPC_FAILED = 1 << 28
+};
+
 enum entry_kind {
 	ENTRY_INTERRUPT, /* so it was running its own code */
 	ENTRY_FAULT, /* only some CPUs tell this from the first */

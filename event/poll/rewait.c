@@ -18,13 +18,6 @@
 /* A wait whose timeout we cannot learn gets its EINTR after so long. */
 #define BLIND_LIMIT NS_PER_SECOND
 
-enum {
-	MIPS_INDIRECT_CALL = 4000, /* which moves the arguments up by one */
-	MIPS_FAILED = 7, /* a slot, as is the next */
-	POWERPC_CONDITION = 38,
-	POWERPC_FAILED = 1 << 28
-};
-
 uint64_t rewait_argument(const struct registers *registers, uint32_t index)
 {
 	/* Where the result or its flag takes an argument's place, these are the kernel's copies. */
