@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/lines.h"
 #include "base/text.h"
 
@@ -74,7 +75,7 @@ bool fetch_check_width(const char *text, struct error *error)
 static const char *doubt_about(const char *name, const char *owner)
 {
 	bool is_loaded = false, is_own = false, is_global = false;
-	int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	int fd = file_open("/proc/kallsyms", 0);
 	struct lines lines;
 	uint32_t count = 0;
 
