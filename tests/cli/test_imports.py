@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from perf_data import PerfData
-from pprof_data import PprofData
+from pprof_data import PprofData, message, varint
 from support import FLAT, SANITIZED, Case, counts, folded, header, prof, report, symbols
 
 LOG = Path(__file__).resolve().parent / "captures" / "console.log"
@@ -27,6 +27,25 @@ class Foreign(Case):
         prof("report", data.save(), "--format", "pprof", "-o", "again")
         for path in ("profile", "again"):
             self.assertEqual(symbols(report(path)), expected)
+
+    def test_folded_counts_are_of_the_value_that_is_shown_unless_there_are_samples(self):
+        values = {"often": (90, 10), "long": (10, 990)}
+        for types, columns, shown in (
+            (("samples/count", "cpu/nanoseconds"), (0, 1), 0),
+            (("contentions/count", "delay/nanoseconds"), (0, 1), 1),
+            (("wall/nanoseconds",), (1,), 1),
+        ):
+            data = PprofData()
+            data.parts.clear()
+            for each in types:
+                data.add(1, message(*map(data.text, each.split("/"))))
+            for name, pair in values.items():
+                stack = varint(data.location(0, data.function(name)))
+                data.add(2, message(stack, b"".join(varint(pair[i]) for i in columns)))
+            prof("report", data.save(), "--format", "pprof", "-o", "again")
+            for path in ("profile", "again"):
+                stacks = folded(prof("report", path, "--format", "folded").stdout)
+                self.assertEqual(stacks, {("?", name): values[name][shown] for name in values})
 
     def test_a_file_that_cannot_be_checked_is_not_said_to_be_unmapped(self):
         data = PprofData()

@@ -104,6 +104,10 @@ static bool read_type(struct reading *reading, const struct proto_field *field)
 		return true;
 	if (!index && !strcmp(text_at(reading, type.low[TYPE_UNIT]), "count"))
 		reading->samples_at = 0;
+	/* A count of anything else, such as allocations, has other shares than the value. */
+	if (!index)
+		reading->profile->count_unit =
+			strcmp(text_at(reading, type.low[TYPE_NAME]), "samples") != 0;
 	if (index && reading->default_type && reading->default_type != type.low[TYPE_NAME])
 		return true;
 	reading->weight_at = index;
