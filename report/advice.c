@@ -86,19 +86,45 @@ static void warn_of_troubles(const struct dsos *dsos)
 		}
 }
 
+/* How much an object deserves a warning; 0 for none. */
+typedef uint64_t dso_measure(const struct dso *dso, uint64_t samples);
+
+/* The object that deserves it most, or if LAST is not NULL, the next after that. NULL if none. */
+static const struct dso *next_worst(const struct dsos *dsos, dso_measure *measure, uint64_t samples,
+				    const struct dso *last)
+{
+	uint64_t limit = last ? measure(last, samples) : UINT64_MAX, most = 0;
+	const struct dso *worst = NULL;
+
+	for (uint32_t i = 0; i < dsos->all.count; i++) {
+		uint64_t amount = measure(dsos_at(dsos, i), samples);
+
+		if (amount > most &&
+		    (amount < limit || (amount == limit && last && i > last->number))) {
+			worst = dsos_at(dsos, i);
+			most = amount;
+		}
+	}
+	return worst;
+}
+
+static uint64_t measure_cuts(const struct dso *dso, uint64_t samples)
+{
+	return dso->number != OBJECT_UNKNOWN && !dso_is_kernel(dso) &&
+			       percent_of(dso->cut_stacks, samples) >= LEAST_PERCENT
+		       ? dso->cut_stacks
+		       : 0;
+}
+
 void advise_of_cuts(const struct session *session, uint64_t samples)
 {
-	const struct dsos *dsos = &session->dsos;
+	const struct dso *dso = NULL;
 
-	for (uint32_t i = 1, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++) {
-		const struct dso *dso = dsos_at(dsos, i);
-		double percent = percent_of(dso->cut_stacks, samples);
-
-		if (percent < LEAST_PERCENT || dso_is_kernel(dso))
-			continue;
-		warn_of_share(dso, percent, "stacks are cut here", hint_for_cuts(session, dso));
-		shown++;
-	}
+	for (uint32_t shown = 0; shown < MOST_WARNINGS &&
+				 (dso = next_worst(&session->dsos, measure_cuts, samples, dso));
+	     shown++)
+		warn_of_share(dso, percent_of(dso->cut_stacks, samples), "stacks are cut here",
+			      hint_for_cuts(session, dso));
 }
 
 void advise_of_small_copy(uint64_t cut, uint64_t all)
@@ -137,25 +163,29 @@ void advise(const struct profile *profile, const struct session *session)
 	warn_of_troubles(dsos);
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		samples += profile_event(profile, i)->samples;
-	advise_of_cuts(session, MAX(samples, profile->delays.unwound));
+	advise_of_cuts(session, MAX(samples, profile->unwound));
 	advise_of_detached(session);
+}
+
+static uint64_t measure_unnamed(const struct dso *dso, uint64_t samples)
+{
+	return dso->problem || percent_of(dso->unnamed_samples, samples) >= LEAST_PERCENT
+		       ? dso->unnamed_samples + 1ULL
+		       : 0;
 }
 
 void advise_of_problems(const struct dsos *dsos, uint64_t samples)
 {
-	for (uint32_t i = 0, shown = 0; i < dsos->all.count && shown < MOST_WARNINGS; i++) {
-		const struct dso *dso = dsos_at(dsos, i);
-		double percent = percent_of(dso->unnamed_samples, samples);
+	const struct dso *dso = NULL;
 
+	for (uint32_t shown = 0;
+	     shown < MOST_WARNINGS && (dso = next_worst(dsos, measure_unnamed, samples, dso));
+	     shown++)
 		if (dso->problem)
 			warn_of(dso, "no symbols", hint_for_names(dsos, dso));
-		else if (percent >= LEAST_PERCENT)
-			warn_of_share(dso, percent, "samples have no symbol",
-				      hint_for_names(dsos, dso));
 		else
-			continue;
-		shown++;
-	}
+			warn_of_share(dso, percent_of(dso->unnamed_samples, samples),
+				      "samples have no symbol", hint_for_names(dsos, dso));
 	warn_of_troubles(dsos);
 }
 

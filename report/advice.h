@@ -8,7 +8,7 @@
 /* Warns of the objects that cost a named profile the most, each with its share and the way out. */
 void advise(const struct profile *profile, const struct session *session);
 
-/* Warns of the first few objects in which the stacks of many of SAMPLES end early. */
+/* Warns of the worst few objects in which the stacks of many of SAMPLES end early. */
 void advise_of_cuts(const struct session *session, uint64_t samples);
 
 /* Warns if CUT, the part of ALL whose stacks did not fit in their copy, is worth it. */
@@ -17,7 +17,7 @@ void advise_of_small_copy(uint64_t cut, uint64_t all);
 /* Warns if the kernel refused to go on sampling a program. */
 void advise_of_detached(const struct session *session);
 
-/* Warns of the first few objects that could not be read, or leave many of SAMPLES unnamed. */
+/* Warns of the worst few objects that could not be read, or leave many of SAMPLES unnamed. */
 void advise_of_problems(const struct dsos *dsos, uint64_t samples);
 
 /* Warns of the first few objects that hold a frame without a name. */

@@ -35,7 +35,6 @@ struct delays {
 	enum delay_coverage coverage;
 	struct array worst, threads; /* of struct delay, longest first */
 	uint64_t gaps; /* how often records of the scheduler were missing */
-	uint64_t unwound; /* samples during any wait */
 };
 
 static inline struct delay *delay_at(const struct array *list, uint32_t index)

@@ -25,12 +25,26 @@ static void describe_origin(const struct profile *profile, struct dsos *dsos)
 		text_format(origin->anchor, sizeof(origin->anchor), "%s", anchor);
 }
 
+/* A perf map here would be another process's. It counts as missing until a name shows otherwise. */
+static bool add_jit(const char *path, struct dsos *dsos)
+{
+	struct dso *dso = dsos_add(dsos, path, &(struct dso_identity){ .kind = DSO_JIT });
+
+	if (dso) {
+		dso->use = USE_OVER;
+		dso->problem = PROBLEM_MISSING;
+	}
+	return dso != NULL;
+}
+
 /* Only an object whose identity can be checked is looked for. */
 static bool add_dso(const struct profile *profile, const struct object *object, struct dsos *dsos)
 {
 	struct dso_identity identity = object->identity;
 	bool known = identity.build_id.size || identity.code_hash;
 
+	if (identity.kind == DSO_JIT)
+		return add_jit(profile_string(profile, object->path), dsos);
 	if (known && identity.kind == DSO_VDSO)
 		identity.word_bits = 8 * sizeof(void *);
 	else if (identity.kind != DSO_MODULE && !(known && identity.kind == DSO_FILE))
@@ -112,12 +126,15 @@ bool import_names(struct profile *profile, struct dsos *dsos, uint32_t detail)
 	ok = ok && names_attach(profile, dsos, MARKER_COUNT, detail);
 	for (uint32_t i = MARKER_COUNT; ok && i < count; i++) {
 		struct location *location = profile_location(profile, i);
+		struct dso *dso = dsos_at(dsos, location->object);
 		bool has_source = own[i] && profile_frame(profile, own[i])->source;
 
 		profile_object(profile, location->object)->has_dwarf |= has_source;
-		if (own[i] && (!profile_is_named(profile, location) ||
-			       (has_source && (detail & (DETAIL_LINES | DETAIL_INLINES)) &&
-				!dsos_at(dsos, location->object)->has_dwarf)))
+		if (own[i] && dso->identity.kind == DSO_JIT)
+			dso->problem = PROBLEM_NONE;
+		if (own[i] &&
+		    (!profile_is_named(profile, location) ||
+		     (has_source && (detail & (DETAIL_LINES | DETAIL_INLINES)) && !dso->has_dwarf)))
 			ok = restore(profile, location, own[i]);
 	}
 	free(own);

@@ -11,6 +11,11 @@ static uint64_t sampling_period(const struct recording *recording)
 	return attr_period(&recording_event(recording, 0)->attr);
 }
 
+static bool is_in_window(const struct collector *collector, const struct record *record)
+{
+	return record->time >= collector->window.from && record->time < collector->window.to;
+}
+
 static void count_lost(struct collector *collector, uint32_t cpu, enum activity activity,
 		       uint64_t time)
 {
@@ -81,7 +86,7 @@ void off_cpu_count(struct collector *collector, const struct record *record, str
 	struct counted counted = { context, stack_keys(collector->stack, 0, keys), 1,
 				   record->sample.period };
 
-	if (record->time < collector->window.from || record->time >= collector->window.to)
+	if (!is_in_window(collector, record))
 		return;
 	totals->off_cpu += counted.weight;
 	totals_add(totals, &counted, collector->stack->end);
@@ -144,7 +149,7 @@ static void note_exit(struct collector *collector, const struct record *record)
 	if (!(recording_event(recording, 0)->attr.flags & ATTR_INHERIT) || !heard->counted ||
 	    heard->tid != record->tid)
 		return;
-	if (record->time >= collector->window.from && record->time < collector->window.to)
+	if (is_in_window(collector, record))
 		waits->brief += record->time - MIN(heard->counted, record->time);
 	heard->counted = 0;
 	if (waits->brief < LEAST_BRIEF * sampling_period(recording))
@@ -189,6 +194,9 @@ uint64_t off_cpu_update(struct collector *collector, const struct record *record
 
 	if (!recording->off_cpu)
 		return 1;
+	/* The stack of a switch is taken even outside the window. */
+	collector->profile.unwound +=
+		is_sample && (record->event || is_in_window(collector, record));
 	/* A polled sample may tell of time from before the thread fell asleep. */
 	if (is_switch || (is_sample && !recording->polled) || record->type == RECORD_EXIT)
 		uncounted = update_wait(collector, record, is_switch);

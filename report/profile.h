@@ -149,10 +149,11 @@ struct profile {
 	struct strings strings;
 	uint64_t budget; /* for the first four tables, in bytes */
 	uint64_t lost, throttles;
+	uint64_t unwound; /* the stacks that were taken, where samples stand for time in waits */
 	uint64_t duration; /* of the capture or its window, in nanoseconds; 0 if unknown */
 	uint64_t window_from, window_to; /* nanoseconds into the capture; zeros for all of it */
 	uint32_t machine, release; /* strings, as uname gives them; with DETAIL_IDENTITY */
-	uint32_t count_unit; /* nanoseconds that a folded count stands for; 0 for one sample */
+	uint32_t count_unit; /* the weight that a folded count stands for; 0 for one sample */
 	uint32_t detail; /* what was looked up, as DETAIL_ flags */
 	bool has_stacks;
 	/* Paths by a hash of their keys. Each is checked before use, so none has to be kept true.

@@ -316,7 +316,7 @@ bool latency_finish(struct collector *collector)
 	list_open_waits(latency);
 	profile->delays.coverage = has_wake_ups(latency) ? DELAYS_ALL : DELAYS_OF_PREEMPTION;
 	profile->delays.gaps = latency->gaps;
-	profile->delays.unwound = latency->unwound;
+	profile->unwound = latency->unwound;
 	profile->count_unit = NS_PER_US;
 	if (!waiters_report(&latency->waiters, profile) ||
 	    !worst_report(&latency->worst, &collector->aggregator))

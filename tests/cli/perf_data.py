@@ -116,10 +116,15 @@ class PerfData:
 class Switches(PerfData):
     """As --off-cpu records at 1000 Hz: event 1 is the clock, and 2 the switches."""
 
-    def __init__(self) -> None:
+    def __init__(self, callers: Sequence[int] = ()) -> None:
         super().__init__()
         del self.parts[1:]
         fields = 0x1 | 0x2 | 0x4 | 0x80 | 0x10000  # IP, TID, TIME, CPU, IDENTIFIER
+        self.chain = b""
+        if callers:
+            fields |= 0x20  # CALLCHAIN
+            chain = [CHAIN_MARKS[USER], 0x1000, *callers]
+            self.chain = struct.pack(f"=Q{len(chain)}Q", len(chain), *chain)
         for number, config, period, flags in ((1, 0, 10**6, 0), (2, 3, 1, CONTEXT_SWITCH)):
             attr = struct.pack("=IIQQQQQ", 1, 64, config, period, fields, 0, SAMPLE_ID_ALL | flags)
             self.record(ATTR, 0, attr.ljust(64, b"\0") + struct.pack("=Q", number))
@@ -128,7 +133,8 @@ class Switches(PerfData):
         self.record(kind, misc, body + struct.pack("=iiQQQ", pid, pid, self.time, 0, 2))
 
     def tick(self, pid: int, event: int = 1) -> None:
-        self.record(SAMPLE, USER, struct.pack("=QQiiQQ", event, 0x1000, pid, pid, self.time, 0))
+        body = struct.pack("=QQiiQQ", event, 0x1000, pid, pid, self.time, 0)
+        self.record(SAMPLE, USER, body + self.chain)
 
     def leave(self, pid: int) -> None:
         self.tick(pid, 2)

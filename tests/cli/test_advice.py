@@ -6,7 +6,7 @@ import shutil
 import struct
 from pathlib import Path
 
-from perf_data import KERNEL, USER, PerfData, padded
+from perf_data import KERNEL, USER, PerfData, Switches, padded
 from support import FLAT, Case, build, folded, needs_root, prof, report, run
 from support import samples_under, spinner, symbols
 
@@ -75,6 +75,18 @@ class Files(Hints):
         shutil.copy(vdso, f"copies/.build-id/{build_id[:2]}/{build_id[2:]}")
         self.assert_named("spin", "--debug-dir", "copies")
 
+    def test_of_many_files_the_three_with_most_samples_are_named(self):
+        data = PerfData()
+        for number, samples in enumerate((2, 3, 3, 92), 1):
+            data.map(1, CODE * number, 1 << 20, f"/absent/lib{number}")
+            for _ in range(samples):
+                data.sample(1, CODE * number, [0x10])
+        data.save()
+        for verb in ("report", "script"):
+            for what in ("no symbol", "are cut here"):
+                named = re.findall(rf"/absent/(\w+): .*{what}", prof(verb).stderr)
+                self.assertEqual(named, ["lib4", "lib2", "lib3"], (verb, what))
+
     def test_lines_come_of_building_with_g(self):
         run("strip", "--strip-debug", spinner("spin"), "-o", "app")
         result = prof("report", sampled("app"), "-s", "srcline")
@@ -95,6 +107,23 @@ class Generated(Hints):
         path.write_text(f"{CODE:x} 100000 hot\n")
         self.assert_named("hot", *symfs)
         self.assertRegex(prof("report", "-s", "srcline", *symfs).stderr, "map holds no lines\n")
+
+    def test_a_saved_profile_blames_the_map_as_it_was_and_reads_no_other(self):
+        data, path = PerfData(), Path("tmp/perf-1.map")
+        data.map(1, CODE, 1 << 20, "//anon")
+        data.sample(1, CODE)
+        data.sample(1, CODE + 0x100)
+        save = ("report", data.save(), "--symfs", ".", "--format", "pprof", "-o")
+        prof(*save, "without")
+        path.parent.mkdir()
+        path.write_text(f"{CODE:x} 10 hot\n")
+        prof(*save, "partial")
+        path.write_text(f"{CODE:x} 1000 later\n")
+        for name, hint in (("without", "have the JIT compiler"), ("partial", "left that code out")):
+            result = prof("report", name, "--symfs", ".")
+            self.assertRegex(result.stderr, f"perf-1.map: .*{hint}")
+            self.assertEqual("hot" in result.stdout, name == "partial")
+            self.assertNotIn("later", result.stdout)
 
 
 class Kernel(Hints):
@@ -127,6 +156,15 @@ class Stacks(Hints):
     def test_a_broken_chain_is_not_blamed_on_a_missing_file(self):
         sampled("app", "/absent/app", callers=[0x10])
         self.assert_everywhere("cut here; it has no frame pointers; use --call-graph dwarf")
+
+    def test_waits_far_shorter_than_a_period_do_not_swell_the_share_of_cut_stacks(self):
+        data = Switches(callers=[0x10])
+        data.map(1, 0x1000, 0x1000, "/absent/app")
+        for _ in range(40):
+            data.leave(1)
+            data.pass_time(0.1)
+            data.arrive(1)
+        self.assertIn("app: 100% of stacks are cut here", prof("report", data.save()).stderr)
 
     def test_a_small_copy_is_named_by_record_and_in_every_view(self):
         result = prof("record", "-g", build("detours.c", "-O2"), "large", 0.1)
