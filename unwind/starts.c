@@ -15,6 +15,13 @@ struct finder {
 	struct sweep *sweep;
 };
 
+static bool has_entry(void *tables, uint64_t address)
+{
+	struct cfi_entry entry;
+
+	return tables_find_entry(tables, address, &entry);
+}
+
 static bool find_start(struct finder *finder, uint64_t address, uint64_t *start)
 {
 	struct tables *tables = &finder->tables;
@@ -42,7 +49,7 @@ static bool find_start(struct finder *finder, uint64_t address, uint64_t *start)
 		*start = arm.start;
 		return arm.description != 0;
 	}
-	if (*start != finder->swept && tables_find_entry(tables, *start, &entry))
+	if (*start != finder->swept && has_entry(tables, *start))
 		return false;
 	finder->swept = *start;
 	return true;
@@ -55,7 +62,8 @@ void starts_find(const struct dsos *dsos, struct queries queries)
 	const struct image *image = &finder.tables.image;
 	uint64_t address, start;
 
-	if (dso->problem || !(finder.sweep = shortage_if_null(sweep_new())))
+	if (dso->problem ||
+	    !(finder.sweep = shortage_if_null(sweep_new(has_entry, &finder.tables))))
 		return;
 	tables_open(&finder.tables, dsos, dso);
 	for (const struct query *query = queries.items;

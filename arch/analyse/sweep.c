@@ -44,6 +44,8 @@ struct border {
 struct sweep {
 	struct code code;
 	const struct frames *frames;
+	sweep_is_known *is_known;
+	void *context;
 	uint32_t origin; /* where the reading began */
 	uint32_t reach; /* the furthest target of the latest function's branches */
 	bool has_frame, has_switch; /* that function */
@@ -164,10 +166,16 @@ static enum framing framing_at(struct sweep *sweep, uint32_t position, enum open
 /* Looks at a place that nothing is sure to fall into. False if it is no start. */
 static bool try_start(struct sweep *sweep, uint32_t position, bool is_jumped_to)
 {
-	enum opening opening = opening_at(sweep, position);
 	bool is_crossed = position <= sweep->reach;
+	enum opening opening;
 	enum framing framing;
 
+	if (sweep->is_known && sweep->is_known(sweep->context, sweep->code.start + position)) {
+		add_border(sweep, position, BORDER_FIRM);
+		sweep->has_frame = true; /* it may, and so end in a call */
+		return true;
+	}
+	opening = opening_at(sweep, position);
 	if (is_crossed && (opening != OPENS_FRAME || is_jumped_to))
 		return false;
 	framing = framing_at(sweep, position, opening);
@@ -301,12 +309,15 @@ static struct border border_before(struct sweep *sweep, uint32_t position)
 	return *last;
 }
 
-struct sweep *sweep_new(void)
+struct sweep *sweep_new(sweep_is_known *is_known, void *context)
 {
 	struct sweep *sweep = calloc(1, sizeof(*sweep));
 
-	if (sweep)
-		sweep->reads_left = READS_IN_HAND;
+	if (!sweep)
+		return NULL;
+	sweep->is_known = is_known;
+	sweep->context = context;
+	sweep->reads_left = READS_IN_HAND;
 	return sweep;
 }
 

@@ -122,7 +122,7 @@ void fuzz_prologue(struct parts *input)
 	struct code_point point = { setting.table + setting.step, setting.choices & RETURNING };
 	struct plt_stub stub = { .address = setting.table, .got = setting.index };
 	struct frame_rule seen = { 0 }, analysed = { 0 };
-	struct sweep *sweep = sweep_new();
+	struct sweep *sweep = sweep_new(NULL, NULL);
 	uint64_t start;
 
 	if (landmark_rule(setting.arch, &code, point, &seen))

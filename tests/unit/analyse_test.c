@@ -124,7 +124,7 @@ TEST(the_search_for_a_start_gives_up_on_costly_code)
 	static uint8_t bytes[JUMPS + WAY + 2];
 	struct code code = { { bytes, sizeof(bytes) }, START, .big_endian = false };
 	struct frames frames = frames_x86_64;
-	struct sweep *sweep = sweep_new();
+	struct sweep *sweep = sweep_new(NULL, NULL);
 	uint64_t start;
 
 	require(sweep);
@@ -149,7 +149,7 @@ TEST(a_start_is_found_for_the_address_where_the_last_search_began)
 	static const uint8_t add[] = { 0, 0x04, 0, 0x91 }, ret[] = { 0xc0, 0x03, 0x5f, 0xd6 };
 	static uint8_t bytes[8200];
 	struct code code = { { bytes, sizeof(bytes) }, START, .big_endian = false };
-	struct sweep *sweep = sweep_new();
+	struct sweep *sweep = sweep_new(NULL, NULL);
 	uint64_t start;
 
 	require(sweep);
