@@ -44,11 +44,14 @@ void loans_extend(struct loans *loans, uint32_t writer, uint32_t priority)
 			continue;
 		thread = (struct borrower){ pid, (uint32_t)(stat.user + stat.system), stat.rank,
 					    priority_policy(pid) };
-		/* Round robin, so that a thread that never rests cannot shut us out. */
+		/*
+		 * Round robin, so that a thread that never rests cannot shut us out. A helper
+		 * program that a worker starts meanwhile must not keep the priority.
+		 */
 		if (!loans->lent.count && !has_not_run(loans, &thread))
 			array_append(&waiting, &thread, 1, sizeof(thread));
 		else if (array_append(&loans->lent, &thread, 1, sizeof(thread)))
-			priority_set(pid, SCHED_RR, priority);
+			priority_set(pid, SCHED_RR | SCHED_RESET_ON_FORK, priority);
 	}
 	array_free(&pids);
 	array_free(&loans->waiting);
