@@ -127,11 +127,13 @@ void advise_of_cuts(const struct session *session, uint64_t samples)
 			      hint_for_cuts(session, dso));
 }
 
-void advise_of_small_copy(uint64_t cut, uint64_t all)
+bool advise_of_small_copy(uint64_t cut, uint64_t all)
 {
-	if (percent_of(cut, all) >= LEAST_PERCENT)
-		warn("%.0f%% of stacks are deeper than their copy; raise it with --call-graph dwarf,BYTES, up to 65528",
-		     percent_of(cut, all));
+	if (percent_of(cut, all) < LEAST_PERCENT)
+		return false;
+	warn("%.0f%% of stacks are deeper than their copy; raise it with --call-graph dwarf,BYTES, up to 65528",
+	     percent_of(cut, all));
+	return true;
 }
 
 /* At an exec that changes privileges, the kernel ends a task's events with a record of an exit. */

@@ -11,8 +11,8 @@ void advise(const struct profile *profile, const struct session *session);
 /* Warns of the worst few objects in which the stacks of many of SAMPLES end early. */
 void advise_of_cuts(const struct session *session, uint64_t samples);
 
-/* Warns if CUT, the part of ALL whose stacks did not fit in their copy, is worth it. */
-void advise_of_small_copy(uint64_t cut, uint64_t all);
+/* Warns, and gives true, if enough of ALL stacks were CUT because they overflowed their copy. */
+bool advise_of_small_copy(uint64_t cut, uint64_t all);
 
 /* Warns if the kernel refused to go on sampling a program. */
 void advise_of_detached(const struct session *session);

@@ -12,6 +12,7 @@ struct output {
 	struct destination destination; /* of `path` */
 	bool begun;
 	bool advised; /* the user has been told what would improve it */
+	bool told_of_small_copy; /* which any window may be the first to show */
 	bool told_of_sampling; /* by the board, which knows why samples were lost or none came */
 	struct out out;
 };

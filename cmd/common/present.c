@@ -13,7 +13,7 @@ enum {
 
 /* What the table says in its header, the others have no place for. */
 static void warn_of_gaps(const struct view *view, const struct profile *profile,
-			 const struct session *session, bool told_of_sampling)
+			 const struct session *session, struct output *output)
 {
 	uint32_t event = view_main_event(profile), sampled = 0;
 	const struct totals *totals = profile_event(profile, event);
@@ -21,14 +21,16 @@ static void warn_of_gaps(const struct view *view, const struct profile *profile,
 	for (uint32_t i = 0; i < profile->events.count; i++)
 		sampled += profile_event(profile, i)->samples != 0;
 	if (sampled ? !totals->unplaced && !view_admits_any(view, profile)
-		    : !told_of_sampling && !profile->delays.coverage)
+		    : !output->told_of_sampling && !profile->delays.coverage)
 		advise_of_no_samples(session, sampled, !sampled && view->time.kind);
-	advise_of_small_copy(totals->cut_by_copy, totals->weight);
+	if (!output->told_of_small_copy)
+		output->told_of_small_copy =
+			advise_of_small_copy(totals->cut_by_copy, totals->weight);
 	if (view_is_text(view) && !view->quiet && !view->summary)
 		return;
 	if (sampled > 1 && view->format->holds_one_event)
 		warn("this format holds one event; showing %s", totals->name);
-	if (!told_of_sampling &&
+	if (!output->told_of_sampling &&
 	    ((profile->lost && !session->recording->starved) || profile->throttles))
 		warn("%llu samples were lost and sampling was throttled %llu times; lower -F or raise -m",
 		     (unsigned long long)profile->lost, (unsigned long long)profile->throttles);
@@ -115,7 +117,7 @@ static bool present_summary(struct collector *collector, struct view *view, stru
 	double pruned =
 		percent_of(profile_pruned(profile, event), profile_event(profile, event)->weight);
 
-	warn_of_gaps(view, profile, &collector->session, output->told_of_sampling);
+	warn_of_gaps(view, profile, &collector->session, output);
 	if (pruned >= 1)
 		warn("%.0f%% of stacks are estimates; raise --max-memory or --max-bytes", pruned);
 	advise(profile, &collector->session);
@@ -141,7 +143,7 @@ bool present(struct collector *collector, struct output *output, struct error *e
 		return false;
 	if (!out_flush(&output->out))
 		return true;
-	warn_of_gaps(&view, profile, &collector->session, output->told_of_sampling);
+	warn_of_gaps(&view, profile, &collector->session, output);
 	/* Of many windows, the first says it for all. */
 	if (!output->advised)
 		advise(profile, &collector->session);

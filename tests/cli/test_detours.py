@@ -53,6 +53,11 @@ class Advice(Case):
         self.assertNotIn("deeper", result.stderr)
         self.assertGreater(samples_under(folded(result.stdout), "_start", "in_hot_loop"), 100)
 
+    def test_of_many_windows_only_one_names_the_small_copy(self):
+        command = (build("detours.c", "-O2"), "large", 0.4)
+        result = prof("run", "-g", "--interval", 0.1, *command)
+        self.assertEqual(result.stderr.count("deeper than their copy"), 1, result.stderr)
+
     def test_a_file_that_has_tables_is_not_told_to_get_them(self):
         command = (build("detours.c", "-O2"), "deep", 0.2)
         result = prof("run", "--call-graph", "dwarf,65528", "-o", "result", *command)
