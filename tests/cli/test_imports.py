@@ -47,6 +47,14 @@ class Foreign(Case):
                 stacks = folded(prof("report", path, "--format", "folded").stdout)
                 self.assertEqual(stacks, {("?", name): values[name][shown] for name in values})
 
+    def test_an_address_is_not_shown_as_an_offset_in_a_function_whose_start_is_unknown(self):
+        data = PprofData()
+        app, caller = data.mapping("/absent/app"), data.function("caller")
+        leaf = data.location(0x1010, data.function("leaf"), mapping=app)
+        data.sample([leaf, data.location(0x2020, caller, mapping=app)])
+        text = prof("report", data.save(), "--no-children", "-g", "address").stdout
+        self.assertRegex(text, r"caller 0x2020\n")
+
     def test_a_file_that_cannot_be_checked_is_not_said_to_be_unmapped(self):
         data = PprofData()
         data.sample([data.location(0x1000, mapping=data.mapping("/bin/sh"))])

@@ -206,11 +206,12 @@ static void write_name(const struct drawing *drawing, uint32_t branch)
 		out_char(drawing->out, ' ');
 		label_write_line(drawing->out, profile, label.where, view->full_paths, &in_text);
 	} else if (label.where && !inlined) {
-		out_string(drawing->out, " +0x");
-		out_number(drawing->out,
-			   profile_location(profile, label.where)->offset -
-				   profile_function(profile, label.what)->start,
-			   16, 0);
+		uint64_t start = profile_function(profile, label.what)->start;
+
+		/* Another program's pprof file does not say where a function starts. */
+		out_string(drawing->out, start ? " +0x" : " 0x");
+		out_number(drawing->out, profile_location(profile, label.where)->offset - start, 16,
+			   0);
 	}
 	out_string(drawing->out, inlined ? " (inlined)\n" : "\n");
 }
