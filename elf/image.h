@@ -80,6 +80,12 @@ bool image_section_at(const struct image *image, uint64_t address, struct sectio
 
 bool image_segment(const struct image *image, uint32_t index, GElf_Phdr *segment);
 
+/* True if the loader maps SEGMENT to be run. */
+static inline bool segment_is_code(const GElf_Phdr *segment)
+{
+	return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
+}
+
 /* The first segment of a PT_ type. */
 bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *segment);
 

@@ -23,17 +23,12 @@ bool image_find_segment(const struct image *image, uint32_t type, GElf_Phdr *seg
 	return false;
 }
 
-static bool is_code(const GElf_Phdr *segment)
-{
-	return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
-}
-
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address)
 {
 	GElf_Phdr segment;
 
 	for (uint32_t i = 0; image_segment(image, i, &segment); i++)
-		if (is_code(&segment) && offset - segment.p_offset < segment.p_filesz) {
+		if (segment_is_code(&segment) && offset - segment.p_offset < segment.p_filesz) {
 			*address = offset - segment.p_offset + segment.p_vaddr;
 			return true;
 		}
@@ -55,7 +50,7 @@ bool image_code_segment(const struct image *image, uint64_t address, struct code
 	GElf_Phdr segment;
 
 	for (uint32_t i = 0; image_segment(image, i, &segment); i++)
-		if (is_code(&segment) && address - segment.p_vaddr < segment.p_filesz) {
+		if (segment_is_code(&segment) && address - segment.p_vaddr < segment.p_filesz) {
 			*code = (struct code){ image_bytes_at(image, segment.p_vaddr),
 					       segment.p_vaddr, has_big_endian_code(image),
 					       .flags = image->flags };
@@ -123,7 +118,7 @@ static uint64_t hash_code(const struct image *image, uint32_t blank)
 		struct span code = image_bytes_at(image, segment.p_vaddr + skipped);
 		size_t zeros;
 
-		if (!is_code(&segment) || skipped >= segment.p_filesz)
+		if (!segment_is_code(&segment) || skipped >= segment.p_filesz)
 			continue;
 		code.size = MIN(code.size, left);
 		left -= (uint32_t)code.size;

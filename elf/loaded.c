@@ -43,11 +43,6 @@ static bool holds_bytes(uint32_t pid, uint64_t address, struct span wanted)
 	return same;
 }
 
-static bool is_code(const GElf_Phdr *segment)
-{
-	return segment->p_type == PT_LOAD && (segment->p_flags & PF_X);
-}
-
 /* The rest of a segment's first and last pages is no code, and whoever moves it may drop that. */
 bool loaded_has_code(uint32_t pid, const struct vma *code, const struct image *image)
 {
@@ -60,7 +55,7 @@ bool loaded_has_code(uint32_t pid, const struct vma *code, const struct image *i
 		struct span wanted;
 		bool same;
 
-		if (!is_code(&segment) || from >= to || from - code->offset >= page ||
+		if (!segment_is_code(&segment) || from >= to || from - code->offset >= page ||
 		    end - to >= page)
 			continue;
 		wanted = span_part(image->file, from, to - from);
@@ -78,7 +73,8 @@ static bool code_page_offset(const struct image *image, uint64_t address, uint64
 	GElf_Phdr segment;
 
 	for (uint32_t i = 0; image_segment(image, i, &segment); i++)
-		if (is_code(&segment) && address + (uint64_t)getpagesize() > segment.p_vaddr &&
+		if (segment_is_code(&segment) &&
+		    address + (uint64_t)getpagesize() > segment.p_vaddr &&
 		    address < segment.p_vaddr + segment.p_filesz) {
 			*offset = address - segment.p_vaddr + segment.p_offset;
 			return true;

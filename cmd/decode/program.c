@@ -34,8 +34,8 @@ static uint32_t find_mapping(const struct image *image, const struct site *site,
 			uint64_t end = (segment.p_vaddr + segment.p_filesz + page - 1) & -page;
 			uint64_t found = start + site->address - mapping->start;
 
-			if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
-			    end - start != mapping->size || mapping->start & (page - 1) ||
+			if (!segment_is_code(&segment) || end - start != mapping->size ||
+			    mapping->start & (page - 1) ||
 			    (image->type == ET_EXEC && start != mapping->start) ||
 			    (mapping->pc_offset && site->kind == ADDRESS_EXACT &&
 			     mapping->pc_offset != found - segment.p_vaddr + segment.p_offset))
