@@ -26,7 +26,8 @@ bool output_open(struct output *output, const char *path, const struct input *in
 		 struct error *error)
 {
 	output->path = path && strcmp(path, "-") != 0 ? path : NULL;
-	output->begun = output->advised = output->told_of_sampling = false;
+	output->begun = output->advised = false;
+	output->told_of_small_copy = output->told_of_sampling = false;
 	out_init(&output->out, STDOUT_FILENO);
 	path = output->path;
 	if (!path)
