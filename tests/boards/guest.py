@@ -42,6 +42,7 @@ step() {
 	echo "step $1"
 	sh "/steps/$1" </dev/null >"/steps/$1.stdout" 2>"/steps/$1.stderr"
 	echo $? >"/steps/$1.status"
+	dmesg -n 1  # an oops has undone that
 	for part in status stdout stderr; do
 		send "$1.$part" "/steps/$1.$part"
 	done
