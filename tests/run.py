@@ -22,8 +22,8 @@ from typing import Any, NamedTuple, TextIO
 
 ROOT = Path(__file__).resolve().parent.parent
 UNIT_TIMEOUT_SECONDS = 300
-# The lanes run side by side. The suites that build for other targets share one.
-LANES = (("unit", "cli", "cli-asan", "build"), ("boards", "targets"))
+# Two lanes run at a time, taken in this order.
+LANES = (("unit", "cli", "cli-asan"), ("boards",), ("targets",), ("build",))
 # What `make test-quick` runs. With the build, it is to take under three minutes on two cores.
 QUICK_CLI = "addr2line debug_files definitions diff formats help imports lines probe records report"
 QUICK = ("unit/", "build/test_layout.", *(f"cli/test_{name}." for name in QUICK_CLI.split()))
@@ -311,7 +311,7 @@ def main() -> int:
             ran += counts
         return ran
 
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(2) as pool:
         total: Counter[str] = sum(pool.map(run_lane, LANES), Counter())
 
     if not total:

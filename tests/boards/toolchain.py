@@ -47,7 +47,10 @@ class Toolchain:
     def make(self, *words: str) -> str:
         cache = os.environ.get("PROF_CACHE", ".cache")
         settings = (f"TARGET={self.target}", f"CACHE={cache}", f"-j{os.cpu_count()}")
-        return output_of("make", "-s", *settings, *words)
+        # Two suites may want the same target at once.
+        lock = ROOT / "build" / f"{self.target}.lock"
+        lock.parent.mkdir(exist_ok=True)
+        return output_of("flock", lock, "make", "-s", *settings, *words)
 
     @functools.cache
     def prof(self, edition: str = "full") -> Path:
