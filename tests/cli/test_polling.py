@@ -6,6 +6,7 @@ import os
 import random
 import re
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from support import (
     PROF,
     TIMEOUT,
     Case,
+    Result,
     build,
     cpu_seconds,
     folded,
@@ -35,11 +37,15 @@ BRIEF = "[too brief to catch]"
 IN_KERNEL = "[in kernel]_[k]"
 
 
-def without(call, cause, *words, **options):
+def refusing(call, cause, *words):
     # The leak checker needs ptrace itself.
     leaks = "ptrace" not in (call, *words)
     env = ("env", f"ASAN_OPTIONS=exitcode=99:detect_leaks={leaks:d}")
-    return run(*env, build("refuse.c"), call, cause, *words, **options)
+    return (*env, build("refuse.c"), call, cause, *words)
+
+
+def without(call, cause, *words, **options):
+    return run(*refusing(call, cause, *words), **options)
 
 
 def polled(*words, **options):
@@ -56,7 +62,30 @@ def status_of(pid, key):
     return re.search(rf"^{key}:\s+(\S+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
 
 
-class Choice(Case):
+def times_in(path):
+    """The seconds of a shell and its children, from what bash's `times` wrote."""
+    return sum(map(float, re.findall(r"0m([\d.]+)s", Path(path).read_text())))
+
+
+def stop(process):
+    process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+
+
+class Gated(Case):
+    def begin(self, *words):
+        """Starts a capture, which is under way on return and lasts until end()."""
+        words += ("--format", "folded", "-o", "stacks", "sh", "-c", "echo; exec cat")
+        self.profiler = self.start(*words, stdin=subprocess.PIPE)
+        self.profiler.stdout.readline()
+
+    def end(self):
+        errors = self.profiler.communicate(timeout=TIMEOUT)[1]
+        self.assertEqual(self.profiler.returncode, 0, errors)
+        return Result((), 0, Path("stacks").read_text(), errors)
+
+
+class Choice(Gated):
     def test_polling_stands_in_where_perf_event_is_missing_or_refused(self):
         for cause, why in ((errno.ENOSYS, "no perf_event"), (errno.EPERM, "refuses perf_event")):
             result = without("perf", cause, PROF, "run", *FLAT, build("split.c"), 1)
@@ -84,16 +113,23 @@ class Choice(Case):
         self.assertRegex(text, r"polling +no: ptrace is refused.*\nsampling +no")
 
     def test_the_whole_system_is_counted_and_nothing_is_stopped(self):
-        process, pid = self.start_workload(spinner("spin"), 60)
-        switches, before = status_of(pid, "voluntary_ctxt_switches"), cpu_seconds(pid)
-        words = ("run", "-a", "--duration", 1, "--format", "folded")
-        result = without("perf", errno.ENOSYS, PROF, *words)
-        used = cpu_seconds(pid) - before
-        self.assert_error(result, "counting each thread's CPU time", "-p", "--sampler poll")
+        name = f"spin{os.getpid()}"
+        process, pid = self.start_workload(spinner("spin", name=name), 60)
+        # It runs only during the capture, so all that it uses must be counted.
+        stop(process)
+        before = cpu_seconds(pid)
+        self.begin(*refusing("perf", errno.ENOSYS, PROF, "run", "-a"))
+        switches = status_of(pid, "voluntary_ctxt_switches")
+        process.send_signal(signal.SIGCONT)
+        let_run(pid, 0.7)
         self.assertEqual(status_of(pid, "voluntary_ctxt_switches"), switches)
+        stop(process)
+        used = cpu_seconds(pid) - before
+        result = self.end()
+        self.assert_error(result, "counting each thread's CPU time", "-p", "--sampler poll")
         stacks = folded(result.stdout)
-        self.assertAlmostEqual(samples_under(stacks, "spin") / 999, used, delta=0.15)
-        self.assertGreater(stacks["spin", "[user code]"], 0.8 * samples_under(stacks, "spin"))
+        self.assertAlmostEqual(samples_under(stacks, name) / 999, used, delta=0.1)
+        self.assertGreater(stacks[name, "[user code]"], 0.8 * samples_under(stacks, name))
 
     @needs_root
     def test_realtime_raises_prof_and_not_its_command(self):
@@ -103,9 +139,9 @@ class Choice(Case):
         self.assert_error(prof("run", "-r", 100, "true", status=2), "from 1 to 99")
 
 
-class Shares(Case):
+class Shares(Gated):
     def test_a_known_split_comes_out_in_units_of_a_999th_of_a_second(self):
-        stacks, _ = polled("-F", 500, build("split.c"), 3)
+        stacks, _ = polled("-F", 2000, build("split.c"), 3)
         self.assertAlmostEqual(sum(stacks.values()), 3 * 999, delta=60)
         for name, percent in (("sixty", 60), ("thirty", 30), ("ten", 10)):
             self.assertAlmostEqual(share(stacks, "_start", "main", name), percent, delta=6)
@@ -135,36 +171,45 @@ class Shares(Case):
         self.assertAlmostEqual(samples_under(stacks, "work_late", "second_part"), 999, delta=150)
 
     def test_processes_too_brief_to_catch_keep_their_share(self):
-        script = f"{build('crowd.c')} processes 500 0.002; {spinner('spin')} 1; times >times"
-        stacks, _ = polled("bash", "-c", script)
-        total = sum(map(float, re.findall(r"0m([\d.]+)s", Path("times").read_text())))
+        script = f"{build('crowd.c')} processes 500 0.002; times >brief; {spinner('spin')} 1"
+        stacks, _ = polled("bash", "-c", f"{script}; times >all")
+        total, spun = times_in("all"), times_in("all") - times_in("brief")
         self.assertAlmostEqual(sum(stacks.values()) / 999, total, delta=0.1)
-        self.assertAlmostEqual(samples_under(stacks, "spin"), 999, delta=60)
+        self.assertAlmostEqual(samples_under(stacks, "spin"), 999 * spun, delta=60)
         self.assertGreater(samples_under(stacks, BRIEF), 800)
 
     def test_an_older_child_of_a_process_is_no_brief_one(self):
-        script = f"{spinner('older')} 0.6; exec {spinner('spin')} 0.3"
+        script = f"{spinner('older')} 60; exec {spinner('spin')} 0.6"
         process, pid = self.start_workload("sh", "-c", script)
         let_run(pid, 0.3)
-        stacks, _ = polled("-p", process.pid)
+        self.begin(PROF, "run", *POLL, "-g", "-p", process.pid)
+        let_run(pid, 0.2)
+        os.kill(pid, signal.SIGKILL)
+        self.profiler.wait(TIMEOUT)
+        stacks = folded(self.end().stdout)
         self.assertEqual(samples_under(stacks, "older"), 0)
         self.assertLess(samples_under(stacks, BRIEF), 150)
-        self.assertGreater(samples_under(stacks, "spin", "main"), 200)
+        self.assertGreater(samples_under(stacks, "spin", "main"), 400)
 
     def test_one_thread_can_be_picked(self):
-        _, tid = self.start_workload(build("family.c"), 60)
-        stacks, _ = polled("-t", tid, "--duration", 1)
+        process, tid = self.start_workload(build("family.c"), 60)
+        self.begin(PROF, "run", *POLL, "-g", "-t", tid)
+        let_run(f"{process.pid}/task/{tid}", 0.5)
+        stacks = folded(self.end().stdout)
         self.assertEqual({stack[0] for stack in stacks}, {"worker"})
         self.assertGreater(share(stacks, "in_thread"), 80)
 
     def test_a_delay_leaves_the_start_out(self):
-        script = f"{spinner('early')} 0.05; sleep 1; {spinner('late')} 0.3"
-        stacks, _ = polled("-D", 700, "sh", "-c", script)
+        early = f"sleep 1.6 & {spinner('early')} 0.05; times >early; wait"
+        script = f"{early}; {spinner('late')} 0.3; times >all"
+        stacks, _ = polled("-D", 1000, "bash", "-c", script)
+        late = times_in("all") - times_in("early")
         self.assertEqual(samples_under(stacks, "early"), 0)
-        self.assertAlmostEqual(sum(stacks.values()), 300, delta=40)
+        self.assertAlmostEqual(sum(stacks.values()), 999 * late, delta=40)
 
     def test_off_cpu_splits_the_wall_clock(self):
-        stacks, (_, *spent) = polled("--off-cpu", build("waiter.c"), 40)
+        # Each change of phase is seen up to a look late, so a phase lasts for several looks.
+        stacks, (_, *spent) = polled("--off-cpu", build("waiter.c"), 12, 330)
         own = {stack: count for stack, count in stacks.items() if stack[0] == "waiter"}
         self.assertAlmostEqual(sum(own.values()) / 999, sum(spent) / 10**6, delta=0.4)
         self.assertAlmostEqual(share(own, "[off-cpu]"), 100 * sum(spent[1:]) / sum(spent), delta=8)
@@ -205,23 +250,25 @@ class Files(Case):
             self.assertIn("[k] [in kernel]", shares)
 
     def test_a_file_and_a_frame_keep_the_unit_and_the_rows_of_unseen_time(self):
-        prof("record", *POLL, "-g", "sh", "-c", f"{build('polled.c')} mixed 0.5; true")
+        printed = prof("record", *POLL, "-g", build("polled.c"), "brood", 0.5).stdout
+        used = sum(map(int, printed.split()[1:]))
         direct = prof("report", "--format", "folded")
         self.assertEqual(direct.stderr, "")
-        self.assertAlmostEqual(sum(folded(direct.stdout).values()), 500, delta=40)
+        self.assertAlmostEqual(sum(folded(direct.stdout).values()), used, delta=40)
+        self.assertIn(BRIEF, direct.stdout)
         for words in (("--format", "pprof"), ("--serial",)):
             prof("report", *words, "-o", "saved")
             again = prof("report", "-i", "saved", "--format", "folded")
             self.assertEqual((again.stdout, again.stderr), (direct.stdout, ""))
 
     def test_windows_add_up(self):
-        words = ("run", *POLL, "--interval", 0.25, "--format", "json", spinner("spin"), 1)
+        words = ("run", *POLL, "--interval", 0.15, "--format", "json", build("split.c"), 1)
         windows = [json.loads(line) for line in prof(*words).stdout.splitlines()]
         self.assertGreater(len(windows), 3)
         self.assertAlmostEqual(sum(w["events"][0]["total"] for w in windows) / 10**9, 1, delta=0.1)
 
 
-class Disturbance(Case):
+class Disturbance(Gated):
     def test_every_signal_arrives_once(self):
         _, (_, sent, received) = polled("-F", 2000, build("polled.c"), "signalled", 2)
         self.assertGreater(sent, 500)
@@ -272,7 +319,9 @@ class Disturbance(Case):
 
         gdb = self.start("gdb", "-q", "-nx", "-batch", "-ex", "run", "--args", spinner("spin"), 60)
         pid = next(int(line) for line in gdb.stdout if line.strip().isdigit())
-        traced = prof("run", *POLL, "-p", pid, "--duration", 0.5, "--format", "folded")
+        self.begin(PROF, "run", *POLL, "-p", pid)
+        let_run(pid, 0.4)
+        traced = self.end()
         os.kill(pid, signal.SIGKILL)
         gdb.wait(TIMEOUT)
         self.assert_error(traced, f"spin (pid {pid})", "already traced")

@@ -148,7 +148,7 @@ class Remote(Connected):
 
     def test_a_timeout_gives_the_prompt_back(self):
         self.connect()
-        result = self.remote("--timeout", 0.5, "--", "sleep", 1000, status=125)
+        result = self.remote("--timeout", 1.5, "--", "sleep", 1000, status=125)
         self.assertIn("--timeout", result.stderr)
         self.assertIn("# Samples", result.stdout)
         self.assertEqual(self.console.ask("echo here"), "here")
@@ -287,7 +287,7 @@ class Reboot(Connected):
 
     def test_half_a_frame_is_counted(self):
         words = "--", "-g", spinner("hot"), 0.1
-        result = self.reset(lambda console: b"P1:" in console.shown, U_BOOT, *words)
+        result = self.reset(lambda console: console.shown.count(b"P1:") > 1, U_BOOT, *words)
         self.assertRegex(result.stderr, r"rebooted into its boot loader(.|\n)*lines of frame 1")
 
     def test_a_commands_own_output_is_no_reboot(self):

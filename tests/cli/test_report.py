@@ -8,18 +8,20 @@ from collections import Counter
 from pathlib import Path
 
 from perf_data import PerfData
+from pinning import one_cpu
 from support import FLAT, PROF, SANITIZED, Case, build, counts, folded, header
 from support import perf, prof, recording, report, rows, run, samples_under, spinner, symbols
 
 ROOMS = "north,east,south,west"
 
 
+@one_cpu()
 def maze():
     return recording("-g", "-e", "cpu-clock:u", "-F", 4000, build("maze.c"), 0.2, 3)
 
 
 def family():
-    return recording("-g", "-e", "cpu-clock:u", build("family.c"), 0.06, "fork")
+    return recording("--call-graph", "fp", "-e", "cpu-clock:u", build("family.c"), 0.06, "fork")
 
 
 def sections(text):
@@ -125,6 +127,7 @@ class Trees(Case):
                 self.assertEqual(len(ours), 4)
                 self.assertEqual(ours, theirs)
 
+    @one_cpu()
     def test_a_tree_is_drawn_as_perf_draws_it(self):
         path = recording("-g", "-e", "cpu-clock:u", build("split.c"), 0.3)
         words = ("report", "-i", path, "--stdio", "-g", "graph,3,caller")
@@ -198,6 +201,24 @@ class Determinism(Case):
             self.assertEqual(len(texts), 1)
 
 
+def one_caller():
+    """As a recording of that program, but the same each time. Gives it and the way to its names."""
+    program, data, dice = build("one_caller.c", "-no-pie"), PerfData(), random.Random(1)
+    table = re.findall(r"(\w+) [tT] (\w+)", run("nm", program).stdout)
+    at = {name: int(address, 16) + 8 for address, name in table}
+    ways = [at[f"way_{number}"] for number in range(8)]
+    data.exec(1, program.name)
+    data.map(1, 0x400000, 0x10000, f"/{program.name}")
+    for _ in range(20000):
+        stack = [*dice.choices(ways, [255] * 7 + [7], k=31), at["main"]]
+        if dice.random() < 0.9:
+            stack = [at["copy_text"], at["log_line"], *stack]
+        else:
+            del stack[: dice.randrange(31)]
+        data.sample(1, stack[0], stack[1:])
+    return data.save(), ("--symfs", program.parent)
+
+
 class Pruning(Case):
     def test_a_small_budget_keeps_totals_and_self_counts_exact(self):
         path = recording("-g", "-e", "cpu-clock:u", "-c", 100000, build("maze.c"), 0.6, 40)
@@ -210,20 +231,21 @@ class Pruning(Case):
         self.assertGreater(header(small, "Pruned"), 0)
 
     def test_thinned_stacks_are_whole_and_keep_each_callers_share(self):
-        path = recording("-g", "-e", "cpu-clock:u", "-c", 100000, build("one_caller.c"), 2, 30)
+        path, names = one_caller()
 
         def stacks(*words):
-            return folded(prof("report", *words, "--format", "folded").stdout)
+            return folded(prof("report", *words, *names, "--format", "folded").stdout)
 
         whole = stacks(path, "--max-memory", "1G")
         total = sum(whole.values())
-        prof("report", path, "--serial", "-o", "frame")
+        prof("report", path, *names, "--serial", "-o", "frame")
         for words in (("frame",), (path, "--max-memory", "2M")):
             thinned = stacks(*words)
             self.assertEqual(thinned, stacks(*words))
             self.assertLess(len(thinned), len(whole) / 2)
             self.assertEqual([s for s in thinned if s not in whole and "log_line" in s], [])
             for name in ("log_line", "copy_text", "way_0", "way_7"):
+                self.assertGreater(samples_under(whole, name), total / 20)
                 self.assertAlmostEqual(
                     samples_under(thinned, name), samples_under(whole, name), delta=total / 50
                 )

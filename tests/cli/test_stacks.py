@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import platform
 import re
@@ -11,6 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from chains import ENTRIES, Verdict, judge
+from pinning import one_cpu
 from support import (
     LAYOUTS,
     PROGRAMS,
@@ -61,6 +63,12 @@ def from_script(text: str) -> str:
 
 
 class Stacks(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        pinned = contextlib.ExitStack()
+        self.addCleanup(pinned.close)
+        pinned.enter_context(one_cpu())
+
     def copy(self, *flags: str) -> str:
         """Puts the program and its library here, and gives the library's symbols."""
         program, symbols = chain(*flags)

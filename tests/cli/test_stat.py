@@ -5,10 +5,11 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 from support import CPUS, PARANOID, PROF, Case, counters_of, let_run, needs_root, perf, prof
-from support import recording, run, spinner, wait_until
+from support import TIMEOUT, recording, run, spinner, wait_until
 
 EXITS = ("sh", "-c", "/bin/true; /bin/true; /bin/true; :")
 
@@ -76,7 +77,14 @@ class Layout(Case):
         self.assertRegex(result.stderr, r"(?s)\(10 runs\).*task-clock.*\+- .* seconds time elapsed")
 
     def test_intervals_add_up_to_the_commands_time(self):
-        rows = stat("-I", 50, "-e", "task-clock", spinner("spin"), 0.3)
+        words = (PROF, "stat", "-x,", "-I", 50, "-e", "task-clock", spinner("spin"), 0.3, "cat")
+        process = self.start(*words, stdin=subprocess.PIPE)
+        rows = []
+        for line in process.stderr:
+            rows += table(line)
+            if len(rows) == 2:
+                process.stdin.close()
+        self.assertEqual(process.wait(), 0)
         self.assertGreater(len(rows), 2)
         self.assertGreater(sum(float(row[1]) for row in rows if row[1][0] != "<"), 290)
 
@@ -87,18 +95,27 @@ class Layout(Case):
 
 class Targets(Case):
     def test_counts_agree_with_perfs_on_the_same_run(self):
-        os.mkfifo("go")
-        script = f"read x <go; {spinner('spin')} 0.3; for i in $(seq 50); do /bin/true; done"
-        # perf drops what a process does between its last row and finding the process gone.
-        shell = self.start("sh", "-c", f"{script}; sleep 0.5")
+        work = f"{spinner('spin')} 0.3 >/dev/null; for i in $(seq 50); do /bin/true; done"
+        shell = self.start("sh", "-c", f"echo; read x; {work}; echo; read x", stdin=subprocess.PIPE)
+        shell.stdout.readline()
+        began = time.monotonic()
         words = ("stat", "-x,", "-e", "task-clock,page-faults", "-p", shell.pid)
         tools = [self.start(tool, *words, "-I", 100) for tool in (PROF, "perf")]
         for tool in tools:
             while "page-faults" not in tool.stderr.readline():
                 self.assertIsNone(tool.poll())
-        Path("go").write_text("\n")
-        shell.wait()
-        ours, theirs = (table(tool.communicate()[1]) for tool in tools)
+        print(file=shell.stdin, flush=True)
+        shell.stdout.readline()
+        # perf drops what a process does between its last row and finding the process gone.
+        done = time.monotonic() - began
+        ours, theirs = found = [], []
+        for tool, rows in zip(tools, found):
+            while not (rows and float(rows[-1][0]) > done and "page-faults" in rows[-1][3]):
+                self.assertIsNone(tool.poll())
+                rows += table(tool.stderr.readline())
+        shell.communicate()
+        for tool in tools:
+            tool.communicate(timeout=TIMEOUT)
         for event in ("task-clock", "page-faults"):
             a, b = (
                 sum(float(row[1]) for row in rows if event in row[3] and row[1][0] != "<")
@@ -109,7 +126,7 @@ class Targets(Case):
     def test_a_process_or_thread_is_counted_and_left_running(self):
         process = self.start(spinner("spin"), 100)
         for target in (["-p", process.pid], ["-t", process.pid]):
-            (row,) = stat("-e", "task-clock", *target, "--duration", 0.3)
+            (row,) = stat("-e", "task-clock", *target, "--duration", 0.55)
             self.assertGreater(float(row[0]), 0)
         self.assertIsNone(process.poll())
 

@@ -10,6 +10,7 @@ from console import Console
 from perf_data import KERNEL, PerfData
 from pprof_data import PprofData, field, message, varint
 from support import IS_ROOT, PARANOID, PROF, Case, build, header, new_folder, perf, prof, recording
+from support import let_run
 from terminal import on_terminal
 
 FILES = {"c": "/lib/libc.so.6", "k": "[kernel.kallsyms]", "": "/bin/app"}
@@ -269,6 +270,7 @@ class Duration(Case):
         perf("record", "-e", "cpu-clock", "-o", "command", "sleep", 0.2)
         self.assertGreaterEqual(self.duration(Path("command")), 200 * MS)
         spinner = self.start(build("split.c"), 100)
+        let_run(spinner.pid, 0.02)
         perf("record", "-e", "cpu-clock", "-o", "process", "-p", spinner.pid, "sleep", 0.1)
         self.assertIsNone(self.duration(Path("process")))
         self.assertNotIn("of a CPU", prof("report", "process").stdout)

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 
+from pinning import one_cpu
 from support import FLAT, PROF, Case, needs_root, perf, prof, run, spinner
 
 # LeakSanitizer needs a /proc that shows its process.
@@ -50,6 +51,8 @@ class Container(Case):
         self.assertIn("reaped", result.stdout)
 
     def test_the_proc_of_another_pid_namespace_is_not_believed(self):
-        script = f'{spinner("inside")} 60 >/dev/null & exec "$@" -p $! --duration 0.5'
-        result = run(*CONTAINER, "sh", "-c", script, "sh", PROF, "run", *FLAT)
+        # On one CPU, it gets as much time as the command that sets the length.
+        script = f'{spinner("inside")} 60 >/dev/null & exec "$@" -p $! {spinner("other")} 0.2'
+        with one_cpu():
+            result = run(*CONTAINER, "sh", "-c", script, "sh", PROF, "run", *FLAT)
         self.assert_hot(result.stdout, "inside")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from support import CPUS, FLAT, PROF, Case, build, commands, counts, header, needs_root
 from support import let_run, perf, plugin, prof, profile, report, rows, run, spinner, symbols
-from support import wait_until
+from support import TIMEOUT, counters_of, wait_until
 
 
 class Commands(Case):
@@ -58,7 +58,7 @@ class Commands(Case):
 
     def test_exec_replaces_the_maps_even_at_the_same_addresses(self):
         first, second = spinner("first", "-no-pie"), spinner("second", "-no-pie")
-        text = profile("sh", "-c", f"{first} 0.05 {second} 0.05; {first} 0.05")
+        text = profile("-F", 4000, "sh", "-c", f"{first} 0.05 {second} 0.05; {first} 0.05")
         self.assert_hot(text, "first", "second")
         for command, dso, symbol in counts(text):
             if symbol[4:] in ("first", "second"):
@@ -70,22 +70,22 @@ class Commands(Case):
         self.assertEqual([name for name in commands(text) if name.startswith(":")], [])
 
     def test_a_library_loaded_where_another_was_has_its_own_names(self):
-        text = profile(build("loader.c"), 0.15, plugin("early"), plugin("later"))
+        text = profile("-F", 4000, build("loader.c"), 0.15, plugin("early"), plugin("later"))
         self.assert_hot(text, "early", "later", "internal")
 
     def test_a_delay_leaves_out_the_start(self):
-        script = f"{spinner('first', '-no-pie')} 0.02; sleep 0.8; {spinner('spin')} 0.1"
-        text = profile("-D", 700, "sh", "-c", script)
+        script = f"sleep 1.3 & {spinner('first', '-no-pie')} 0.02; wait; {spinner('spin')} 0.2"
+        text = profile("-D", 1000, "sh", "-c", script)
         self.assert_hot(text, "spin")
         self.assertNotIn("first", symbols(text))
 
     def test_a_delay_keeps_the_maps_made_before_it(self):
-        self.assert_hot(profile("-D", 50, spinner("spin"), 0.2), "spin")
+        self.assert_hot(profile("-D", 50, spinner("spin"), 0.5), "spin")
 
     def test_a_duration_ends_the_command_with_status_0(self):
         start = time.monotonic()
-        result = prof("run", *FLAT, "--duration", 0.3, spinner("spin"), 100)
-        self.assertTrue(0.3 <= time.monotonic() - start < 30)
+        result = prof("run", *FLAT, "--duration", 0.7, spinner("spin"), 100)
+        self.assertTrue(0.7 <= time.monotonic() - start < 30)
         self.assert_hot(result.stdout, "spin")
         self.assertFalse(Path("/proc", result.stderr.split()[-1]).exists())
 
@@ -122,13 +122,19 @@ class Attaching(Case):
         self.assertEqual(set(commands(text)), {"worker"})
 
     def test_the_capture_ends_when_the_process_does(self):
-        process, pid = self.start_workload(spinner("spin"), 0.7)
-        self.assert_hot(profile("-p", pid), "spin")
-        self.assertEqual(process.wait(), 0)
+        process, pid = self.start_workload(spinner("spin"), 100)
+        profiler = self.start(PROF, "run", *FLAT, "-p", pid)
+        status = Path(f"/proc/{profiler.pid}/status")
+        wait_until(lambda: counters_of(profiler) and "State:\tS" in status.read_text())
+        let_run(pid, 0.2)
+        process.send_signal(signal.SIGUSR1)
+        self.assert_hot(profiler.communicate(timeout=TIMEOUT)[0], "spin")
+        self.assertEqual((profiler.returncode, process.wait()), (0, -signal.SIGUSR1))
 
     def test_a_command_beside_a_pid_only_sets_the_length(self):
-        _, pid = self.start_workload(spinner("spin"), 100)
-        self.assertEqual(set(commands(profile("-p", pid, spinner("other"), 0.15))), {"spin"})
+        _, pid = self.start_workload(*self.TOGETHER, spinner("spin"), 100)
+        text = profile("-p", pid, *self.TOGETHER, spinner("other"), 0.15)
+        self.assertEqual(set(commands(text)), {"spin"})
 
     def test_a_target_that_is_not_there_is_named(self):
         for words in (["-p", 2**30], ["-t", 2**30], ["-p", "no-such-program"], ["-C", 4000]):

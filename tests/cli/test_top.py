@@ -126,10 +126,10 @@ class Churn(Case):
         folder.mkdir(parents=True)
         self.churn = build("churn.c"), folder
 
-    def watch(self, words, beside, turns):
+    def watch(self, words, beside, turns, ready=":"):
         """What prof printed, and its anonymous memory in KiB after each thousand files."""
         with open("output", "w") as output:
-            command = f'{beside} >/dev/null & "$0" "$1" {turns} >&2; kill $!'
+            command = f'{beside} >/dev/null & until {ready}; do :; done; "$0" "$1" {turns} >&2; kill $!'
             process = self.start(PROF, *words, "--", "sh", "-c", command, *self.churn,
                                  stdin=subprocess.PIPE, stdout=output, start_new_session=True)
         self.addCleanup(lambda: process.poll() is None and os.killpg(process.pid, signal.SIGKILL))
@@ -157,9 +157,11 @@ class Churn(Case):
 
     @needs_root
     def test_a_process_that_has_ended_keeps_its_names_while_prof_catches_up(self):
-        steady = f"{spinner('steady')} 1000 >/dev/null"
-        command = f'kill -STOP $PPID; {steady} & "$0" "$1" 4 >&2; kill $!; wait; kill -CONT $PPID'
-        words = ("run", "--interval", 0.1, "-e", "cpu-clock:u", "-s", "comm,dso")
+        # It has samples before the files can fill a ring. The ring of samples lasts for 16 s.
+        os.mkfifo("said")
+        steady = f"{spinner('steady')} 0.1 {spinner('steady')} 1000 >said & head -n2 said >&2"
+        command = f'kill -STOP $PPID; {steady}; "$0" "$1" 4 >&2; kill $!; wait; kill -CONT $PPID'
+        words = ("run", "--interval", 0.1, "-F", 333, "-e", "cpu-clock:u", "-s", "comm,dso")
         output = prof(*words, "sh", "-c", command, *self.churn).stdout
         self.assertRegex(output, "%  steady +steady")
         self.assertNotRegex(output, r"%  :\d|\[unknown\]")
@@ -167,13 +169,16 @@ class Churn(Case):
     @needs_root
     def test_a_sleeper_is_counted_in_full_in_every_window(self):
         words = ("run", "--interval", 0.2, "--off-cpu", "--call-graph", "fp")
-        output, _ = self.watch((*words, *FLAT, "-s", "comm"), "sleep 1000", 3)
+        ready = "grep -q '(sleep) S' /proc/$!/stat"
+        output, _ = self.watch((*words, *FLAT, "-s", "comm"), "sleep 1000", 4, ready)
         windows = re.findall(r"# Window: (\S+) to (\S+) s((?:.+\n)+)", output)
         asleep = [
             counts(text)["off-cpu", "sleep"] / (float(end) - float(start))
             for start, end, text in windows
         ]
-        first = next(i for i, rate in enumerate(asleep) if rate)
-        self.assertTrue(asleep[first + 1 : -2])
-        for rate in asleep[first + 1 : -2]:
+        # It sleeps from before the churn until after it.
+        churning = [i for i, (_, _, text) in enumerate(windows) if "churn" in text]
+        inner = asleep[churning[0] + 1 : min(churning[-1], len(asleep) - 2)]
+        self.assertTrue(inner)
+        for rate in inner:
             self.assertAlmostEqual(rate, 999, None, asleep, 30)

@@ -14,6 +14,8 @@ from support import let_run, needs_root, perf, prof, profile, report, run, spinn
 LOST = "[lost samples]"
 # More programs than a ring for forks and maps holds.
 FLOOD = "i=0; while [ $i -lt 400 ]; do /bin/true; i=$((i + 1)); done"
+# Slow enough for the ring of samples to outlast a flood, and out of step with the kernel's tick.
+SLOWLY = ("-F", 333, "-e", "cpu-clock:u")
 
 
 class LostRow(Case):
@@ -59,11 +61,11 @@ class LostRow(Case):
 
 
 class Names(Case):
-    def stopped(self, script, *words):
+    def stopped(self, script, *words, first=":"):
         """Runs SCRIPT while prof is stopped; it goes on after the script's first line of output."""
         return self.start(
             PROF, "run", *FLAT, "-s", "comm,dso", *words, "-o", "report",
-            "sh", "-c", f"kill -STOP $PPID; {script}",
+            "sh", "-c", f"{first}; kill -STOP $PPID; {script}",
         )  # fmt: skip
 
     def finish(self, profiler, seconds):
@@ -77,7 +79,9 @@ class Names(Case):
     def test_a_flood_of_samples_costs_no_name(self):
         old, new = (spinner(name, "-no-pie") for name in ("before", "after"))
         script = f"{old} 0.4 >/dev/null; exec {new} 1000"
-        text = self.finish(self.stopped(script, "-m", 16, "-F", 10000), 0.4)
+        # Once prof is stopped, other tasks can fill the ring before ours gets a CPU.
+        first = f"{old} 0.05 >/dev/null"
+        text = self.finish(self.stopped(script, "-m", 16, "-F", 10000, first=first), 0.4)
         self.assertGreater(header(text, "Total Lost Samples"), 0)
         self.assertGreater(counts(text)["before", "before"], 0, text)
         self.assertGreater(counts(text)["after", "after"], 100, text)
@@ -86,11 +90,11 @@ class Names(Case):
     def after_flood(self, ending):
         """Unseen by prof, ENDING runs one program, and then in its place another that goes on."""
         old, new = (spinner(name, "-no-pie") for name in ("before", "after"))
-        Path("later").write_text(f"exec {old} 0.3 sh -c 'exec {new} 1000 >&3' 3>&1 >/dev/null")
+        Path("later").write_text(f"exec {old} 0.45 sh -c 'exec {new} 1000 >&3' 3>&1 >/dev/null")
         Path("flood").write_text(f"{FLOOD}; {ending}")
         script = f"exec taskset -c {CPUS[0]} sh flood"
-        text = self.finish(self.stopped(script, "-F", 250, "-e", "cpu-clock:u"), 0.8)
-        self.assertGreater(counts(text)["after", "after"], 100, text)
+        text = self.finish(self.stopped(script, *SLOWLY), 0.8)
+        self.assertGreater(counts(text)["after", "after"], 133, text)
         self.assertEqual(counts(text, 1)["before"], 0, text)
         self.assertNotIn(("after", Path("/bin/sh").resolve().name), counts(text), text)
         return text
@@ -100,15 +104,14 @@ class Names(Case):
 
     def test_a_process_whose_exec_was_lost_shows_as_lost_until_it_is_read_again(self):
         text = self.after_flood(". ./later")
-        self.assertGreater(counts(text)["sh", "[lost]"], 40, text)
+        self.assertGreater(counts(text)["sh", "[lost]"], 80, text)
 
     def test_a_process_that_has_ended_by_then_gets_no_stale_names(self):
-        script = f"{FLOOD}; exec {spinner('after', '-no-pie')} 0.3 sh -c 'kill -CONT $PPID'"
+        script = f"{FLOOD}; exec {spinner('after', '-no-pie')} 0.45 sh -c 'kill -CONT $PPID'"
         Path("flood").write_text(script)
-        words = ("-F", 250, "-e", "cpu-clock:u")
-        self.assertEqual(self.stopped(f"exec taskset -c {CPUS[0]} sh flood", *words).wait(), 0)
+        self.assertEqual(self.stopped(f"exec taskset -c {CPUS[0]} sh flood", *SLOWLY).wait(), 0)
         text = Path("report").read_text()
-        self.assertGreater(counts(text, 1)["[lost]"], 40, text)
+        self.assertGreater(counts(text, 1)["[lost]"], 80, text)
 
 
 class Brief(Case):

@@ -10,6 +10,9 @@ from perf_data import KERNEL, PerfData
 from support import FLAT, PROF, TIMEOUT, Case, commands, counts, perf, prof, recording, report, rows
 from support import spinner, wait_until
 
+# On a shared CPU, a count of n samples varies by up to the root of n.
+FINE = ("-F", 4000)
+
 
 class Time(Case):
     def setUp(self):
@@ -70,24 +73,24 @@ class Spike(Case):
         self.assertEqual(commands(text), theirs)
 
     def test_only_busy_windows_are_reported(self):
-        command = ("sh", "-c", f"sleep 1; {spinner('spike')} 0.2 >/dev/null; sleep 1")
-        output = prof("run", "--interval", 0.5, "--above", 2, *FLAT, *command).stdout
+        command = ("sh", "-c", f"sleep 1; {spinner('spike')} 0.5 >/dev/null; sleep 1")
+        output = prof("run", "--interval", 0.5, "--above", 2, *FINE, *FLAT, *command).stdout
         windows = re.findall(r"# Window: (\S+) to (\S+) s, (\S+)%.*((?:\n.+)+)", output)
-        self.assertGreater(sum(commands(text)["spike"] for *_, text in windows), 150)
+        self.assertGreater(sum(commands(text)["spike"] for *_, text in windows), 1500)
         for start, end, load, text in windows:
             self.assertGreaterEqual(float(load), 2)
             self.assertTrue(float(start) >= 0.5 or "spike" not in commands(text), text)
             if float(end) - float(start) == 0.5:
-                self.assertGreaterEqual(commands(text).total(), 10)
+                self.assertGreaterEqual(commands(text).total(), 40)
         busiest = max(windows, key=lambda window: float(window[2]))
         self.assertEqual(rows(busiest[3])[0].keys[-1], "[.] spike")
 
     def test_json_windows_follow_on_from_each_other_and_lose_nothing(self):
-        output = prof("run", "--interval", 0.1, "--format", "json", spinner("spin"), 0.5).stdout
-        windows = [json.loads(line) for line in output.splitlines()]
+        words = ("run", "--interval", 0.1, *FINE, "--format", "json", spinner("spin"), 0.75)
+        windows = [json.loads(line) for line in prof(*words).stdout.splitlines()]
         for before, after in zip(windows, windows[1:]):
             self.assertLessEqual(before["to_ns"], after["from_ns"])
-        self.assertAlmostEqual(sum(w["events"][0]["samples"] for w in windows), 500, delta=75)
+        self.assertAlmostEqual(sum(w["events"][0]["samples"] for w in windows), 3000, delta=450)
 
     def test_a_stalled_output_makes_no_false_spike_and_loses_nothing(self):
         reader, writer = os.pipe()

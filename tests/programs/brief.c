@@ -7,16 +7,25 @@
 
 #include "burn.h"
 
+#define LONGEST_TURN 0.001 /* seconds */
+
 static double in_requests;
 
+/* A guest's clock also runs while its host does other work. Such gaps do not count. */
 INLINE double work_for(double seconds)
 {
-	double start = thread_seconds(), now;
+	double before = thread_seconds(), done = 0;
 
-	while ((now = thread_seconds()) < start + seconds)
+	while (done < seconds) {
+		double now;
+
 		for (volatile uint32_t turn = 0; turn < 5000; turn = turn + 1)
 			;
-	return now - start;
+		now = thread_seconds();
+		done += now - before < LONGEST_TURN ? now - before : LONGEST_TURN;
+		before = now;
+	}
+	return done;
 }
 
 KEEP static void *request(void *unused)

@@ -106,19 +106,43 @@ KEEP static void compute(void)
 		;
 }
 
+static long milliseconds(struct timeval time)
+{
+	return time.tv_sec * 1000 + time.tv_usec / 1000;
+}
+
 /* Gives its user and system time in milliseconds. */
 static void mixed(void)
 {
 	int fd = open("/dev/urandom", O_RDONLY);
 	struct rusage usage;
 
-	while (thread_seconds() < seconds) {
-		compute();
-		ask_kernel(fd);
-	}
+	/* A crowded CPU is taken away at a look at this clock, so there are few. */
+	while (thread_seconds() < seconds)
+		for (uint32_t i = 0; i < 8; i++) {
+			compute();
+			ask_kernel(fd);
+		}
 	getrusage(RUSAGE_SELF, &usage);
-	announce(usage.ru_utime.tv_sec * 1000 + usage.ru_utime.tv_usec / 1000);
-	announce(usage.ru_stime.tv_sec * 1000 + usage.ru_stime.tv_usec / 1000);
+	announce(milliseconds(usage.ru_utime));
+	announce(milliseconds(usage.ru_stime));
+}
+
+/* The same after some brief children, whose time it gives last. */
+static void brood(void)
+{
+	struct rusage usage;
+
+	for (uint32_t i = 0; i < 10; i++) {
+		if (!fork()) {
+			burn(0.002);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+	mixed();
+	getrusage(RUSAGE_CHILDREN, &usage);
+	announce(milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime));
 }
 
 /* Gives how many large writes to a pipe were short. */
@@ -198,7 +222,7 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} works[] = { { "periodic", periodic }, { "crowded", crowded }, { "latecomer", latecomer },
 		      { "mixed", mixed },	{ "copier", copier },	{ "signalled", signalled },
-		      { "usurper", usurper } };
+		      { "usurper", usurper },	{ "brood", brood } };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(works) / sizeof(works[0]); i++)
 		if (!strcmp(argv[1], works[i].name)) {
