@@ -3,6 +3,7 @@
 import platform
 import unittest
 
+from pacing import lost_in
 from support import Case, build, folded, prof, samples_under
 
 BARE = ("-O2", "-fomit-frame-pointer", "-fno-asynchronous-unwind-tables")
@@ -13,7 +14,8 @@ class Detours(Case):
     def stacks_of(self, function, *command):
         text = prof("run", "-g", "--format", "folded", *command).stdout
         stacks = {stack: count for stack, count in folded(text).items() if stack[-1] == function}
-        self.assertGreater(sum(stacks.values()), 100)
+        self.assertTrue(stacks, text)
+        self.assertGreater(sum(stacks.values()) + lost_in(folded(text)), 100)
         return stacks
 
     def test_a_fibers_first_frame_is_a_root(self):
@@ -51,7 +53,9 @@ class Advice(Case):
             self.assertRegex(result.stderr, r"deeper than their copy.*--call-graph dwarf,BYTES")
         result = prof("run", "--call-graph", "dwarf,65528", "--format", "folded", *command)
         self.assertNotIn("deeper", result.stderr)
-        self.assertGreater(samples_under(folded(result.stdout), "_start", "in_hot_loop"), 100)
+        stacks = folded(result.stdout)
+        whole = samples_under(stacks, "_start", "in_hot_loop")
+        self.assertGreater(whole, samples_under(stacks, "detours") / 2, stacks)
 
     def test_of_many_windows_only_one_names_the_small_copy(self):
         command = (build("detours.c", "-O2"), "large", 0.4)

@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+from pacing import while_working
 from support import FLAT, IS_ROOT, PARANOID, PROF, TIMEOUT, Case, counters_of, let_run, prof
 from support import recording, report, run, spinner, wait_until
 
@@ -214,8 +215,8 @@ class Unprivileged(Case):
             self.assertEqual("main" in result.stdout, result.returncode == 0)
 
     def test_all_cpus_narrows_to_the_users_own_processes(self):
-        self.start_workload(*self.USER, spinner("spin"), 100)
-        result = self.as_user("-a", "--duration", 0.3, "--comms", "spin")
+        _, pid = self.start_workload(*self.USER, spinner("spin"), 100)
+        result = self.as_user("-a", "--comms", "spin", "sh", "-c", while_working(pid, 0.1))
         self.assert_sampled_or_refused(result, "spin")
         self.assertEqual("perf_event_paranoid" in result.stderr, PARANOID >= 1)
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import shortage
 from dwarf_support import SOURCES, address_in, capture, compiled
+from pacing import while_working
 from perf_data import PerfData
-from support import FLAT, PROF, SANITIZED, TIMEOUT, Case, build, commands, counts, folded, header
+from support import FLAT, PROF, SANITIZED, TIMEOUT, Case, build, counts, folded, header
 from support import let_run, needs_root, plugin, prof, recording, report, run, spinner
 from support import symbols, wait_until
 
@@ -144,19 +145,24 @@ class ChangingFiles(Case):
     def stacks_after(self, change):
         """prof holds a library, and has stacks through it still in its ring when CHANGE comes."""
         shutil.copy(plugin("first"), "plugin.so")
+        # It stays mapped, and its two functions take turns for as long as the test needs.
+        loader = f"LD_PRELOAD=./plugin.so exec {build('loader.c')} 0.1" + " ./plugin.so" * 1000
         profiler = self.start(
             PROF, "run", "-g", "-e", "cpu-clock:u", "-F", 500, "-m", "32M", "--format", "folded",
-            "sh", "-c", f"echo $$; exec {build('loader.c')} 0.7 ./plugin.so",
+            "sh", "-c", f"echo $$; {loader}",
         )  # fmt: skip
         pid = int(profiler.stderr.readline())
         maps = Path(f"/proc/{profiler.pid}/maps")
         wait_until(lambda: "plugin.so" in maps.read_text() or profiler.poll() is not None)
+        let_run(pid, 0.1)
         profiler.send_signal(signal.SIGSTOP)
+        let_run(pid, 0.6)
+        os.kill(pid, signal.SIGKILL)
         wait_until(lambda: not Path(f"/proc/{pid}/maps").read_text())
         run("sh", "-c", change)
         profiler.send_signal(signal.SIGCONT)
         text, warnings = profiler.communicate(timeout=TIMEOUT)
-        self.assertEqual(profiler.returncode, 0, warnings)
+        self.assertEqual(profiler.returncode, 128 + signal.SIGKILL, warnings)
         self.assertGreater(sum(folded(text).values()), 200)
         return text, warnings
 
@@ -215,11 +221,14 @@ class Unharmed(Case):
     @needs_root
     def test_kill_9_leaves_the_command_running_and_nothing_mounted(self):
         mounts = Path("/proc/self/mountinfo").read_text()
-        script = f"{spinner('spin')} 0.3; echo done"
+        script = f"{spinner('spin')} 0.3; cat; echo done"
         words = ("record", "-g", "-e", "cpu-clock,sched:sched_switch", "sh", "-c", script)
-        recorder, _ = self.start_workload(PROF, *words)
+        recorder = self.start(PROF, *words, stdin=subprocess.PIPE)
+        recorder.stdout.readline()
         self.assertEqual(Path(f"/proc/{recorder.pid}/mountinfo").read_text(), mounts)
         recorder.kill()
+        recorder.wait(TIMEOUT)
+        recorder.stdin.close()
         self.assertEqual(recorder.stdout.read(), "done\n")
         self.assertEqual(Path("/proc/self/mountinfo").read_text(), mounts)
 
@@ -228,7 +237,8 @@ class Loads(Case):
     def test_a_fork_storm_is_named_within_a_small_budget(self):
         words = ("-e", "cpu-clock:u", "-g", "--max-memory", "8M", build("crowd.c"))
         text = prof("run", *FLAT, *words, "processes", 1000, 0.001).stdout
-        self.assertEqual(set(commands(text)), {"crowd"})
+        sampled = {command for command, dso, _ in counts(text) if dso != "[lost samples]"}
+        self.assertEqual(sampled, {"crowd"})
         self.assert_hot(text, "in_member")
 
     def test_2000_threads_are_followed_from_the_start(self):
@@ -254,10 +264,12 @@ class Loads(Case):
 
     def test_a_one_page_ring_at_the_highest_rate_counts_what_it_loses(self):
         rate = Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text().strip()
+        # Already in its loop, as the first samples may be all that the ring takes.
+        _, pid = self.start_workload(spinner("spin"), 100)
         for stacks in ([], ["-g"], ["--call-graph", "fp"]):
             with self.subTest(stacks):
-                words = ("-e", "cpu-clock:u", "-m", 1, "-F", rate, *stacks, spinner("spin"), 0.2)
-                text = prof("run", *FLAT, *words).stdout
+                words = ("-e", "cpu-clock:u", "-m", 1, "-F", rate, *stacks, "-p", pid)
+                text = prof("run", *FLAT, *words, "sh", "-c", while_working(pid, 0.2)).stdout
                 taken = header(text, "Samples") + header(text, "Total Lost Samples")
                 self.assertGreater(taken, 200)
                 ours = {symbol for (_, dso, symbol) in counts(text) if dso == "spin"}

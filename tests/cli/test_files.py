@@ -33,9 +33,13 @@ class Peer(Case):
     def assert_agree(self, path, **options):
         ours = report(path, **options)
         theirs = perf("report", "-i", path, *FLAT, "-g", "none", **options).stdout
-        self.assertEqual(self.comparable(ours), self.comparable(theirs))
-        self.assertGreater(counts(ours)["worker", "family", "[.] in_thread"], 10)
-        self.assertEqual(*(header(text, "Event count (approx.)") for text in (ours, theirs)))
+        found, expected = self.comparable(ours), self.comparable(theirs)
+        # perf has no row for what a recorder lost while it waited for a CPU, and no weight.
+        lost = found.pop(("[unknown]", "[lost samples]", "[.]"), 0)
+        self.assertEqual(found, expected)
+        self.assertGreater(counts(ours)["worker", "family", "[.] in_thread"] + lost, 10)
+        weight, kept = (header(text, "Event count (approx.)") for text in (ours, theirs))
+        self.assertEqual(weight, kept + lost * (kept // expected.total()))
 
     def test_perf_reads_our_file(self):
         self.assert_agree(recording(*workload()))

@@ -53,7 +53,8 @@ def words_program():
 
 
 def split_program():
-    return recording("-g", "-e", "cpu-clock:u", build("split.c", "-g"), 0.3)
+    """All its samples fit in the ring, as perf would leave lost ones out of its shares."""
+    return recording("--call-graph", "fp", "-e", "cpu-clock:u", build("split.c", "-g"), 0.3)
 
 
 def with_losses():

@@ -213,6 +213,7 @@ class Stacks(Case):
     @on_x86_64
     def test_frame_pointers_go_on_there_with_g(self):
         stacks = user_stacks(sampled(stripped(program()), "c", 300).stdout)
+        del stacks["[lost samples]"]
         self.assertRegex(stacks.most_common(1)[0][0], START + r"main\.spinsInC;")
 
     def test_a_thread_that_waits_in_c_shows_its_goroutine(self):

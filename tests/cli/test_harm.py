@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from pacing import NEXT_ROUND
 from support import (
     PROF,
     SANITIZED,
@@ -26,8 +27,9 @@ from support import (
 )
 
 STRANGER = 4321
-# Fails if prof, the shell's parent, still has anything of the folder `gone`.
-IS_LET_GO = """sleep 2
+# Fails if prof, the shell's parent, still has anything of the folder `gone`. Of the two
+# seconds that it may take, none is spent waiting for a CPU.
+IS_LET_GO = f"""{NEXT_ROUND}; sleep 1.5; {NEXT_ROUND}
 if (cat /proc/$PPID/maps; ls -l /proc/$PPID/fd) | grep /gone/ >&2; then exit 9; fi"""
 
 
@@ -40,15 +42,18 @@ class LettingGo(Case):
     def once(self):
         return ("sh", "-ec", f"gone/program 0.3 >/dev/null; {IS_LET_GO}; rm gone/program")
 
+    def assert_most_under(self, stacks, command, *frames):
+        found = samples_under(stacks, command, *frames)
+        self.assertGreater(found, 0.8 * samples_under(stacks, command), stacks)
+
     def test_names_and_stacks_stay(self):
         result = prof("run", "-g", "--format", "folded", "--", *self.once())
-        self.assertGreater(samples_under(folded(result.stdout), "main", "first"), 200)
+        self.assert_most_under(folded(result.stdout), "program", "main", "first")
         self.assertNotIn("program", result.stderr)
 
     def test_lines_and_inlined_calls_stay(self):
         stacks = folded(prof("run", "-g", "--inline", "--format", "folded", *self.once()).stdout)
-        inlined = {s: n for s, n in stacks.items() if re.search("first;burn", ";".join(s))}
-        self.assertGreater(sum(inlined.values()), 200, stacks)
+        self.assert_most_under(stacks, "program", "first", "burn_[i]")
         shutil.copy(spinner("first"), "gone/program")
         lines = counts(profile("-s", "srcline", "--", *self.once()), 0)
         self.assertRegex(lines.most_common(1)[0][0], r"^burn\.h:\d+$")
@@ -60,29 +65,31 @@ class LettingGo(Case):
         self.assertIn(build_id.encode(), gzip.decompress(Path("out.pb.gz").read_bytes()))
 
     def test_a_file_is_taken_up_again_and_another_in_its_place_is_told_apart(self):
+        runs = {"once": "first", "again": "first", "changed": "other"}
+        for command in runs:
+            os.symlink("gone/program", command)
         script = f"""
-            gone/program 0.2; {IS_LET_GO}; gone/program 0.2; {IS_LET_GO}
+            ./once 0.2; {IS_LET_GO}; ./again 0.2; {IS_LET_GO}
             cp -p gone/program stamp; cat {spinner('other')} >gone/program
-            touch -r stamp gone/program; gone/program 0.2; rm gone/program
+            touch -r stamp gone/program; ./changed 0.2; {NEXT_ROUND}; rm gone/program
         """
         stacks = folded(prof("run", "-g", "--format", "folded", "sh", "-ec", script).stdout)
-        self.assertAlmostEqual(samples_under(stacks, "main", "first"), 400, delta=80)
-        self.assertAlmostEqual(samples_under(stacks, "main", "other"), 200, delta=40)
+        for command, function in runs.items():
+            self.assert_most_under(stacks, command, "main", function)
 
     def test_an_unloaded_library_is_let_go_while_its_process_runs_on(self):
         shutil.copy(plugin("early"), "gone/plugin.so")
-        later = f"{plugin('later')} " * 12
-        loader = f"{build('loader.c', '-ldl')} 0.3 gone/plugin.so {later}"
-        is_loaded = "grep -q /gone/ /proc/$!/maps"
-        unloading = f"until {is_loaded}; do :; done; while {is_loaded}; do sleep 0.01; done"
+        later = f"{plugin('later')} " * 100
+        loader = f"{build('loader.c', '-ldl')} 0.4 gone/plugin.so {later}"
+        unloading = f"until grep -q {plugin('later')} /proc/$!/maps; do sleep 0.03; done"
         script = f"{loader} & {unloading}; {IS_LET_GO}; kill $!; rm gone/plugin.so"
         self.assertGreater(symbols(profile("sh", "-ec", script))["early"], 100)
 
     def test_a_sleeping_program_is_still_held(self):
         shutil.copy(shutil.which("sh"), "gone/sleeper")
-        work = "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done; sleep 3; :"
-        script = f"gone/sleeper -c '{work}' & sleep 2.5; grep -c /gone/sleeper /proc/$PPID/maps"
-        prof("run", "-o", "report", "sh", "-ec", script)
+        work = "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"
+        check = 'sh -c "sleep 2.5; grep -c /gone/sleeper /proc/$PPID/maps" || exit 9'
+        prof("run", "-o", "report", "gone/sleeper", "-c", f"{work}; {check}")
 
     def test_files_past_the_budget_are_one_row(self):
         script = "for i in $(seq 400); do cp gone/program gone/$i; gone/$i 0.004; done >/dev/null"

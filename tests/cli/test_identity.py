@@ -6,6 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+from pacing import lost_in, while_working
 from support import IS_ROOT, LAYOUTS, PARANOID, PROF, Case, build, folded, needs_root
 from support import new_folder, plugin, prof, profile, report, run, samples_under, wait_until
 
@@ -38,7 +39,8 @@ class Plugins(Case):
         stacks = folded(result.stdout)
         for name in ("first", "internal"):
             found = samples_under(stacks, "main", "plugin_run", name)
-            self.assertGreater(found, sum(stacks.values()) / 4, result.stdout + result.stderr)
+            least = max(sum(stacks.values()) / 4 - lost_in(stacks), 0)
+            self.assertGreater(found, least, result.stdout + result.stderr)
 
 
 class GoneLibraries(Plugins):
@@ -61,7 +63,7 @@ class GoneLibraries(Plugins):
             with self.subTest(flag):
                 shutil.copy(plugin("first", CODE_FIRST, flag), "lib.so")
                 _, pid = self.start_workload(build("swapper.c"), 100, "./lib.so", "rm lib.so")
-                prof("record", "-p", pid, "--duration", 0.5)
+                prof("record", "-p", pid, "sh", "-c", while_working(pid, 0.1))
                 self.assert_hot(report("perf.data"), "first")
 
     @as_user
@@ -80,7 +82,9 @@ class GoneLibraries(Plugins):
         for flag in (WITH_ID, NO_ID):
             with self.subTest(flag):
                 upgrade = f"cp {plugin('other', CODE_FIRST, flag, '-O1')} new; mv new lib.so"
-                result = self.swap(plugin("first", CODE_FIRST, flag), upgrade, user=USER)
+                # A sample in code that runs on loading would lead prof to the file in time.
+                first = plugin("first", CODE_FIRST, flag, "-nostartfiles")
+                result = self.swap(first, upgrade, user=USER)
                 self.assertNotRegex(result.stdout, r"\b(other|internal)\b")
                 advice = "--debug-dir DIR" if flag == WITH_ID else "as root"
                 self.assertRegex(result.stderr, f"another build; .*{advice}")
@@ -123,7 +127,7 @@ class Overlays(Plugins):
         run("sh", "-c", f"kill -STOP {pid}; {cover}")
         enter = "nsenter", "--mount", "--wd", "--target", pid
         newer = self.start_workload(*enter, build("swapper.c"), 100, "work/lib.so", "true")[1]
-        wake = f"sleep 0.7; kill -CONT {pid}; sleep 0.7"
+        wake = f"{while_working(newer, 0.1)}; kill -CONT {pid}; {while_working(pid, 0.1)}"
         text = profile("-s", "pid,sym", "-p", f"{pid},{newer}", "sh", "-c", wake)
         self.assertRegex(text, rf"\b{newer}:.*\] other")
         self.assertRegex(text, rf"\b{pid}:.*lib.so\+0x")
@@ -162,7 +166,7 @@ class Containers(Case):
         pid = int(children.read_text())
         inside = Path(f"/proc/{pid}/root/tmp/perf-1.map")
         wait_until(lambda: inside.exists() and inside.read_text())
-        prof("record", "-p", pid, "--duration", 0.5)
+        prof("record", "-p", pid, "sh", "-c", while_working(pid, 0.1))
         self.assert_hot(report("perf.data"), "LazyCompile:*hot app.js:7")
         # A process that is younger than the recording only has the pid of the one in it.
         os.utime("perf.data", (1, 1))

@@ -7,8 +7,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from support import FLAT, LAYOUTS, Case, build, counts, folded, needs_root
-from support import perf, plugin, prof, profile, report, run, spinner, symbols
+from pacing import NEXT_ROUND
+from support import FLAT, LAYOUTS, PROF, TIMEOUT, Case, build, counts, folded, let_run
+from support import needs_root, perf, plugin, prof, profile, report, run, spinner, symbols
 
 PLACES = ("places.c", "-fno-builtin")
 
@@ -148,14 +149,23 @@ class ChangingFiles(Case):
         super().setUp()
         self.first, self.other = spinner("first", name="app"), spinner("other", name="app")
 
+    def profile_while_it_runs(self, *command):
+        """prof reads its last samples before it ends the command, so it can look at that."""
+        profiler, pid = self.start_workload(PROF, "run", *FLAT, "-o", "report", *command, 100)
+        let_run(pid, 0.2)
+        profiler.terminate()
+        self.assertEqual(profiler.wait(TIMEOUT), 0)
+        return Path("report").read_text()
+
     def test_two_files_at_one_path_stay_apart(self):
         for flags in ([], ["-Wl,--build-id=none"]):
             with self.subTest(flags):
                 steps = [
-                    f"cp {spinner(name, *flags, name='app')} new; mv new app; ./app 0.4"
+                    f"cp {spinner(name, *flags, name='app')} new; mv new app; ./app 0.2"
                     for name in ("first", "other")
                 ]
-                self.assert_hot(profile("sh", "-c", "; ".join(steps)), "first", "other")
+                script = f"; {NEXT_ROUND}; ".join(steps)
+                self.assert_hot(profile("sh", "-c", script), "first", "other")
 
     def test_a_program_run_from_a_memory_file_is_not_taken_for_jit_code(self):
         launch = (
@@ -169,14 +179,14 @@ class ChangingFiles(Case):
         self.assertEqual([name for name in objects if name.endswith(".map")], [])
 
     def test_two_files_with_one_short_name_stay_apart(self):
-        self.assert_hot(profile(self.first, 0.05, self.other, 0.05), "first", "other")
+        self.assert_hot(profile(self.first, 0.1, self.other, 0.1), "first", "other")
 
     def test_a_file_overwritten_in_place_never_lends_its_names(self):
         script = f"cp {self.first} app; ./app 0.4; cp {self.other} app"
         self.assertNotIn("other", symbols(profile("sh", "-c", script)))
 
     def test_a_program_that_is_deleted_during_the_capture_keeps_its_names(self):
-        script = f"cp {self.first} app; ./app 0.4; rm app"
+        script = f"cp {self.first} app; ./app 0.2; {NEXT_ROUND}; rm app"
         self.assert_hot(profile("sh", "-c", script), "first")
 
     @needs_root
@@ -209,7 +219,7 @@ class ChangingFiles(Case):
     def test_a_path_is_looked_up_in_the_targets_mount_namespace(self):
         script = f"mount --bind {self.first} {self.other} && exec {self.other} $0"
         words = ("unshare", "--mount", "sh", "-c", script)
-        self.assert_hot(profile(*words, 0.4), "first")
+        self.assert_hot(self.profile_while_it_runs(*words), "first")
         _, pid = self.start_workload(*words, 100)
         self.assert_hot(self.profile_work([pid], "-p", pid), "first")
 
@@ -218,7 +228,7 @@ class ChangingFiles(Case):
         inside = Path(f"jail{self.other}")
         inside.parent.mkdir(parents=True)
         shutil.copy(spinner("first", "-static"), inside)
-        self.assert_hot(profile("chroot", "jail", self.other, 0.4), "first")
+        self.assert_hot(self.profile_while_it_runs("chroot", "jail", self.other), "first")
         self.assertNotIn("other", symbols(profile("chroot", "jail", self.other, 0.01)))
         _, pid = self.start_workload("chroot", "jail", self.other, 100)
         self.assert_hot(self.profile_work([pid], "-p", pid), "first")

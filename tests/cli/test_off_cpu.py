@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -43,6 +44,8 @@ class OffCpu(Case):
         for phase, expected in times.items():
             found = samples_under(stacks, "waiter", phase)
             asleep = samples_under(stacks, "waiter", phase, OFF)
+            if phase == "compute":  # its time starts before it wakes a thread, which may preempt it
+                found += sum(n for s, n in stacks.items() if "main" in s and "sem_post" in str(s))
             self.assertAlmostEqual(found, expected, None, stacks, 0.03 * whole)
             if phase == "compute":
                 self.assertLess(asleep, 0.03 * whole, stacks)
@@ -62,8 +65,13 @@ class OffCpu(Case):
 
     def test_on_and_off_add_up_to_each_threads_wall_time(self):
         _, pid = self.start_workload(build("waiter.c"), 1000)
-        start = time.monotonic()
-        text = prof("run", "--off-cpu", "-p", pid, "--duration", 2, *FLAT, "-s", "comm").stdout
+        names = Path(f"/proc/{pid}/task").glob
+        wait_until(lambda: "holder\n" in map(Path.read_text, names("*/comm")))
+        # A thread that waits for a CPU at the start is seen only once it has one.
+        os.kill(pid, signal.SIGSTOP)
+        os.waitpid(pid, os.WUNTRACED)
+        start, wake = time.monotonic(), f"kill -CONT {pid}; sleep 2"
+        text = prof("run", "--off-cpu", "-p", pid, *FLAT, "-s", "comm", "sh", "-c", wake).stdout
         # On a busy machine, the capture may end late.
         most = max(2200, 1000 * (time.monotonic() - start))
         threads = counts(text, 1)
