@@ -108,6 +108,8 @@ BOARDS = {
         console="ttyS0",
         # With a thread for each CPU, QEMU 7.2 can hang a kernel that patches its own text.
         accelerator="tcg,thread=single",
+        # The kernel panics if a busy host keeps the timer's first ticks from it.
+        kernel_arguments="no_timer_check",
     ),
     "aarch64": Board(
         target="aarch64",

@@ -1,6 +1,7 @@
 /*
  * usage: stopper COUNT always|running|careless PROGRAM
  * Stops PROGRAM so many times with prof's own code, as fast as it can, and then sends it SIGTERM.
+ * While few stops have found it in a wait, there are more of them, up to a limit.
  * "running" stops it only in state R, as prof does. "careless" is "always" without the undoing.
  * Prints the number of stops, and of those that found a wait which had failed with EINTR.
  * Of the latter, "unproven" had not been seen asleep there.
@@ -18,7 +19,9 @@
 #include "event/process/task_stat.h"
 
 enum {
-	LONGEST_PAUSE_NS = 300000
+	LONGEST_PAUSE_NS = 300000,
+	FEWEST_IN_WAITS = 60,
+	STOP_LIMIT = 20000
 };
 
 /* Returns once the program has printed its first line. OUTPUT gives the rest. */
@@ -69,7 +72,8 @@ int main(int argc, char **argv)
 	tracee.kernel = arch_of_name(names.machine);
 	tracee.memory = procfs_open(tracee.pid, "mem");
 	stat_fd = task_stat_open(tracee.pid, tracee.tid);
-	while (stops < strtoul(argv[1], NULL, 10)) {
+	while (stops < strtoul(argv[1], NULL, 10) ||
+	       (in_waits < FEWEST_IN_WAITS && stops < STOP_LIMIT)) {
 		struct task_stat stat;
 		struct stop stop;
 

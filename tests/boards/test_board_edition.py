@@ -14,8 +14,8 @@ SOURCE = "mangled_split.c"
 SHARES = {"engine::Mixer<double>::stir": 60, "engine::pour": 30, "wipe": 10}
 MANGLED = {"_ZN6engine5MixerIdE4stirEd", "_ZN6engine4pourEd", "_Z4wiped"}
 BY_LINE = "-q -n --field-separator | --no-children --dsos app -s sym,srcline".split()
-SAMPLE = "-g -F 200 -- ./app 6"
-GLANCE = "-g -F 200 -- ./app 2"  # where no share is judged
+SAMPLE = "-g -F 200 -- ./app 170"
+GLANCE = "-g -F 200 -- ./app 30"  # where no share is judged
 
 
 def rows(report):

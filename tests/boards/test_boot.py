@@ -55,7 +55,6 @@ esac
 """
 BARE = "mkdir -p /bare && cp /bin/prof /bin/early /bare && "
 STEPS = {
-    "let the last stage's report pass": AWAIT_PROF,
     "check": "prof check && mount -t tracefs none /sys/kernel/tracing && "
     "cat /sys/kernel/tracing/?probe_events >&2",
     "check, refused": "su user -c 'prof check'",
@@ -153,19 +152,13 @@ class Mishaps(unittest.TestCase):
         files = {
             "/stage": STAGES,
             "/dev/console/hidden": "so that the kernel gives no descriptors",
-            "/etc/passwd": "user:x:1000:1000::/tmp:/bin/sh\n",
-            "/etc/group": "user:x:1000:\n",
         }
         arguments = "rdinit=/prof -- run -F fast /stage usage"
-        cls.result = boot_with(host_board(), files, STEPS, arguments)
+        steps = {"let the last stage's report pass": AWAIT_PROF}
+        cls.result = boot_with(steady(host_board()), files, steps, arguments)
 
     def assert_before(self, pattern, stage):
         self.assertRegex(self.result.console, rf"{pattern}(.*\n)+?reached {stage} as pid 1")
-
-    def step(self, name, status=0):
-        step = self.result.steps[name]
-        self.assertEqual(step.status, status, step.stderr)
-        return step
 
     def test_wrong_usage_is_told_without_a_console_node_and_the_boot_goes_on(self):
         self.assert_before("prof: -F takes a whole number", "usage")
@@ -200,6 +193,18 @@ class Mishaps(unittest.TestCase):
 
     def test_a_missing_init_gives_way_to_the_usual_one(self):
         self.assertRegex(self.result.console, r"(?s)cannot run /absent: No such file.*step 0")
+
+
+class Lacks(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        files = {"/etc/passwd": "user:x:1000:1000::/tmp:/bin/sh\n", "/etc/group": "user:x:1000:\n"}
+        cls.result = boot_with(host_board(), files, STEPS, "")
+
+    def step(self, name, status=0):
+        step = self.result.steps[name]
+        self.assertEqual(step.status, status, step.stderr)
+        return step
 
     def test_check_finds_all_but_the_pmu_and_leaves_no_probe(self):
         step = self.step("check")

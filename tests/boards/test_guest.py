@@ -12,15 +12,19 @@ from pathlib import Path
 
 from board import ROOT, Unavailable, host_board
 from guest import boot
+from toolchain import GAPLESS
 
 DD = "dd if=/dev/zero of=/dev/null bs=64k"
+BRIEF_DD = f"{DD} count=2000"
 TABLE = "--no-children --tree none --field-separator '|'"
 FRAMES = "-F ip,sym,dso"
 KERNEL = "[kernel.kallsyms]"
 
 # brd is there from the start; overlay comes during the capture. Both then work at once.
+# prof may go 0.1 s without looking for new modules.
 USE_MODULES = """
 insmod /lib/modules/overlay.ko
+sleep 0.1
 mkdir a b merged && dd if=/dev/zero of=a/file bs=1M count=4
 mount -t overlay -o lowerdir=a:b overlay merged
 for turn in 1 2 3; do
@@ -29,9 +33,9 @@ for turn in 1 2 3; do
 	wait
 done
 """
-# With 7 free pids and 2 programs, each pid runs both. They have the same addresses.
+# With at most 9 free pids, each runs both programs. They have the same addresses.
 REUSE_PIDS = """
-for turn in $(seq 14); do alpha 0.03; omega 0.03; done
+for program in alpha omega alpha; do for turn in $(seq 9); do $program 0.03; done; done
 """
 # A FIFO in the place of the list of CPUs holds prof up after it has emptied its rings. Meanwhile
 # the exec of taskset goes into a ring, and that of alpha happens on a CPU that has none yet.
@@ -63,17 +67,17 @@ STEPS = {
     "gzip -1 </proc/kallsyms >kallsyms.gz",
     "module, live": "umount merged && rmmod overlay && rm -r a b merged && "
     "taskset 1 prof run -g --format folded -- sh -e /use_modules",
-    "kallsyms": f"prof record -o dd.data --duration 0.5 -- {DD} && "
+    "kallsyms": f"prof record -o dd.data -- {BRIEF_DD} && "
     f"prof script -i dd.data {FRAMES}",
     # The distribution's own setting: 3 on Debian, 4 on Ubuntu.
     "paranoid 3": "sysctl -n kernel.perf_event_paranoid; su user -c 'prof run -- alpha 1'",
-    "paranoid 2": as_user(2, f"prof run -g {TABLE} --duration 0.5 -- alpha 9"),
+    "paranoid 2": as_user(2, f"prof run -g {TABLE} -- alpha 1"),
     "paranoid 2, -a": as_user(2, f"prof run -a {TABLE} -- alpha 0.3"),
-    "paranoid 1": as_user(1, f"prof run {TABLE} --duration 0.5 -- {DD}"),
+    "paranoid 1": as_user(1, f"prof run {TABLE} -- {BRIEF_DD}"),
     "hidden": "sed 's/^ffff/fffe/' /proc/kallsyms | head -n 20000 >moved.map && "
-    f"sysctl -qw kernel.kptr_restrict=2 && prof run {TABLE} --duration 0.5 -- {DD}",
-    "hidden, with a map": f"prof run {TABLE} --kallsyms moved.map --duration 0.5 -- {DD}",
-    "hidden, recorded": f"prof record -o hidden.data --duration 0.5 -- {DD} && "
+    f"sysctl -qw kernel.kptr_restrict=2 && prof run {TABLE} -- {BRIEF_DD}",
+    "hidden, with a map": f"prof run {TABLE} --kallsyms moved.map -- {BRIEF_DD}",
+    "hidden, recorded": f"prof record -o hidden.data -- {BRIEF_DD} && "
     f"sysctl -qw kernel.kptr_restrict=0 && prof report -i hidden.data {TABLE}",
     "offline, -a": "echo 0 >/sys/devices/system/cpu/cpu1/online && "
     f"prof run -a -s cpu,comm {TABLE} -- sh -c 'taskset 1 alpha 0.3; taskset 4 omega 0.3'",
@@ -91,8 +95,8 @@ STEPS = {
 def workload(name, folder):
     """split.c, static, with NAME_ before the names of its three functions."""
     renames = [f"-D{function}={name}_{function}" for function in ("sixty", "thirty", "ten")]
-    source = ROOT / "tests/programs/split.c"
-    subprocess.run(["cc", "-O2", "-static", *renames, source, "-o", folder / name], check=True)
+    sources = ROOT / "tests/programs/split.c", GAPLESS
+    subprocess.run(["cc", "-O2", "-static", *renames, *sources, "-o", folder / name], check=True)
     return folder / name
 
 

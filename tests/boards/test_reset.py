@@ -11,6 +11,7 @@ import time
 import unittest
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from board import BOARDS, SLOW_BOARD, Board, Unavailable
@@ -96,7 +97,9 @@ class OnExt4(unittest.TestCase):
 
 class Watchdog(OnExt4):
     def test_the_last_window_names_the_task_that_starved_the_watchdog(self):
-        self.prepare(SLOW_BOARD, STARVE, "hog", "board")
+        # A clock that skips idle time would run far ahead while the host serves the disk.
+        board = replace(SLOW_BOARD, qemu=SLOW_BOARD.qemu.replace("sleep=off", "sleep=on"))
+        self.prepare(board, STARVE, "hog", "board")
         with self.powered() as qemu:
             console = qemu.communicate(timeout=600)[0].decode(errors="replace")
         self.assertIn("softdog: Initiating system reboot", console)

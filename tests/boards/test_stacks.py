@@ -13,7 +13,7 @@ from pathlib import Path
 from board import BOARDS, Unavailable
 from guest import boot
 from shared import Job, SharedBoot, on_boards, with_enough_samples
-from toolchain import SCRATCH, Toolchain, output_of
+from toolchain import GAPLESS, SCRATCH, Toolchain, output_of
 
 from tests.cli.chains import ENTRIES, MUSL_SORT, Verdict, judge
 
@@ -111,7 +111,7 @@ class FloatingPointStubs(SharedBoot):
         flags = ("-Os", "-mips16", "-minterlink-mips16", "-static", "-Wl,-S", *NO_TABLES)
         tools, files = cls.board.tools, {}
         for name in ("tables", "bare"):
-            files[name] = tools.compile("floating.c", *flags, name=name)
+            files[name] = tools.compile("floating.c", GAPLESS, *flags, name=name)
         # libgcc has tables for its stubs.
         tools.run("objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", files["bare"])
         steps = {
@@ -175,7 +175,7 @@ class BeyondTheCopy(SharedBoot):
     @classmethod
     def job(cls) -> Job:
         flags = "-O1", "-fno-omit-frame-pointer", "-static"
-        program = cls.board.tools.compile("deep_frames.c", *flags, name="deep")
+        program = cls.board.tools.compile("deep_frames.c", GAPLESS, *flags, name="deep")
         return Job({"deep": "prof run -g -e cpu-clock:u --format folded ./deep"}, {"deep": program})
 
     def test_frame_pointers_lead_on_to_main(self):

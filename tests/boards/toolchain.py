@@ -24,6 +24,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SCRATCH = Path(tempfile.mkdtemp(prefix="prof-boards-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+# Compile this with a brief workload that goes by clock(), so that a busy host cannot cut it short.
+GAPLESS = str(ROOT / "tests/programs/gapless.c")
 
 
 class Unavailable(Exception):
