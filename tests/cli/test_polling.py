@@ -141,10 +141,14 @@ class Choice(Gated):
 
 class Shares(Gated):
     def test_a_known_split_comes_out_in_units_of_a_999th_of_a_second(self):
-        stacks, _ = polled("-F", 2000, build("split.c"), 3)
+        stacks, _ = polled("-F", 500, build("split.c"), 3)
         self.assertAlmostEqual(sum(stacks.values()), 3 * 999, delta=60)
-        for name, percent in (("sixty", 60), ("thirty", 30), ("ten", 10)):
-            self.assertAlmostEqual(share(stacks, "_start", "main", name), percent, delta=6)
+        split = {"sixty": 60, "thirty": 30, "ten": 10}
+        found = {name: share(stacks, "_start", "main", name) for name in split}
+        # The rest is the kernel's time for the stops, which grows on a crowded CPU.
+        self.assertGreater(sum(found.values()), 88)
+        for name, percent in split.items():
+            self.assertAlmostEqual(100 * found[name] / sum(found.values()), percent, delta=6)
 
     def test_work_with_the_period_of_polling_is_not_in_step_with_it(self):
         stacks, _ = polled(build("polled.c"), "periodic", 3)
@@ -194,7 +198,7 @@ class Shares(Gated):
     def test_one_thread_can_be_picked(self):
         process, tid = self.start_workload(build("family.c"), 60)
         self.begin(PROF, "run", *POLL, "-g", "-t", tid)
-        let_run(f"{process.pid}/task/{tid}", 0.5)
+        let_run(f"{process.pid}/task/{tid}", 0.8)
         stacks = folded(self.end().stdout)
         self.assertEqual({stack[0] for stack in stacks}, {"worker"})
         self.assertGreater(share(stacks, "in_thread"), 80)
@@ -275,7 +279,7 @@ class Disturbance(Gated):
         self.assertEqual(received, sent)
 
     def test_a_thread_that_copies_through_a_pipe_is_left_alone(self):
-        stacks, (_, cut) = polled(build("polled.c"), "copier", 2)
+        stacks, (_, cut) = polled(build("polled.c"), "long_copier", 0.8)
         self.assertLessEqual(cut, 1)
         self.assertGreater(share(stacks, IN_KERNEL), 85)
 

@@ -146,7 +146,7 @@ static void brood(void)
 }
 
 /* Gives how many large writes to a pipe were short. */
-static void copier(void)
+static void copy_by(double (*clock_seconds)(void))
 {
 	static char block[TRANSFER];
 	long cut = 0;
@@ -159,11 +159,22 @@ static void copier(void)
 			;
 		_exit(0);
 	}
-	for (double until = wall_seconds() + seconds; wall_seconds() < until;)
+	for (double until = clock_seconds() + seconds; clock_seconds() < until;)
 		cut += write(ends[1], block, sizeof(block)) != sizeof(block);
 	close(ends[1]);
 	wait(NULL);
 	announce(cut);
+}
+
+static void copier(void)
+{
+	copy_by(wall_seconds);
+}
+
+/* Its SECONDS are of CPU time. */
+static void long_copier(void)
+{
+	copy_by(thread_seconds);
 }
 
 static void count_signal(int number)
@@ -220,9 +231,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} works[] = { { "periodic", periodic }, { "crowded", crowded }, { "latecomer", latecomer },
-		      { "mixed", mixed },	{ "copier", copier },	{ "signalled", signalled },
-		      { "usurper", usurper },	{ "brood", brood } };
+	} works[] = { { "periodic", periodic },	     { "crowded", crowded },
+		      { "latecomer", latecomer },    { "mixed", mixed },
+		      { "copier", copier },	     { "signalled", signalled },
+		      { "usurper", usurper },	     { "brood", brood },
+		      { "long_copier", long_copier } };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(works) / sizeof(works[0]); i++)
 		if (!strcmp(argv[1], works[i].name)) {
