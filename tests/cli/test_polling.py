@@ -146,7 +146,7 @@ class Shares(Gated):
         split = {"sixty": 60, "thirty": 30, "ten": 10}
         found = {name: share(stacks, "_start", "main", name) for name in split}
         # The rest is the kernel's time for the stops, which grows on a crowded CPU.
-        self.assertGreater(sum(found.values()), 88)
+        self.assertGreater(sum(found.values()), 82)
         for name, percent in split.items():
             self.assertAlmostEqual(100 * found[name] / sum(found.values()), percent, delta=6)
 

@@ -121,6 +121,7 @@ class Google(Case):
             ours = Counter()
             for name, samples in counts(report(mixed(), "-s", key), 0).items():
                 ours[name if key == "comm" else str(int(name.partition(":")[0]))] += samples
+            del ours["-1"]  # lost samples are no process's
             self.assertEqual({name.removesuffix(key): n for name, n in theirs.items()}, ours)
         build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", spinner("hot")).stdout)[1]
         self.assertIn(f"{spinner('hot')} {build_id}", google("-raw", "profile"))

@@ -1,23 +1,40 @@
 """The report's rows, trees and formats."""
 
+import functools
 import os
 import pty
 import random
 import re
+import struct
 from collections import Counter
 from pathlib import Path
 
-from perf_data import PerfData
+from perf_data import LOST, PerfData
 from pinning import one_cpu
-from support import FLAT, PROF, SANITIZED, Case, build, counts, folded, header
+from support import FLAT, PROF, SANITIZED, Case, build, counts, folded, header, new_folder
 from support import perf, prof, recording, report, rows, run, samples_under, spinner, symbols
 
 ROOMS = "north,east,south,west"
 
 
+@functools.cache
 @one_cpu()
+def for_both(*words):
+    """A recording that tells of no lost samples, which only prof would count in the whole."""
+    data, path = bytearray(recording(*words).read_bytes()), new_folder() / "perf.data"
+    at, length = struct.unpack_from("=QQ", data, 40)
+    end = at + length
+    while at < end:
+        kind, _, size = struct.unpack_from("=IHH", data, at)
+        if kind == LOST:
+            struct.pack_into("=Q", data, at + 16, 0)
+        at += size
+    path.write_bytes(data)
+    return path
+
+
 def maze():
-    return recording("-g", "-e", "cpu-clock:u", "-F", 4000, build("maze.c"), 0.2, 3)
+    return for_both("-g", "-e", "cpu-clock:u", "-F", 4000, build("maze.c"), 0.2, 3)
 
 
 def family():
@@ -127,9 +144,8 @@ class Trees(Case):
                 self.assertEqual(len(ours), 4)
                 self.assertEqual(ours, theirs)
 
-    @one_cpu()
     def test_a_tree_is_drawn_as_perf_draws_it(self):
-        path = recording("-g", "-e", "cpu-clock:u", build("split.c"), 0.3)
+        path = for_both("-g", "-e", "cpu-clock:u", build("split.c"), 0.3)
         words = ("report", "-i", path, "--stdio", "-g", "graph,3,caller")
         ours, theirs = (
             re.search(r"(?s)\] main\n(.*?)\n\n", re.sub(" +\n", "\n", tool(*words).stdout))[1]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from console import Console
 from perf_data import KERNEL, PerfData
+from pinning import one_cpu
 from pprof_data import PprofData, field, message, varint
 from support import IS_ROOT, PARANOID, PROF, Case, build, header, new_folder, perf, prof, recording
 from support import let_run
@@ -180,12 +181,14 @@ class Functions(Case):
         self.assertRegex("\n".join(lines), r"\[\.\] \.\.größe_0\n")
         self.assertIn(f"[.] {VECTOR}::größe_0\n", prof(*words).stdout)
 
+    @one_cpu()
     def test_a_live_run_and_its_serial_frame_get_it(self):
         words = ("run", "-g", build("split.c"), 0.3)
         Path("log").write_text(prof(words[0], "--serial", *words[1:]).stdout)
         for lines in (on_terminal(*words), on_terminal("report", "log")):
             self.assertRegex("\n".join(lines), r"(?s)s, [\d.]+% of a CPU.*%  sixty\n.*under main")
 
+    @one_cpu()
     def test_a_capture_over_a_serial_line_gets_it(self):
         board = new_folder()
         console = Console(board)
@@ -239,6 +242,7 @@ class Threads(Case):
         shown = sum("waits in poll < main" in line for line in lines)
         self.assertEqual(lines[-2], f"{30 - shown} more groups of threads, idle or brief")
 
+    @one_cpu()
     def test_unnamed_threads_of_a_live_run_are_told_apart(self):
         if not IS_ROOT and PARANOID > 1:
             self.skipTest("needs root")
