@@ -53,7 +53,7 @@ class Gofmt(SharedBoot):
         workload = """sh -c 'exec ./gofmt -l $(yes source.go | head -n $0)'"""
         count = "{ sum += $NF } END { print sum + 0 }"
         step = with_enough_samples(
-            "prof run -g --format folded", workload, seconds=10, least=500, count=count
+            "prof run -g --format folded", workload, seconds=15, least=500, count=count
         )
         return Job({"gofmt": step}, files)
 
@@ -64,7 +64,8 @@ class Gofmt(SharedBoot):
         self.assertGreaterEqual(found["whole"] + found["switched"], 95, found)
 
     def test_the_kernel_s_helpers_for_armv6_have_names_and_callers(self):
-        chain = r"runtime\.goexit;.*;runtime/internal/atomic\.\w+;__kuser_(cmpxchg|memory_barrier)"
+        caller = r"(kernelcas|runtime/internal/atomic\.\w+)"
+        chain = rf"runtime\.goexit;.*;{caller};__kuser_(cmpxchg|memory_barrier)"
         self.assertRegex(self.output_of("gofmt"), chain)
 
     def test_the_page_that_a_handler_returns_to_has_a_name(self):

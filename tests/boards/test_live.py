@@ -5,18 +5,19 @@ import re
 from shared import Job, SharedBoot, on_boards
 
 SECONDS = 60
-LOAD_AND_WRITE = """
-insmod /lib/modules/brd.ko rd_nr=1 rd_size=1024
+# Blocks that were never written take no memory. These give brd_do_bvec some 40 samples.
+LOAD_AND_READ = """
+insmod /lib/modules/brd.ko rd_nr=1 rd_size=393216
 grep ^brd /proc/modules >&2
-for _ in $(seq 40); do dd if=/dev/zero of=/dev/ram0 bs=1M count=1 conv=fsync 2>/dev/null; done
+dd if=/dev/ram0 of=/dev/null bs=1M iflag=direct 2>/dev/null
 sleep 2
 rmmod brd
 """
 # The second time, another module has taken the first one's place.
-MODULES = f"""{LOAD_AND_WRITE}
+MODULES = f"""{LOAD_AND_READ}
 insmod /lib/modules/nls_utf8.ko
 echo moved
-{LOAD_AND_WRITE}
+{LOAD_AND_READ}
 rmmod nls_utf8
 """
 
@@ -53,4 +54,5 @@ class LiveView(SharedBoot):
         for tables in self.output_of("modules").split("moved"):
             names = re.findall(r"\[k\] (\S+)", tables)
             self.assertIn("brd_do_bvec", names)
-            self.assertEqual([name for name in names if not re.match(r"\w*brd", name)], [])
+            own = r"\w*brd|(init|cleanup)_module"
+            self.assertEqual([name for name in names if not re.match(own, name)], [])

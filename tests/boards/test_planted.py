@@ -15,6 +15,7 @@ class PlantedReturn(SharedBoot):
         first = {
             next(frame for frame in stack if frame.endswith("_[k]"))
             for stack in stacks
-            if "vfs_read_[k]" in stack
+            # The kernel's unwinder goes astray at some instructions, and then misses a caller.
+            if {"ksys_read_[k]", "vfs_read_[k]"} <= set(stack)
         }
         self.assertEqual(first, {"ret_fast_syscall_[k]"})

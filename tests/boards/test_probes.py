@@ -5,7 +5,7 @@ import subprocess
 
 from board import ROOT, host_board
 from shared import Job, SharedBoot, on_boards
-from toolchain import Toolchain
+from toolchain import GAPLESS, Toolchain
 
 TURNS = range(25)
 SOURCE = (ROOT / "tests/programs/calls.c").read_text().splitlines()
@@ -15,6 +15,7 @@ TAKE = (
     "thing->spots[2].y cell=thing->grid[1][2] other=thing->next->name:string last=last.whole"
 )
 REGISTERS = {"armv7": ("%r0", "%r1"), "aarch64": ("%x0", "%x1"), "x86_64": ("%di", "%si")}
+THROTTLE = "/proc/sys/kernel/perf_cpu_time_max_percent"
 STATE = (
     "mkdir -p t && mount -t tracefs none t && cat t/[ku]probe_events && ls t/events && umount t"
 )
@@ -178,12 +179,15 @@ class Cycles(SharedBoot):
     @classmethod
     def job(cls):
         steps = {
-            "count": "prof stat -x, -o - -e task-clock,cycles,branches ./split 0.3",
-            "share": f"prof stat -x, -o - -e task-clock{',cycles' * 12} ./split 1",
-            "sample": "prof run -e cycles -F 200 -s sym ./split 1",
+            "count": "prof stat -x, -o - -e task-clock,cycles,branches ./split 2",
+            "share": f"prof stat -x, -o - -e task-clock{',cycles' * 12} ./split 3",
+            # A host's pause in the PMU's interrupt would lower the kernel's highest rate for good.
+            "sample": f"usual=$(cat {THROTTLE}); echo 0 >{THROTTLE}; "
+            "prof run -e cycles -F 200 -s sym ./split 1; "
+            f"status=$?; echo $usual >{THROTTLE}; exit $status",
             "events": "prof check --events | grep -v Tracepoint",
         }
-        return Job(steps, {"split": cls.board.tools.compile("split.c", "-O2", "-static")})
+        return Job(steps, {"split": cls.board.tools.compile("split.c", GAPLESS, "-O2", "-static")})
 
     def rows(self, step):
         return [line.split(",") for line in self.output_of(step).splitlines() if "," in line]

@@ -8,13 +8,12 @@ from shared import Job, SharedBoot, on_boards
 PHASES = ("compute", "doze", "contend")
 
 
-@on_boards("armv7")
+@on_boards("slow")
 class Waiting(SharedBoot):
     @classmethod
     def job(cls):
         tools = cls.board.tools
         files = {"waiter": tools.compile("waiter.c", "-O2", "-g", "-pthread"), **tools.runtime()}
-        # Few, long rounds: an emulator held up at the end of a phase misses its last ticks.
         run = "prof run --off-cpu -F 250 --format folded -- ./waiter 2 4000"
         return Job({"run": run}, files)
 
@@ -37,23 +36,24 @@ class Softirq(SharedBoot):
     @classmethod
     def job(cls):
         tools = cls.board.tools
-        count = 30000 if cls.board_name == "x86_64" else 10000
+        count = 30000 if cls.board_name == "x86_64" else 15000
         run = f"prof run -a -s context,cpu,sym --field-separator '|' taskset 1 ./packets {count}"
         steps = {"run": f"ip link set lo up && {run} && ip link set lo down"}
         return Job(steps, {"packets": tools.compile("packets.c", "-O2"), **tools.runtime()})
 
     def test_receiving_is_softirq_time_on_the_senders_cpu_and_sending_is_not(self):
         report = self.output_of("run")
-        shares, contexts = Counter(), {}
+        shares, places = Counter(), {}
         rows = re.findall(r"^(.*)%\|(.*)\|(.*)\|.{4}(.*)", report, re.M)
         for share, context, cpu, symbol in rows:
             shares[context, cpu] += float(share)
-            contexts.setdefault(symbol, set()).add(context)
+            places.setdefault(symbol, set()).add((context, cpu))
 
-        def contexts_of(pattern):
-            return {c for name in contexts if re.fullmatch(pattern, name) for c in contexts[name]}
+        def places_of(pattern):
+            return {at for name in places if re.fullmatch(pattern, name) for at in places[name]}
 
         self.assertGreater(shares["softirq", "000"], shares["kernel", "000"] / 10, report)
-        self.assertGreater(shares["softirq", "000"], shares["softirq", "001"], report)
-        self.assertEqual(contexts_of(r"net_rx_action|process_backlog|\w*udp\w*_rcv"), {"softirq"})
-        self.assertEqual(contexts_of(r"udp_(send|recv)msg|__sys_(sendto|recvfrom)"), {"kernel"})
+        receiving = places_of(r"net_rx_action|process_backlog|\w*udp\w*_rcv")
+        self.assertEqual(receiving, {("softirq", "000")}, report)
+        sending = places_of(r"udp_(send|recv)msg|__sys_(sendto|recvfrom)")
+        self.assertEqual(sending, {("kernel", "000")}, report)
