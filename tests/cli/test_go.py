@@ -11,7 +11,8 @@ from pathlib import Path
 import golang
 from frames import text_range
 from golang import CHAINS, START, go, in_leaf, percentages, user_stacks
-from support import SCRATCH, Case, build, let_run, needs_root, new_folder, prof, run, wait_until
+from support import PROF, SCRATCH, Case, build, let_run, needs_root, new_folder, prof, run
+from support import wait_until
 
 EXTERNAL = "-ldflags=-linkmode=external"
 LINKINGS = {
@@ -70,9 +71,13 @@ def sampled(*words):
     return prof("run", "-g", "--inline", "--format", "folded", *words)
 
 
-def thread_stacks(pid):
-    threads = json.loads(prof("stacks", "--format", "json", "-p", pid).stdout)["threads"]
+def stacks_in(document):
+    threads = json.loads(document)["threads"]
     return [";".join(f["symbol"] or "" for f in each["frames"][::-1]) for each in threads]
+
+
+def thread_stacks(pid):
+    return stacks_in(prof("stacks", "--format", "json", "-p", pid).stdout)
 
 
 class Addresses(Case):
@@ -173,15 +178,16 @@ class Stacks(Case):
         self.assert_chain(chain, stripped(program()), "callback", 300)
 
     def stack_at(self, function):
-        """gdb leaves a thread of the stripped program stopped at the function's entry."""
+        """gdb holds a thread of the stripped program stopped at the function's entry."""
         whole = golang.build(SCRATCH / "go-plain")
         entry = re.search(rf"^(\w+) T {re.escape(function)}$", run("nm", whole).stdout, re.M)[1]
         pid = self.start(stripped(whole), "preempted", 10**9).pid
-        steps = f"break *0x{entry}", "continue", "delete", "queue-signal SIGSTOP", "detach"
+        # Before it detaches, for which it may send a SIGCONT.
+        look = f"shell {PROF} stacks --format json -p {pid} -o threads"
+        steps = f"break *0x{entry}", "continue", "delete", look
         run("gdb", "-nx", "-batch", "-p", pid, *(f"--eval-command={step}" for step in steps))
-        tasks = Path(f"/proc/{pid}/task")
-        wait_until(lambda: all(") T" in path.read_text() for path in tasks.glob("*/stat")))
-        return next(stack for stack in thread_stacks(pid) if stack.endswith(function))
+        stacks = stacks_in(Path("threads").read_text())
+        return next(stack for stack in stacks if stack.endswith(function))
 
     @needs_root
     def test_a_preempted_function_stays_in_the_stack(self):
