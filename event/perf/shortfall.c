@@ -65,6 +65,8 @@ static void tell_lost(const struct shortfall *shortfall, struct channel *samples
 	record.type = RECORD_LOST;
 	record.lost = MIN(missed, samples->lost);
 	samples->lost = 0;
+	/* The ring may tell of the rest only in the next round. */
+	samples->accounted -= (missed - record.lost) * shortfall->period;
 	if (record.lost)
 		shortfall->sink.take(shortfall->sink.context, &record);
 }

@@ -1,5 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include <unistd.h>
+
 #include "event/perf/shortfall.h"
 
 enum {
@@ -30,11 +32,45 @@ TEST(a_ring_is_filled_by_the_thread_that_has_most_of_it_whoever_came_first_or_la
 	assert_int_equal(channel.filler, HOG);
 }
 
+static bool add_lost(void *sum, const struct record *record)
+{
+	*(uint64_t *)sum += record->lost;
+	return true;
+}
+
+TEST(a_loss_that_is_told_in_two_rounds_counts_in_full_but_not_past_the_scopes_time)
+{
+	const uint64_t period = 1000, reading[3] = { 0, 500 * period };
+	struct scope_thread thread = { WORKER, WORKER, true };
+	struct scope scope = { .threads = { &thread, 1 } };
+	struct recording recording = { 0 };
+	int ends[2];
+	struct channel channels[2] = { { .fds = { ends, 1 } } };
+	struct cpu_events events = {
+		.scope = &scope, .recording = &recording, .channels = { channels, 2 }, .wide = true
+	};
+	uint64_t told = 0;
+	struct shortfall shortfall = { &events, { add_lost, &told }, .period = period };
+
+	assert_int_equal(pipe(ends), 0);
+	for (uint32_t round = 0; round < 2; round++) {
+		assert_int_equal(write(ends[1], reading, sizeof(reading)), sizeof(reading));
+		shortfall_note(&shortfall, &channels[1],
+			       &(struct record){ .type = RECORD_LOST, .lost = 300 });
+		shortfall_settle(&shortfall, 0);
+		assert_int_equal(told, round ? 500 : 300);
+	}
+	close(ends[0]);
+	close(ends[1]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			a_ring_is_filled_by_the_thread_that_has_most_of_it_whoever_came_first_or_last),
+		cmocka_unit_test(
+			a_loss_that_is_told_in_two_rounds_counts_in_full_but_not_past_the_scopes_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
