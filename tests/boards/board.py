@@ -156,9 +156,7 @@ def host_board() -> Board:
 
 def steady(board: Board) -> Board:
     """One core of 250 MIPS, whose clock counts instructions and so ignores the host's load."""
-    # If it skips idle time, QEMU 7.2 soon spins for ever in the MIPS timer.
-    sleep = "on" if board.target == "mipsel" else "off"
-    return replace(board, qemu=f"{board.qemu} -icount shift=2,sleep={sleep}", max_cpus=1)
+    return replace(board, qemu=f"{board.qemu} -icount shift=2,sleep=off", max_cpus=1)
 
 
 def apt(architecture: str, folder: Path, *command: str) -> subprocess.CompletedProcess[str]:

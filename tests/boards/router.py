@@ -20,7 +20,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from board import BOARDS, CACHE, Board, steady
+from board import BOARDS, CACHE, Board
 from toolchain import ROOT, SCRATCH, Unavailable, output_of
 
 RECIPES = ROOT / "tests/boards/router"
@@ -147,7 +147,7 @@ class Router(Board):
         )
 
 
-MALTA = steady(BOARDS["mipsel"])
+# Not with -icount, under which QEMU 7.2 soon spins for ever in the MIPS timer.
 ROUTER = Router(
-    **vars(replace(MALTA, memory_mib=32, kernel_arguments="root=/dev/vda init=/preinit"))
+    **vars(replace(BOARDS["mipsel"], memory_mib=32, kernel_arguments="root=/dev/vda init=/preinit"))
 )
