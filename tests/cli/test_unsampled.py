@@ -15,7 +15,7 @@ LOST = "[lost samples]"
 # More programs than a ring for forks and maps holds.
 FLOOD = "i=0; while [ $i -lt 400 ]; do /bin/true; i=$((i + 1)); done"
 # Slow enough for the ring of samples to outlast a flood, and out of step with the kernel's tick.
-SLOWLY = ("-F", 333, "-e", "cpu-clock:u")
+SLOWLY = ("-F", 405, "-e", "cpu-clock:u")
 
 
 class LostRow(Case):
@@ -94,7 +94,7 @@ class Names(Case):
         Path("flood").write_text(f"{FLOOD}; {ending}")
         script = f"exec taskset -c {CPUS[0]} sh flood"
         text = self.finish(self.stopped(script, *SLOWLY), 0.8)
-        self.assertGreater(counts(text)["after", "after"], 133, text)
+        self.assertGreater(counts(text)["after", "after"], 162, text)
         self.assertEqual(counts(text, 1)["before"], 0, text)
         self.assertNotIn(("after", Path("/bin/sh").resolve().name), counts(text), text)
         return text
@@ -104,14 +104,14 @@ class Names(Case):
 
     def test_a_process_whose_exec_was_lost_shows_as_lost_until_it_is_read_again(self):
         text = self.after_flood(". ./later")
-        self.assertGreater(counts(text)["sh", "[lost]"], 80, text)
+        self.assertGreater(counts(text)["sh", "[lost]"], 96, text)
 
     def test_a_process_that_has_ended_by_then_gets_no_stale_names(self):
         script = f"{FLOOD}; exec {spinner('after', '-no-pie')} 0.45 sh -c 'kill -CONT $PPID'"
         Path("flood").write_text(script)
         self.assertEqual(self.stopped(f"exec taskset -c {CPUS[0]} sh flood", *SLOWLY).wait(), 0)
         text = Path("report").read_text()
-        self.assertGreater(counts(text, 1)["[lost]"], 80, text)
+        self.assertGreater(counts(text, 1)["[lost]"], 96, text)
 
 
 class Brief(Case):
