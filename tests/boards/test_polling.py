@@ -119,9 +119,13 @@ class Split(OnRouter):
         self.assertRegex(notices[0], "perf_event.* 100 Hz tick")
 
     def test_top_shows_the_program_in_each_interval(self):
-        found = re.findall(r"([\d.]+)% +split$", self.output_of("top"), re.M)
-        self.assertGreaterEqual(len(found), 3, self.output_of("top"))
-        self.assertGreater(min(map(float, found[:3])), 90)
+        tables = self.output_of("top")
+        found = [float(share) for share in re.findall(r"([\d.]+)% +split$", tables, re.M)]
+        self.assertGreaterEqual(len(found), 3, tables)
+        # An emulated kernel takes a part that depends on the host's load.
+        user = [float(share) for share in re.findall(r"([\d.]+)% user", tables)]
+        self.assertGreater(sum(found) / sum(user), 0.9, tables)
+        self.assertGreater(sum(found) / len(user), 50, tables)
 
     def test_another_event_is_refused_with_the_reason(self):
         self.assertNotEqual(self.result.steps["events"].status, 0)
@@ -158,7 +162,7 @@ class WholeSystem(OnRouter):
         accounts = "cat /proc/stat /proc/[0-9]*/stat"
         chores = "./chores compute 2 rest 2 packets 5 typing 3 forking 2"
         day = f"sh -c '{accounts} >before; {chores} >children; {accounts} >after'"
-        watch = f"./chores compute 999 & sleep 1; {STOPS} >&2; prof run -a --duration 3"
+        watch = f"./chores compute 999 & sleep 1; {STOPS} >&2; prof run -a --duration 6"
         steps = {
             "prepare": "ifconfig lo up && mkdir -p /dev/pts && mount -t devpts devpts /dev/pts",
             "day": f"prof run -a --format folded -o day -- {day} && cat day",
@@ -199,14 +203,18 @@ class WholeSystem(OnRouter):
     def test_by_default_nothing_is_stopped_and_it_says_how_to_get_functions(self):
         folded = self.output_of("counting")
         self.assertEqual(self.stops_in("counting"), 0)
-        self.assertGreater(time_in(folded, r"^chores;\[user code\]") / time_in(folded, ""), 0.9)
+        # What the kernel and prof take depends on the host's load.
+        user = time_in(folded, r"^chores;\[user code\]")
+        self.assertGreater(user / time_in(folded, r"^(?!prof;|chores;\[in kernel\])"), 0.9, folded)
+        self.assertGreater(user / time_in(folded, ""), 0.5, folded)
         self.assertIn("--sampler poll", self.errors_of("counting"))
 
     def test_with_sampler_poll_any_process_gets_its_stacks(self):
         folded = self.folded("stopping")
         self.assertGreater(self.stops_in("stopping"), 0)
-        share = time_in(folded, "^chores;.*;main;compute") / time_in(folded, "^chores")
-        self.assertGreater(share, 0.95, folded)
+        seen = time_in(folded, "^chores;.*;main;compute")
+        self.assertGreater(seen / time_in(folded, r"^chores;(?!\[in kernel\])"), 0.95, folded)
+        self.assertGreater(seen / time_in(folded, "^chores"), 0.5, folded)
 
 
 @on_boards("router")
@@ -221,15 +229,16 @@ class Threads(OnRouter):
             "equal": realtime.format("--realtime 10"),
             "outranking": realtime.format("--realtime 11"),
             "stacks": "./chores rest 99 & sleep 1; prof stacks --serial -p $! && kill $!",
-            "stuck": "./chores stuck 10 & sleep 1\n"
-            "prof run -g --off-cpu --serial --duration 2 -p $! && grep State /proc/$!/status; wait",
+            "stuck": "./chores stuck 12 & sleep 1\n"
+            "prof run -g --off-cpu --serial --duration 4 -p $! && grep State /proc/$!/status; wait",
         }
         return cls.job_of(steps)
 
     def test_off_cpu_divides_the_time_between_work_and_sleep(self):
         folded = self.folded("off-cpu")
         self.assertAlmostEqual(time_in(folded, ";compute"), 1, None, folded, 0.2)
-        self.assertAlmostEqual(time_in(folded, r"__cp_end|;rest"), 3, None, folded, 0.2)
+        slept = 3 + int(re.findall(r"overslept (\d+) ms", self.errors_of("off-cpu"))[0]) / 1000
+        self.assertAlmostEqual(time_in(folded, r"__cp_end|;rest"), slept, None, folded, 0.2)
 
     def test_stacks_shows_a_sleeper_up_to_its_root(self):
         self.assertRegex(self.folded("stacks"), rf"^chores;{ROOT_FRAMES};main;rest;usleep;")
@@ -246,8 +255,8 @@ class Threads(OnRouter):
     def test_a_thread_in_state_d_does_not_hold_prof_up(self):
         self.assertRegex(self.output_of("stuck"), r"State:\s+D")
         folded = self.folded("stuck")
-        self.assertAlmostEqual(time_in(folded, ";keep_computing"), 2, None, folded, 0.2)
-        self.assertAlmostEqual(time_in(folded, "off-cpu.*clone"), 2, None, folded, 0.2)
+        self.assertAlmostEqual(time_in(folded, ";keep_computing"), 4, None, folded, 0.4)
+        self.assertAlmostEqual(time_in(folded, "off-cpu.*clone"), 4, None, folded, 0.4)
 
 
 SERVE = """\

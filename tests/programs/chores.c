@@ -58,6 +58,7 @@ static KEEP void rest(void)
 {
 	while (now_ms() < end_ms)
 		usleep(100000);
+	(void)fprintf(stderr, "overslept %d ms\n", (int)(now_ms() - end_ms));
 }
 
 static int connect_to(uint16_t port)
