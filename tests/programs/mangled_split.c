@@ -1,23 +1,11 @@
 /* Spends 60, 30 and 10% of its time under C++ names, for targets without a C++ compiler. */
-#include "burn.h"
+#include <stdlib.h>
+
+#include "burner.h"
 
 void stir(uint32_t turns) __asm__("_ZN6engine5MixerIdE4stirEd");
 void pour(uint32_t turns) __asm__("_ZN6engine4pourEd");
 void wipe(uint32_t turns) __asm__("_Z4wiped");
-
-static volatile uint32_t sink;
-
-/* The same loop in each, at the same alignment, so that a turn costs the same in all three. */
-#define BURNER(name)                                                \
-	KEEP __attribute__((aligned(64))) void name(uint32_t turns) \
-	{                                                           \
-		volatile uint32_t seed = __LINE__;                  \
-		uint32_t value = seed;                              \
-                                                                    \
-		while (turns--)                                     \
-			value = (value ^ value >> 7) * 1664525 + 1; \
-		sink = value;                                       \
-	}
 
 BURNER(stir)
 BURNER(pour)

@@ -4,21 +4,11 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#define KEEP __attribute__((noinline))
+#include "burner.h"
 
-static volatile uint32_t sink;
-
-/* The same loop in each, at the same alignment, so that a turn costs the same in all three. */
-#define BURNER(name)                                                       \
-	KEEP __attribute__((aligned(64))) static void name(uint32_t turns) \
-	{                                                                  \
-		volatile uint32_t seed = __LINE__;                         \
-		uint32_t value = seed;                                     \
-                                                                           \
-		while (turns--)                                            \
-			value = (value ^ value >> 7) * 1664525 + 1;        \
-		sink = value;                                              \
-	}
+static void sixty(uint32_t turns);
+static void thirty(uint32_t turns);
+static void ten(uint32_t turns);
 
 BURNER(sixty)
 BURNER(thirty)
