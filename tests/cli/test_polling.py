@@ -14,6 +14,7 @@ from support import (
     CPUS,
     FLAT,
     PROF,
+    PROGRAMS,
     TIMEOUT,
     Case,
     Result,
@@ -235,7 +236,8 @@ class Names(Case):
 
     def test_lines_are_found(self):
         text = prof("run", *POLL, *FLAT, "-s", "srcline", build("split.c", "-g"), 0.5).stdout
-        self.assertRegex(rows(text)[0].keys[0], r"^split\.c:2[345]$")
+        line = (PROGRAMS / "split.c").read_text().splitlines().index("BURNER(sixty)") + 1
+        self.assertEqual(rows(text)[0].keys[0], f"split.c:{line}")
 
 
 class Files(Case):
