@@ -10,7 +10,8 @@
 #include "base/text.h"
 
 enum {
-	STAMP_FACTOR = 1000003
+	STAMP_FACTOR = 1000003,
+	FIRST_LINE_LIMIT = 160 /* the newest module has no dependents to list */
 };
 
 /* A line is "name size users dependents state address [taint]". */
@@ -64,6 +65,14 @@ bool modules_read(struct array *modules)
 	for (uint32_t i = 0; i + 1 < modules->count; i++)
 		all[i].size = MIN(all[i].size, all[i + 1].start - all[i].start);
 	return !hidden;
+}
+
+/* The list begins with it, and the kernel writes only as many lines as are read. */
+bool modules_newest(struct module *module)
+{
+	char text[FIRST_LINE_LIMIT];
+
+	return file_read_text("/proc/modules", text, sizeof(text)) && parse_line(text, module);
 }
 
 /* A module that is built and loaded again often has its old size and place, but a new folder. */

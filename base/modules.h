@@ -22,6 +22,9 @@ struct module {
  */
 bool modules_read(struct array *modules);
 
+/* The module that was loaded last, at a cost that does not grow with their number. */
+bool modules_newest(struct module *module);
+
 /* A number that changes when a module is loaded or removed. 0 if that cannot be told. */
 uint64_t modules_stamp(void);
 

@@ -14,14 +14,13 @@
 #include "event/process/snapshot.h"
 #include "event/remarks.h"
 
-/* Between two looks for new CPUs, and at most between two for new modules. */
+/* Between two looks for new CPUs and for modules that have gone. */
 #define CHECK_PERIOD (100 * NS_PER_MS)
 /* For the next record after an overflow, which brings the count of those that were lost. */
 #define LOSS_WAIT (15 * NS_PER_MS)
 
 enum {
-	LOSING_ROUND_LIMIT = 8,
-	MODULES_PART = 100 /* of the time, at most, for looking at them twice as often */
+	LOSING_ROUND_LIMIT = 8
 };
 
 struct perf_source {
@@ -37,7 +36,7 @@ struct perf_source {
 	uint32_t own_pid;
 	uint32_t own_child; /* the latest, while it still runs our code; else our own number */
 	uint64_t delivered_until; /* the time of the latest record handed over */
-	uint64_t checked_at, modules_due;
+	uint64_t checked_at;
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
 	bool lost_track; /* forks, execs or maps were lost in this round */
 	uint32_t losing_rounds; /* in a row that met a full ring */
@@ -160,6 +159,7 @@ static bool perf_open(struct sample_source *source, struct error *error)
 	*events = (struct cpu_events){ &perf->abilities, source->scope, .recording = recording };
 	perf->own_child = source->scope->command_pid ? source->scope->command_pid : perf->own_pid;
 	perf->recheck.sink = source->sink;
+	perf->modules.absent = !perf->abilities.kernel_code;
 	perf->merge =
 		(struct merge){ events,
 				&perf->recheck,
@@ -189,8 +189,7 @@ static bool perf_open(struct sample_source *source, struct error *error)
 
 static void describe_modules(struct perf_source *perf)
 {
-	if (perf->abilities.kernel_code)
-		snapshot_modules(&perf->modules, perf->delivered_until, perf->base.sink);
+	snapshot_modules(&perf->modules, perf->delivered_until, perf->base.sink);
 }
 
 static void describe_process(void *context, uint32_t pid)
@@ -299,13 +298,8 @@ static void perf_deliver(struct sample_source *source, bool last)
 	if (check)
 		perf->checked_at = now;
 	/* A module's samples get its name only if it is described before them. */
-	if (last || now >= perf->modules_due) {
-		uint64_t pause;
-
+	if (check || module_list_is_behind(&perf->modules))
 		describe_modules(perf);
-		pause = (clock_ns(CLOCK_MONOTONIC) - now) * MODULES_PART;
-		perf->modules_due = now + MIN(MAX(pause, CHECK_PERIOD / 2), CHECK_PERIOD);
-	}
 	perf->met_full_ring = false;
 	run_round(perf, last);
 	if (last) {

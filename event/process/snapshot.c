@@ -163,6 +163,13 @@ bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sin
 	return ok;
 }
 
+bool module_list_is_behind(const struct module_list *list)
+{
+	struct module newest;
+
+	return !list->absent && modules_newest(&newest) && !is_listed(&list->modules, &newest);
+}
+
 void module_list_free(struct module_list *list)
 {
 	array_free(&list->modules);

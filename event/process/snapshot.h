@@ -29,6 +29,9 @@ struct module_list {
  */
 bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink);
 
+/* True if a module has come since snapshot_modules(). This is cheaper than that. */
+bool module_list_is_behind(const struct module_list *list);
+
 void module_list_free(struct module_list *list);
 
 #endif

@@ -21,11 +21,9 @@ FRAMES = "-F ip,sym,dso"
 KERNEL = "[kernel.kallsyms]"
 
 # brd is there from the start; overlay comes during the capture. Both then work at once.
-# prof may go 0.1 s without looking for new modules.
 USE_MODULES = """
-insmod /lib/modules/overlay.ko
-sleep 0.1
 mkdir a b merged && dd if=/dev/zero of=a/file bs=1M count=4
+insmod /lib/modules/overlay.ko
 mount -t overlay -o lowerdir=a:b overlay merged
 for turn in 1 2 3; do
 	dd if=/dev/zero of=/dev/ram0 bs=4k count=1000 oflag=direct &

@@ -368,6 +368,27 @@ TEST(a_module_within_the_stated_size_of_one_that_stays_is_named_at_once)
 	module_list_free(&list);
 }
 
+TEST(a_module_is_noticed_as_soon_as_it_is_listed_and_until_it_is_named)
+{
+	static const char *const more = "new 4096 0 - Live 0x8000\nold 8192 1 new, Live 0x4000\n";
+	static const char *const other = "other 4096 0 - Live 0x8000\n";
+	struct module_list list = { 0 };
+
+	start_kernel(linux_4_3);
+	assert_announced(&list, "", "");
+	assert_false(module_list_is_behind(&list));
+	assert_announced(&list, "old 8192 0 - Live 0x4000\n", "[old]");
+	scratch_text("modules", "old 8192 7 - Live 0x4000\n");
+	assert_false(module_list_is_behind(&list));
+	scratch_text("modules", more);
+	assert_true(module_list_is_behind(&list));
+	assert_announced(&list, more, "[new]");
+	assert_false(module_list_is_behind(&list));
+	assert_announced(&list, other, "[unknown]");
+	assert_true(module_list_is_behind(&list));
+	module_list_free(&list);
+}
+
 static bool note_extent(void *extents, const struct record *record)
 {
 	bytes_printf(extents, "%s %u;", record->mapping.path, (uint32_t)record->mapping.size);
@@ -414,6 +435,7 @@ int main(void)
 		cmocka_unit_test(a_module_over_any_part_of_one_that_just_left_is_at_first_unknown),
 		cmocka_unit_test(
 			a_module_within_the_stated_size_of_one_that_stays_is_named_at_once),
+		cmocka_unit_test(a_module_is_noticed_as_soon_as_it_is_listed_and_until_it_is_named),
 		cmocka_unit_test(a_loading_module_does_not_reach_over_its_init_code),
 	};
 
