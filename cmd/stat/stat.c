@@ -116,7 +116,9 @@ static bool count(struct stat_run *run, const struct scope *scope, struct error 
 	}
 	run->last_read = run->started;
 	follow(run, scope, target->duration, run->interval);
-	take_readings(run);
+	/* A run that a signal cut short would pull down the mean of the whole ones. */
+	if (!run->table.runs || !signals_stop_request())
+		take_readings(run);
 	return true;
 }
 

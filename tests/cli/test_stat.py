@@ -76,6 +76,16 @@ class Layout(Case):
         self.assertEqual(result.stdout, "word\n" * 10)
         self.assertRegex(result.stderr, r"(?s)\(10 runs\).*task-clock.*\+- .* seconds time elapsed")
 
+    def test_a_run_that_ctrl_c_cuts_short_is_not_in_the_mean(self):
+        script = 'if [ -e 2 ]; then echo; exec cat; fi; [ -e 1 ] && : >2; : >1; "$0" 0.1 >/dev/null'
+        words = (PROF, "stat", "-r", 5, "-e", "task-clock", "sh", "-c", script, spinner("spin"))
+        tool = self.start(*words, stdin=subprocess.PIPE, start_new_session=True)
+        tool.stdout.readline()
+        os.killpg(tool.pid, signal.SIGINT)
+        text = tool.stderr.read()
+        self.assertIn("(2 runs)", text)
+        self.assertGreater(float(re.search(r"([\d.]+) msec", text)[1]), 95, text)
+
     def test_intervals_add_up_to_the_commands_time(self):
         words = (PROF, "stat", "-x,", "-I", 50, "-e", "task-clock", spinner("spin"), 0.3, "cat")
         process = self.start(*words, stdin=subprocess.PIPE)
