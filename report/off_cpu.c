@@ -23,6 +23,15 @@ static void count_lost(struct collector *collector, uint32_t cpu, enum activity 
 		      (struct context){ .cpu = cpu, .activity = activity }, time);
 }
 
+/* The time since WAIT was last counted in which records were lost. A gap may be older than it. */
+static uint64_t take_unseen(const struct waits *waits, struct wait *wait)
+{
+	uint64_t told = waits->unseen - wait->unseen;
+
+	wait->unseen = waits->unseen;
+	return MIN(told, waits->gap_end - MIN(wait->since, waits->gap_end));
+}
+
 /* Time becomes samples at the clock's rate. What is left over goes to the next wait. */
 static void count_until(struct collector *collector, struct wait *wait, uint64_t time)
 {
@@ -30,11 +39,10 @@ static void count_until(struct collector *collector, struct wait *wait, uint64_t
 		 to = MIN(time, collector->window.to);
 	uint64_t period = sampling_period(collector->session.recording);
 	struct totals *totals = profile_event(&collector->profile, 0);
-	uint64_t unseen = collector->waits.unseen - wait->unseen;
+	uint64_t unseen = take_unseen(&collector->waits, wait);
 	struct counted counted = { wait->context, wait->depth, 0, to - from - unseen };
 
 	wait->since = MAX(wait->since, time);
-	wait->unseen += unseen;
 	count_lost(collector, wait->context.cpu, ACTIVITY_OFF_CPU, unseen);
 	if (to <= from || to - from <= unseen)
 		return;
@@ -178,7 +186,7 @@ static int64_t update_wait(struct collector *collector, const struct record *rec
 		uncounted = wait->uncounted;
 	} else {
 		count_lost(collector, record->cpu, ACTIVITY_OFF_CPU,
-			   collector->waits.unseen - wait->unseen);
+			   take_unseen(&collector->waits, wait));
 	}
 	waits_remove(&collector->waits, wait);
 	return uncounted;

@@ -120,6 +120,7 @@ class Switches(PerfData):
         super().__init__()
         del self.parts[1:]
         fields = 0x1 | 0x2 | 0x4 | 0x80 | 0x10000  # IP, TID, TIME, CPU, IDENTIFIER
+        self.cpu = 0
         self.chain = b""
         if callers:
             fields |= 0x20  # CALLCHAIN
@@ -130,10 +131,10 @@ class Switches(PerfData):
             self.record(ATTR, 0, attr.ljust(64, b"\0") + struct.pack("=Q", number))
 
     def event(self, kind: int, misc: int, pid: int, body: bytes) -> None:
-        self.record(kind, misc, body + struct.pack("=iiQQQ", pid, pid, self.time, 0, 2))
+        self.record(kind, misc, body + struct.pack("=iiQQQ", pid, pid, self.time, self.cpu, 2))
 
     def tick(self, pid: int, event: int = 1) -> None:
-        body = struct.pack("=QQiiQQ", event, 0x1000, pid, pid, self.time, 0)
+        body = struct.pack("=QQiiQQ", event, 0x1000, pid, pid, self.time, self.cpu)
         self.record(SAMPLE, USER, body + self.chain)
 
     def leave(self, pid: int) -> None:

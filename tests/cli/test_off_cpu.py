@@ -171,6 +171,19 @@ class Gaps(Case):
         self.data.arrive(7)
         self.assertEqual(header(self.assert_spent("off-cpu", 40), "Total Lost Samples"), 40)
 
+    def test_a_wait_loses_only_its_own_part_of_another_cpus_gap(self):
+        self.data.leave(8)
+        self.data.pass_time(400)
+        self.data.cpu = 1
+        self.data.leave(7)
+        self.data.pass_time(100)
+        self.data.cpu = 0
+        self.data.lost(40)
+        self.data.pass_time(10)
+        self.data.arrive(7)
+        text = self.assert_spent("off-cpu", 10)
+        self.assertAlmostEqual(counts(text)["off-cpu", "[unknown]"], 100, None, text, 1)
+
     def test_ticks_that_the_clock_missed_count_if_the_thread_was_running(self):
         self.data.arrive(7)
         for milliseconds in (1, 10.5, 9.5, 1):
