@@ -45,34 +45,62 @@ static bool lacks_debug_information(const struct profile *profile, const struct 
 	       object->identity.kind != DSO_VDSO && !lacks_symbol(profile, location);
 }
 
+/* Goes through the objects that most deserve a warning, the worst first. */
+struct ranking {
+	const struct dsos *dsos;
+	uint64_t (*measure)(const struct ranking *, const struct dso *); /* 0 for no warning */
+	uint64_t samples; /* of all objects */
+	uint64_t *lacking; /* by object, for measure_lacking() */
+	const struct dso *dso; /* the present one */
+	uint32_t shown;
+};
+
+static bool ranking_next(struct ranking *ranking)
+{
+	const struct dso *last = ranking->dso;
+	uint64_t limit = last ? ranking->measure(ranking, last) : UINT64_MAX, most = 0;
+
+	if (ranking->shown++ == MOST_WARNINGS)
+		return false;
+	for (uint32_t i = 0; i < ranking->dsos->all.count; i++) {
+		uint64_t amount = ranking->measure(ranking, dsos_at(ranking->dsos, i));
+
+		if (amount > most &&
+		    (amount < limit || (amount == limit && last && i > last->number))) {
+			ranking->dso = dsos_at(ranking->dsos, i);
+			most = amount;
+		}
+	}
+	return most;
+}
+
+static uint64_t measure_lacking(const struct ranking *ranking, const struct dso *dso)
+{
+	uint64_t samples = ranking->lacking[dso->number];
+
+	return percent_of(samples, ranking->samples) >= LEAST_PERCENT ? samples : 0;
+}
+
 /* Warns of the objects with the most samples at locations that LACK something. */
 static void warn_of_worst(const struct profile *profile, const struct dsos *dsos,
 			  bool (*lacks)(const struct profile *, const struct location *),
 			  const char *what,
 			  struct hint (*explain)(const struct dsos *, const struct dso *))
 {
-	uint64_t *samples = shortage_if_null(calloc(dsos->all.count, sizeof(*samples))), total = 0;
+	uint64_t *samples = shortage_if_null(calloc(dsos->all.count, sizeof(*samples)));
+	struct ranking worst = { dsos, measure_lacking, .lacking = samples };
 
 	for (uint32_t i = 0; samples && i < profile->counts.count; i++) {
 		const struct count *count = profile_count_at(profile, i);
 		const struct location *location = profile_location(profile, count->location);
 
-		total += profile_amount(profile, count);
+		worst.samples += profile_amount(profile, count);
 		samples[location->object] +=
 			lacks(profile, location) ? profile_amount(profile, count) : 0;
 	}
-	for (uint32_t shown = 0; samples && shown < MOST_WARNINGS; shown++) {
-		uint32_t worst = 0;
-
-		for (uint32_t i = 1; i < dsos->all.count; i++)
-			if (samples[i] > samples[worst])
-				worst = i;
-		if (percent_of(samples[worst], total) < LEAST_PERCENT)
-			break;
-		warn_of_share(dsos_at(dsos, worst), percent_of(samples[worst], total), what,
-			      explain(dsos, dsos_at(dsos, worst)));
-		samples[worst] = 0;
-	}
+	while (samples && ranking_next(&worst))
+		warn_of_share(worst.dso, percent_of(samples[worst.dso->number], worst.samples),
+			      what, explain(dsos, worst.dso));
 	free(samples);
 }
 
@@ -86,45 +114,21 @@ static void warn_of_troubles(const struct dsos *dsos)
 		}
 }
 
-/* How much an object deserves a warning; 0 for none. */
-typedef uint64_t dso_measure(const struct dso *dso, uint64_t samples);
-
-/* The object that deserves it most, or if LAST is not NULL, the next after that. NULL if none. */
-static const struct dso *next_worst(const struct dsos *dsos, dso_measure *measure, uint64_t samples,
-				    const struct dso *last)
-{
-	uint64_t limit = last ? measure(last, samples) : UINT64_MAX, most = 0;
-	const struct dso *worst = NULL;
-
-	for (uint32_t i = 0; i < dsos->all.count; i++) {
-		uint64_t amount = measure(dsos_at(dsos, i), samples);
-
-		if (amount > most &&
-		    (amount < limit || (amount == limit && last && i > last->number))) {
-			worst = dsos_at(dsos, i);
-			most = amount;
-		}
-	}
-	return worst;
-}
-
-static uint64_t measure_cuts(const struct dso *dso, uint64_t samples)
+static uint64_t measure_cuts(const struct ranking *ranking, const struct dso *dso)
 {
 	return dso->number != OBJECT_UNKNOWN && !dso_is_kernel(dso) &&
-			       percent_of(dso->cut_stacks, samples) >= LEAST_PERCENT
+			       percent_of(dso->cut_stacks, ranking->samples) >= LEAST_PERCENT
 		       ? dso->cut_stacks
 		       : 0;
 }
 
 void advise_of_cuts(const struct session *session, uint64_t samples)
 {
-	const struct dso *dso = NULL;
+	struct ranking worst = { &session->dsos, measure_cuts, .samples = samples };
 
-	for (uint32_t shown = 0; shown < MOST_WARNINGS &&
-				 (dso = next_worst(&session->dsos, measure_cuts, samples, dso));
-	     shown++)
-		warn_of_share(dso, percent_of(dso->cut_stacks, samples), "stacks are cut here",
-			      hint_for_cuts(session, dso));
+	while (ranking_next(&worst))
+		warn_of_share(worst.dso, percent_of(worst.dso->cut_stacks, samples),
+			      "stacks are cut here", hint_for_cuts(session, worst.dso));
 }
 
 bool advise_of_small_copy(uint64_t cut, uint64_t all)
@@ -169,25 +173,23 @@ void advise(const struct profile *profile, const struct session *session)
 	advise_of_detached(session);
 }
 
-static uint64_t measure_unnamed(const struct dso *dso, uint64_t samples)
+static uint64_t measure_unnamed(const struct ranking *ranking, const struct dso *dso)
 {
-	return dso->problem || percent_of(dso->unnamed_samples, samples) >= LEAST_PERCENT
+	return dso->problem || percent_of(dso->unnamed_samples, ranking->samples) >= LEAST_PERCENT
 		       ? dso->unnamed_samples + 1ULL
 		       : 0;
 }
 
 void advise_of_problems(const struct dsos *dsos, uint64_t samples)
 {
-	const struct dso *dso = NULL;
+	struct ranking worst = { dsos, measure_unnamed, .samples = samples };
 
-	for (uint32_t shown = 0;
-	     shown < MOST_WARNINGS && (dso = next_worst(dsos, measure_unnamed, samples, dso));
-	     shown++)
-		if (dso->problem)
-			warn_of(dso, "no symbols", hint_for_names(dsos, dso));
+	while (ranking_next(&worst))
+		if (worst.dso->problem)
+			warn_of(worst.dso, "no symbols", hint_for_names(dsos, worst.dso));
 		else
-			warn_of_share(dso, percent_of(dso->unnamed_samples, samples),
-				      "samples have no symbol", hint_for_names(dsos, dso));
+			warn_of_share(worst.dso, percent_of(worst.dso->unnamed_samples, samples),
+				      "samples have no symbol", hint_for_names(dsos, worst.dso));
 	warn_of_troubles(dsos);
 }
 
