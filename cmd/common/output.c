@@ -25,9 +25,7 @@ static bool is_input(const char *path, const struct input *input)
 bool output_open(struct output *output, const char *path, const struct input *input,
 		 struct error *error)
 {
-	output->path = path && strcmp(path, "-") != 0 ? path : NULL;
-	output->begun = output->advised = false;
-	output->told_of_small_copy = output->told_of_sampling = false;
+	*output = (struct output){ .path = path && strcmp(path, "-") != 0 ? path : NULL };
 	out_init(&output->out, STDOUT_FILENO);
 	path = output->path;
 	if (!path)
