@@ -37,6 +37,7 @@ struct perf_source {
 	uint32_t own_child; /* the latest, while it still runs our code; else our own number */
 	uint64_t delivered_until; /* the time of the latest record handed over */
 	uint64_t checked_at;
+	uint64_t modules_round; /* the latest for which the modules have been looked at */
 	uint64_t fired; /* a bit for each event, modulo 64, that gave a sample */
 	bool lost_track; /* forks, execs or maps were lost in this round */
 	uint32_t losing_rounds; /* in a row that met a full ring */
@@ -103,6 +104,15 @@ static bool note_sampling(struct perf_source *perf, const struct record *record)
 	return !perf->events.wide || family_has(&perf->family, record->tid);
 }
 
+/* A module's samples get its name only if it is described before them. */
+static void look_for_modules(struct perf_source *perf, const struct record *sample)
+{
+	if ((sample->misc & MODE_MASK) != MODE_KERNEL || perf->modules_round == perf->merge.round)
+		return;
+	perf->modules_round = perf->merge.round;
+	snapshot_newest_modules(&perf->modules, sample->time, perf->base.sink);
+}
+
 static bool take_from_ring(void *context, const struct record *record)
 {
 	struct perf_source *perf = context;
@@ -120,6 +130,8 @@ static bool take_from_ring(void *context, const struct record *record)
 		return true;
 	if (record->type == RECORD_SAMPLE && is_own(perf, record->pid))
 		return pass_on_own(perf, *record);
+	if (record->type == RECORD_SAMPLE)
+		look_for_modules(perf, record);
 	doubted = recheck_note(&perf->recheck, record);
 	if (doubted)
 		recheck_describe(&perf->recheck, doubted, record->time,
@@ -295,11 +307,11 @@ static void perf_deliver(struct sample_source *source, bool last)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	bool check = last || now - perf->checked_at >= CHECK_PERIOD;
 
-	if (check)
+	if (check) {
 		perf->checked_at = now;
-	/* A module's samples get its name only if it is described before them. */
-	if (check || module_list_is_behind(&perf->modules))
+		perf->modules_round = perf->merge.round + 1;
 		describe_modules(perf);
+	}
 	perf->met_full_ring = false;
 	run_round(perf, last);
 	if (last) {

@@ -141,13 +141,13 @@ static bool replaces_another(const struct module *module, const struct array *be
 	return false;
 }
 
-bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink)
+static bool announce_new(struct module_list *list, bool forget, uint64_t time,
+			 struct record_sink sink)
 {
+	const struct module *old = list->modules.items;
 	struct array now = { 0 };
 	bool ok = true;
 
-	if (list->absent)
-		return true;
 	list->absent = !modules_read(&now);
 	for (uint32_t i = 0; ok && i < now.count; i++) {
 		struct module *module = (struct module *)now.items + i;
@@ -158,16 +158,25 @@ bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sin
 			text_format(module->name, sizeof(module->name), UNKNOWN_MODULE);
 		ok = announce_module(module, time, sink);
 	}
+	for (uint32_t left = list->modules.count; !forget && left--; old++)
+		if (!is_listed(&now, old))
+			array_append(&now, old, 1, sizeof(*old));
 	array_free(&list->modules);
 	list->modules = now;
 	return ok;
 }
 
-bool module_list_is_behind(const struct module_list *list)
+bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink)
+{
+	return list->absent || announce_new(list, true, time, sink);
+}
+
+void snapshot_newest_modules(struct module_list *list, uint64_t time, struct record_sink sink)
 {
 	struct module newest;
 
-	return !list->absent && modules_newest(&newest) && !is_listed(&list->modules, &newest);
+	if (!list->absent && modules_newest(&newest) && !is_listed(&list->modules, &newest))
+		announce_new(list, false, time, sink);
 }
 
 void module_list_free(struct module_list *list)

@@ -29,8 +29,11 @@ struct module_list {
  */
 bool snapshot_modules(struct module_list *list, uint64_t time, struct record_sink sink);
 
-/* True if a module has come since snapshot_modules(). This is cheaper than that. */
-bool module_list_is_behind(const struct module_list *list);
+/*
+ * The same, but cheap unless one has come. It forgets none that has gone, whose last samples may
+ * be yet to be handed over.
+ */
+void snapshot_newest_modules(struct module_list *list, uint64_t time, struct record_sink sink);
 
 void module_list_free(struct module_list *list);
 

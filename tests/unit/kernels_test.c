@@ -328,16 +328,26 @@ static bool note_path(void *paths, const struct record *record)
 	return true;
 }
 
-/* /proc/modules changes to MODULES, upon which the paths in EXPECTED are announced. */
-static void assert_announced(struct module_list *list, const char *modules, const char *expected)
+/* /proc/modules changes to MODULES, upon which a look announces the paths in EXPECTED. */
+static void assert_look(struct module_list *list, bool is_quick, const char *modules,
+			const char *expected)
 {
 	struct bytes paths = { 0 };
+	struct record_sink sink = { note_path, &paths };
 
 	scratch_text("modules", modules);
-	snapshot_modules(list, 0, (struct record_sink){ note_path, &paths });
+	if (is_quick)
+		snapshot_newest_modules(list, 0, sink);
+	else
+		snapshot_modules(list, 0, sink);
 	bytes_u8(&paths, 0);
 	assert_string_equal(paths.array.items, expected);
 	bytes_free(&paths);
+}
+
+static void assert_announced(struct module_list *list, const char *modules, const char *expected)
+{
+	assert_look(list, false, modules, expected);
 }
 
 TEST(a_module_over_any_part_of_one_that_just_left_is_at_first_unknown)
@@ -368,24 +378,33 @@ TEST(a_module_within_the_stated_size_of_one_that_stays_is_named_at_once)
 	module_list_free(&list);
 }
 
-TEST(a_module_is_noticed_as_soon_as_it_is_listed_and_until_it_is_named)
+TEST(a_quick_look_names_every_module_that_has_come)
 {
-	static const char *const more = "new 4096 0 - Live 0x8000\nold 8192 1 new, Live 0x4000\n";
-	static const char *const other = "other 4096 0 - Live 0x8000\n";
 	struct module_list list = { 0 };
 
 	start_kernel(linux_4_3);
-	assert_announced(&list, "", "");
-	assert_false(module_list_is_behind(&list));
+	assert_look(&list, true, "", "");
+	assert_look(&list, true, "old 8192 0 - Live 0x4000\n", "[old]");
+	assert_look(&list, true, "old 8192 7 - Live 0x4000\n", "");
+	assert_look(&list, true,
+		    "top 4096 0 - Live 0x9000\nbase 4096 1 top, Live 0x8000\n"
+		    "old 8192 0 - Live 0x4000\n",
+		    "[base][top]");
+	module_list_free(&list);
+}
+
+TEST(quick_looks_give_no_name_to_the_place_of_a_module_that_has_gone)
+{
+	static const char *const new = "new 4096 0 - Live 0x4000\n";
+	struct module_list list = { 0 };
+
+	start_kernel(linux_4_3);
 	assert_announced(&list, "old 8192 0 - Live 0x4000\n", "[old]");
-	scratch_text("modules", "old 8192 7 - Live 0x4000\n");
-	assert_false(module_list_is_behind(&list));
-	scratch_text("modules", more);
-	assert_true(module_list_is_behind(&list));
-	assert_announced(&list, more, "[new]");
-	assert_false(module_list_is_behind(&list));
-	assert_announced(&list, other, "[unknown]");
-	assert_true(module_list_is_behind(&list));
+	assert_look(&list, true, "other 4096 0 - Live 0x8000\n", "[other]");
+	assert_look(&list, true, new, "[unknown]");
+	assert_look(&list, true, new, "[unknown]");
+	assert_announced(&list, new, "[unknown]");
+	assert_look(&list, true, new, "[new]");
 	module_list_free(&list);
 }
 
@@ -435,7 +454,8 @@ int main(void)
 		cmocka_unit_test(a_module_over_any_part_of_one_that_just_left_is_at_first_unknown),
 		cmocka_unit_test(
 			a_module_within_the_stated_size_of_one_that_stays_is_named_at_once),
-		cmocka_unit_test(a_module_is_noticed_as_soon_as_it_is_listed_and_until_it_is_named),
+		cmocka_unit_test(a_quick_look_names_every_module_that_has_come),
+		cmocka_unit_test(quick_looks_give_no_name_to_the_place_of_a_module_that_has_gone),
 		cmocka_unit_test(a_loading_module_does_not_reach_over_its_init_code),
 	};
 
