@@ -1,6 +1,6 @@
 """What sampling costs a board of 125 MIPS and 64 MB. The peer is Debian's perf in the same guest.
 
-The guest's clock counts instructions, so one run of each command is enough.
+The guest's clock counts instructions, so one run of a long command is enough.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from statistics import median
 
 from bench_board import TIMEOUT_SECONDS, output_of
 from board import SLOW_BOARD
@@ -17,6 +18,7 @@ from measure import PERF_RECORD, Bench, Failure, Row, header_figure
 
 NS_PER_INSTRUCTION = 8
 EXTRA_FRAMES = 30
+RECORDINGS = 5
 IDLE_SECONDS = 60
 # Prints the nanoseconds that a command takes; its own output goes to the file `output`.
 TIMED = """#!/bin/sh
@@ -52,7 +54,8 @@ def outputs(steps: Mapping[str, str]) -> dict[str, str]:
 def bench_frames(bench: Bench) -> Iterator[Row]:
     """Both tools report from prof's raw copies of deep stacks, and from those of shallow ones.
 
-    perf has a figure only if its stacks reach main.
+    perf has a figure only if its stacks reach main. Where the few samples of a program's start
+    fall differs between recordings, so each figure is a median.
     """
     loads = {
         "one stack": ("work 10", "work 10 shallow"),
@@ -69,7 +72,9 @@ def bench_frames(bench: Bench) -> Iterator[Row]:
         for tool, report in reports.items():
             steps[f"{tool} {command}"] = f"timed {report} -s comm --children -i data"
         steps[f"perf's roots {command}"] = "rm data; grep -c '[- ]main$' output || true"
-    found = {name: int(text or 0) for name, text in outputs(steps).items()}
+    turns = range(RECORDINGS)
+    texts = outputs({f"{turn} {name}": step for turn in turns for name, step in steps.items()})
+    found = {name: median(int(texts[f"{turn} {name}"] or 0) for turn in turns) for name in steps}
     for label, (deep, shallow) in loads.items():
         frames = found[deep] * EXTRA_FRAMES
         ours, peer = (
