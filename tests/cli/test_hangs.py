@@ -179,7 +179,9 @@ class Crashes(Case):
                 self.assertEqual(thread["signal"], number.name)
                 self.assertNotIn("[cut]", str(thread))
                 passing = ("-ex", "handle SIGSEGV nostop") if way == "handler" else ()
-                text = gdb(*passing, "-ex", "run", "-ex", "bt 20", "--args", crashes(), way)
+                # gdb can lose a thread that execs, so it starts with what that thread runs.
+                last = "thread" if way == "exec" else way
+                text = gdb(*passing, "-ex", "run", "-ex", "bt 20", "--args", crashes(), last)
                 ours, theirs = own_frames(thread), gdb_frames(text)
                 self.assertTrue(theirs, text)
                 if way == "overflow":  # which instruction faults depends on where the stack starts
