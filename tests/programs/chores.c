@@ -19,6 +19,7 @@
 
 enum {
 	RANK = 10,
+	BURST = 2000, /* packets */
 	DNS_PORT = 53,
 	OWN_PORT = 5000
 };
@@ -73,12 +74,16 @@ static int connect_to(uint16_t port)
 	return fd;
 }
 
-/* The loopback delivers in a softirq. */
+/*
+ * The loopback delivers in a softirq. Under QEMU a tick that is due comes when the clock is read,
+ * so a look at it for each packet would draw nearly all ticks into user code.
+ */
 static void packets(void)
 {
 	for (int fd = connect_to(OWN_PORT); now_ms() < end_ms;)
-		must(send(fd, buffer, sizeof(buffer), 0) > 0 &&
-		     recv(fd, buffer, sizeof(buffer), 0) > 0);
+		for (uint32_t i = 0; i < BURST; i++)
+			must(send(fd, buffer, sizeof(buffer), 0) > 0 &&
+			     recv(fd, buffer, sizeof(buffer), 0) > 0);
 }
 
 /* Asks for the text record of router.lan. */
