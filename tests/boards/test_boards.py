@@ -1,7 +1,8 @@
 """The first thing that someone does on each board: find where the time goes, in little memory."""
 
-from board import ROOT
 from shared import Job, SharedBoot, on_boards, with_enough_samples
+
+from tests.cli.split import source_line
 
 RUN = "ulimit -d 8192 && prof run --field-separator '|'"
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
@@ -38,13 +39,12 @@ class Profile(SharedBoot):
         return Job(steps, files, modules=MODULES)
 
     def test_a_known_split_is_found_with_its_source_lines(self):
-        source = (ROOT / "tests/programs/split.c").read_text().splitlines()
         report = self.output_of("split")
         shares = {row[1:]: row[0] for row in rows_of(report)}
         # An emulated kernel takes a part that depends on the host's load.
         user = sum(share for (symbol, _), share in shares.items() if symbol.startswith("[.]"))
         for name, expected in SHARES.items():
-            place = (f"[.] {name}", f"split.c:{source.index(f'BURNER({name})') + 1}")
+            place = (f"[.] {name}", source_line(name))
             self.assertAlmostEqual(100 * shares.get(place, 0) / user, expected, None, report, 5)
 
     def assert_hottest(self, step, dso, algorithm):

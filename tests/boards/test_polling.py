@@ -13,9 +13,10 @@ from guest import at_console
 from router import ROUTER, shipped
 from shared import TIMEOUT_SECONDS, Job, SharedBoot, on_boards
 from test_stacks import NO_TABLES, library_object
-from toolchain import ROOT, SCRATCH, Unavailable
+from toolchain import SCRATCH, Unavailable
 
 from tests.cli.chains import ENTRIES, MUSL_SORT, judge
+from tests.cli.split import source_line
 
 SHARES = {"sixty": 60, "thirty": 30, "ten": 10}
 # prof polls less often on a slower board. Of so many samples, 5 points are 4.5 deviations.
@@ -96,14 +97,13 @@ class Split(OnRouter):
         self.assertIn("no sections", ROUTER.tools.run("readelf", "-S", shipped(program)))
 
     def test_a_known_split_is_found_with_its_source_lines(self):
-        source = (ROOT / "tests/programs/split.c").read_text().splitlines()
         for step, file in CAPTURES.items():
             with self.subTest(step):
                 found = shares(self.on_host(step, *TABLE, "-s", "sym,srcline", file=file))
                 # An emulated kernel takes a part that depends on the host's load.
                 user = sum(share for keys, share in found.items() if keys[0].startswith("[.]"))
                 for name, share in SHARES.items():
-                    place = (f"[.] {name}", f"split.c:{source.index(f'BURNER({name})') + 1}")
+                    place = (f"[.] {name}", source_line(name))
                     self.assertAlmostEqual(100 * found[place] / user, share, None, found, 5)
 
     def test_its_stacks_reach_main(self):

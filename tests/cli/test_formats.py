@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from perf_data import KERNEL, PerfData
 from pprof_data import PprofData
+from split import source_line
 from support import FLAT, PROGRAMS, Case, build, counts, folded, needs_root
 from support import perf, prof, recording, report, run, spinner
 
@@ -86,11 +87,10 @@ class Flame(Case):
     def test_a_tooltip_has_perfs_share_and_the_line_and_the_name_needs_no_script(self):
         samples = counts(perf("report", "-i", split_program(), *FLAT, "-g", "none").stdout, -1)
         share = 100 * samples["[.] sixty"] / samples.total()
-        line = (PROGRAMS / "split.c").read_text().splitlines().index("BURNER(sixty)") + 1
         frames = [frame for frame in flame("-i", split_program()) if frame.text == "sixty"]
         frame = max(frames, key=lambda frame: frame.width)
         self.assertAlmostEqual(float(frame.tooltip[1].partition("%")[0]), share, delta=1)
-        self.assertEqual(frame.tooltip[2:], ["user, split", f"split.c:{line}"])
+        self.assertEqual(frame.tooltip[2:], ["user, split", source_line("sixty")])
 
     def test_user_kernel_and_inlined_frames_differ_in_colour(self):
         frames = flame("-i", with_losses()) + flame("-i", split_program(), "--inline")

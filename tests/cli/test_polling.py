@@ -10,11 +10,11 @@ import subprocess
 import time
 from pathlib import Path
 
+from split import source_line
 from support import (
     CPUS,
     FLAT,
     PROF,
-    PROGRAMS,
     TIMEOUT,
     Case,
     Result,
@@ -236,8 +236,7 @@ class Names(Case):
 
     def test_lines_are_found(self):
         text = prof("run", *POLL, *FLAT, "-s", "srcline", build("split.c", "-g"), 0.5).stdout
-        line = (PROGRAMS / "split.c").read_text().splitlines().index("BURNER(sixty)") + 1
-        self.assertEqual(rows(text)[0].keys[0], f"split.c:{line}")
+        self.assertEqual(rows(text)[0].keys[0], source_line("sixty"))
 
 
 class Files(Case):
