@@ -15,7 +15,7 @@
 struct board_options {
 	char **end; /* the first word that is not known to be one */
 	const char *keys; /* of its -s, or NULL */
-	bool has_stacks;
+	bool has_stacks, has_waits;
 };
 
 /* By LETTER, or if that is 0 by the first LENGTH characters of NAME. */
@@ -44,6 +44,7 @@ static const struct flag *note_flag(struct board_options *options, const struct 
 {
 	options->has_stacks |=
 		flag && (flag->letter == 'g' || list_has("call-graph,off-cpu,latency", flag->name));
+	options->has_waits |= flag && !strcmp(flag->name, "off-cpu");
 	return flag;
 }
 
@@ -86,14 +87,15 @@ static struct board_options read_options(char **words)
 
 /* A frame has threads, CPUs, contexts and the pids of small processes only if they were asked for.
  */
-static bool add_keys(char *text, const char *own_keys, const struct view *view)
+static bool add_keys(char *text, const struct board_options *options, const struct view *view)
 {
+	bool by_thread = view->tids || (view->summary && options->has_waits);
 	uint32_t wanted = view->keys.set | (view->pids ? BIT(KEY_PID) : 0) |
-			  (view->tids ? BIT(KEY_TID) : 0) | (view->cpus ? BIT(KEY_CPU) : 0);
+			  (by_thread ? BIT(KEY_TID) : 0) | (view->cpus ? BIT(KEY_CPU) : 0);
 	char list[COMMAND_LIMIT];
 
 	wanted &= BIT(KEY_PID) | BIT(KEY_TID) | BIT(KEY_CPU) | BIT(KEY_CONTEXT);
-	text_format(list, sizeof(list), "%s", own_keys ? own_keys : "sym");
+	text_format(list, sizeof(list), "%s", options->keys ? options->keys : "sym");
 	for (uint32_t key = 0; key < key_count; key++)
 		if (wanted & BIT(key))
 			text_format(list + strlen(list), sizeof(list) - strlen(list), ",%s",
@@ -129,6 +131,6 @@ bool board_command_compose(struct board_command *command, const char *path, char
 		!(*options.end && glob_matches("-?*", *options.end) && strcmp(*options.end, "--"));
 	return shell_quote(text, path) && shell_quote(text, name) &&
 	       shell_quote(text, "--serial") && add_words(text, words, options.end) &&
-	       (!strcmp(name, "stacks") || add_keys(text, options.keys, view)) &&
+	       (!strcmp(name, "stacks") || add_keys(text, &options, view)) &&
 	       add_words(text, options.end, NULL);
 }

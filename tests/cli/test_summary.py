@@ -22,6 +22,15 @@ VECTOR = "std::vector<std::pair<std::string,std::map<int,long>>,std::allocator<E
 MS = 10**6
 
 
+def port_of_board(case: Case) -> str:
+    """A line to a shell that has prof, for as long as CASE runs."""
+    board = new_folder()
+    console = Console(board)
+    case.addCleanup(console.close)
+    (board / "bin/prof").symlink_to(PROF)
+    return console.port
+
+
 class Stacks(PprofData):
     """A stack is words, innermost first. "c|" and "k|" put one in libc and the kernel."""
 
@@ -190,11 +199,7 @@ class Functions(Case):
 
     @one_cpu()
     def test_a_capture_over_a_serial_line_gets_it(self):
-        board = new_folder()
-        console = Console(board)
-        self.addCleanup(console.close)
-        (board / "bin/prof").symlink_to(PROF)
-        lines = on_terminal("remote", console.port, "--", "-g", "--", build("split.c"), 0.2)
+        lines = on_terminal("remote", port_of_board(self), "--", "-g", "--", build("split.c"), 0.2)
         self.assertRegex("\n".join(lines), r"(?s)s, [\d.]+% of a CPU.*%  sixty\n.*under main")
 
 
@@ -246,8 +251,11 @@ class Threads(Case):
     def test_unnamed_threads_of_a_live_run_are_told_apart(self):
         if not IS_ROOT and PARANOID > 1:
             self.skipTest("needs root")
-        text = "\n".join(on_terminal("run", "--off-cpu", build("contended.c"), 20))
-        self.assertRegex(text, r"(?s), 4 threads [^\n]*\n[^\n]*lock\w* < update_books.*await_job")
+        groups = r"(?s), 4 threads [^\n]*\n[^\n]*lock\w* < update_books.*await_job"
+        for command in ("run",), ("remote", port_of_board(self), "--"):
+            with self.subTest(command[0]):
+                lines = on_terminal(*command, "--off-cpu", build("contended.c"), 20)
+                self.assertRegex("\n".join(lines), groups)
 
 
 class Duration(Case):
