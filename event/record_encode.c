@@ -51,9 +51,11 @@ static void add_sample(struct bytes *out, uint32_t start, uint64_t fields,
 		bytes_u32(out, (uint32_t)sample->raw.size);
 		bytes_add(out, sample->raw.data, sample->raw.size);
 	}
-	if (fields & SAMPLE_STACK_USER) {
+	if (fields & SAMPLE_REGS_USER) {
 		bytes_u64(out, sample->register_abi);
 		bytes_add(out, sample->registers.data, sample->registers.size);
+	}
+	if (fields & SAMPLE_STACK_USER) {
 		if (sample->register_abi)
 			add_stack(out, start, sample);
 		else
@@ -118,7 +120,7 @@ void record_encode(const struct recording *recording, const struct record *recor
 		   struct bytes *out)
 {
 	uint64_t fields = recording_event(recording, record->event)->attr.sample_type &
-			  ~(recording->stores_chains ? SAMPLE_STACK_USER : 0);
+			  ~(recording->stores_chains ? SAMPLE_REGS_USER | SAMPLE_STACK_USER : 0);
 	uint32_t start = out->array.count;
 	uint16_t misc = record->misc, size;
 

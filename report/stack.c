@@ -275,7 +275,7 @@ static void add_user_part(struct stack *stack, struct session *session, struct t
 
 /*
  * A walk along frame pointers skips the caller of a function that has not saved the link register.
- * On AArch64, perf therefore samples that register, and the tables say whether it still holds.
+ * On AArch64, that register is therefore sampled, and the tables say whether it still holds.
  */
 static void restore_leaf_caller(struct stack *stack, struct session *session, struct task *task,
 				const struct record *record)

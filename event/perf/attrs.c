@@ -219,6 +219,21 @@ uint32_t attrs_tracking_ring_size(uint32_t ring_size)
 	return MAX(size, MAX(SMALLEST_RING_SIZE, (uint32_t)getpagesize()));
 }
 
+/* AArch64's chains skip the caller of a function that has yet to save the link register. */
+static void take_link_register(const struct abilities *abilities, struct recording *recording)
+{
+	const struct arch *arch = arch_of_name(recording->machine);
+
+	if (arch != &arch_arm64 || !takes_registers(abilities, arch))
+		return;
+	for (uint32_t i = 0; i < recording->events.count; i++) {
+		struct event_attr *attr = &recording_event(recording, i)->attr;
+
+		attr->sample_type |= SAMPLE_REGS_USER;
+		attr->user_registers = BIT(arch->frames->link);
+	}
+}
+
 bool attrs_copy_stacks(const struct sample_options *sampling, const struct abilities *abilities,
 		       uint32_t ring_size, struct recording *recording, struct error *error)
 {
@@ -227,6 +242,8 @@ bool attrs_copy_stacks(const struct sample_options *sampling, const struct abili
 	bool forced = sampling->call_graph == CALL_GRAPH_DWARF;
 	const struct arch *arch;
 
+	if (sampling->call_graph == CALL_GRAPH_FP)
+		take_link_register(abilities, recording);
 	if (!forced && sampling->call_graph != CALL_GRAPH_BEST)
 		return true;
 	arch = find_kernel_arch(abilities, recording);

@@ -22,7 +22,7 @@ uint32_t attrs_tracking_ring_size(uint32_t ring_size);
 
 /*
  * Makes the events take registers and a copy of the stack that suits RING_SIZE, if the user asked
- * for that or for the best that works.
+ * for that or for the best that works. With frame pointers, they take at most the link register.
  */
 bool attrs_copy_stacks(const struct sample_options *sampling, const struct abilities *abilities,
 		       uint32_t ring_size, struct recording *recording, struct error *error);

@@ -176,10 +176,40 @@ class BeyondTheCopy(SharedBoot):
     def job(cls) -> Job:
         flags = "-O1", "-fno-omit-frame-pointer", "-static"
         program = cls.board.tools.compile("deep_frames.c", GAPLESS, *flags, name="deep")
-        return Job({"deep": "prof run -g -e cpu-clock:u --format folded ./deep"}, {"deep": program})
+        limit = "/proc/sys/kernel/perf_event_max_stack"
+        deeper = "prof run --call-graph fp -e cpu-clock:u --format folded ./deep 200"
+        record = "prof record --call-graph fp"
+        steps = {
+            "deep": "prof run -g -e cpu-clock:u --format folded ./deep",
+            "limited": deeper,
+            "raised": f"echo 255 >{limit} && {deeper}; status=$?; echo 127 >{limit}; exit $status",
+            "recorded": f"{record} -e cpu-clock:u ./deep && prof report --format folded",
+            "asleep": f"""
+                sleep 600 &
+                until grep -q '(sleep) S' /proc/$!/stat; do sleep 0.1; done
+                {record} --off-cpu -p $! -- sleep 0.2
+                kill $! && prof report -s comm
+            """,
+        }
+        return Job(steps, {"deep": program})
 
-    def test_frame_pointers_lead_on_to_main(self):
-        stacks = re.findall(r"^(.*;spin) \d+$", self.output_of("deep"), re.M)
+    def assert_depth(self, step: str, depth: int) -> None:
+        stacks = re.findall(r"^(.*;spin) \d+$", self.output_of(step), re.M)
         self.assertTrue(stacks)
         for stack in stacks:
-            self.assertRegex(stack, r";main(;descend){20};spin$")
+            self.assertRegex(stack, rf";main(;descend){{{depth}}};spin$")
+
+    def test_frame_pointers_lead_on_to_main(self):
+        self.assert_depth("deep", 20)
+
+    def test_raising_the_kernels_limit_as_advised_gives_whole_chains(self):
+        self.assertIn("[cut]", self.output_of("limited"))
+        self.assertIn("raise kernel.perf_event_max_stack", self.errors_of("limited"))
+        self.assertNotIn("perf_event_max_stack", self.errors_of("raised"))
+        self.assert_depth("raised", 200)
+
+    def test_a_recorded_chain_has_the_caller_of_a_leaf(self):
+        self.assert_depth("recorded", 20)
+
+    def test_a_sleepers_sample_is_recorded_without_the_link_register(self):
+        self.assertRegex(self.output_of("asleep"), r"100\.00% .*sleep\n")

@@ -1,4 +1,8 @@
-/* Spins under frames that together are far larger than a copy of the stack. */
+/*
+ * Spins under frames that together are far larger than a copy of the stack.
+ * usage: deep_frames [DEPTH]
+ */
+#include <stdlib.h>
 #include <time.h>
 
 static volatile unsigned long sink;
@@ -21,9 +25,11 @@ __attribute__((noinline)) static void descend(int depth)
 	sink += (unsigned long)room[0];
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	int depth = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 20;
+
 	while (clock() < CLOCKS_PER_SEC / 5)
-		descend(20);
+		descend(depth);
 	return 0;
 }
