@@ -20,6 +20,7 @@ struct session {
 	uint64_t cut_by_copy; /* samples whose stack did not fit in its copy */
 	size_t maps_limit, maps_left; /* bytes: their part of the budget, and what an audit left */
 	uint64_t audit_began; /* 0 unless one is under way */
+	uint64_t deletions_due; /* when to look for deleted files next */
 };
 
 /* Command names go into NAMES. session_free() is due even on failure. */

@@ -8,6 +8,9 @@
 /* A program that is run again and again within this time is not read anew for each run. */
 #define CHECK_PERIOD NS_PER_SECOND
 
+/* With copies of the stack, rounds come too often for each to ask after every recent file. */
+#define DELETION_PERIOD (50 * NS_PER_MS)
+
 /* Maps that one round searches. The files that are left over wait for the next. */
 enum {
 	SEARCH_LIMIT = 100000
@@ -66,7 +69,7 @@ static bool is_deleted(const struct dso *dso)
 	       (!file_status(dso->path, &status) || file_change_time(&status) != dso->modified);
 }
 
-static bool is_to_leave(struct tasks *tasks, struct dso *dso, uint64_t now, uint32_t *steps)
+static bool is_to_leave(struct session *session, struct dso *dso, uint64_t now, uint32_t *steps)
 {
 	if (dso->identity.kind != DSO_FILE && dso->identity.kind != DSO_JIT)
 		return false;
@@ -81,10 +84,10 @@ static bool is_to_leave(struct tasks *tasks, struct dso *dso, uint64_t now, uint
 	if (now >= dso->check_due) {
 		dso->is_recent = false;
 		dso->check_due = now + CHECK_PERIOD;
-	} else if (!dso->is_recent || !is_deleted(dso)) {
+	} else if (!dso->is_recent || now < session->deletions_due || !is_deleted(dso)) {
 		return false;
 	}
-	return !is_mapped(tasks, dso, now, steps);
+	return !is_mapped(&session->tasks, dso, now, steps);
 }
 
 /* What an audit leaves is really there, so the next waits until there is twice as much. */
@@ -113,11 +116,13 @@ bool upkeep_round(struct session *session)
 	for (uint32_t i = 0; session->keep_files && i < session->dsos.all.count; i++) {
 		struct dso *dso = dsos_at(&session->dsos, i);
 
-		if (is_to_leave(&session->tasks, dso, now, &steps)) {
+		if (is_to_leave(session, dso, now, &steps)) {
 			dso->use = USE_LEAVING;
 			any = true;
 		}
 	}
+	if (now >= session->deletions_due)
+		session->deletions_due = now + DELETION_PERIOD;
 	return any;
 }
 
