@@ -313,6 +313,7 @@ static void perf_deliver(struct sample_source *source, bool last)
 		describe_modules(perf);
 	}
 	perf->met_full_ring = false;
+	shortfall_forget_old_waits(&perf->shortfall, now);
 	run_round(perf, last);
 	if (last) {
 		cpu_events_elicit_losses(&perf->events);

@@ -10,6 +10,9 @@
 /* At our niceness, ordinary tasks do not keep us waiting so long. */
 #define STARVED_FOR (200 * NS_PER_MS)
 
+/* A wait counts towards that for one or two of these. */
+#define WAIT_PERIOD NS_PER_SECOND
+
 enum {
 	LEAST_EXITS = 8 /* fewer miss too little to be worth a row */
 };
@@ -111,17 +114,25 @@ void shortfall_settle(struct shortfall *shortfall, uint64_t time)
 		shortfall->exits = 0;
 }
 
-/* How long we have waited for a CPU since the last call; 0 if the kernel does not count that. */
-static uint64_t take_run_delay(struct shortfall *shortfall)
+/* It stays 0 if the kernel does not count it. */
+static void read_run_delay(struct shortfall *shortfall)
 {
-	uint64_t before = shortfall->run_delay, run_time;
+	uint64_t run_time;
 	char text[64];
 	const char *rest = text;
 
 	if (procfs_read((uint32_t)getpid(), "schedstat", text, sizeof(text)) &&
 	    scan_decimal(&rest, &run_time) && skip_prefix(&rest, " "))
 		scan_decimal(&rest, &shortfall->run_delay);
-	return shortfall->run_delay - before;
+}
+
+void shortfall_forget_old_waits(struct shortfall *shortfall, uint64_t now)
+{
+	if (now < shortfall->forget_at)
+		return;
+	shortfall->forget_at = now + WAIT_PERIOD;
+	shortfall->forgotten_delay = shortfall->run_delay;
+	read_run_delay(shortfall);
 }
 
 /*
@@ -146,10 +157,13 @@ void shortfall_find_cause(struct shortfall *shortfall)
 {
 	const struct cpu_events *events = shortfall->events;
 	struct recording *recording = events->recording;
-	uint64_t delay = take_run_delay(shortfall);
 	struct task_stat stat;
 	uint32_t rank = 0;
+	uint64_t delay;
 
+	read_run_delay(shortfall);
+	delay = shortfall->run_delay - shortfall->forgotten_delay;
+	shortfall->forgotten_delay = shortfall->run_delay;
 	for (uint32_t i = 1; i < events->channels.count; i += 2) {
 		struct channel *samples = channel_at(events, i);
 

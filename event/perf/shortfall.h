@@ -12,7 +12,9 @@ struct shortfall {
 	struct cpu_events *events;
 	struct record_sink sink; /* for what it makes */
 	uint64_t period; /* of the first event, if that is a clock */
-	uint64_t run_delay; /* how long we had waited for a CPU, at the last overflow */
+	uint64_t run_delay; /* how long we had waited for a CPU in all, when we last looked */
+	uint64_t forgotten_delay; /* the part of that which cannot explain a full ring any more */
+	uint64_t forget_at;
 	uint32_t exits; /* since brief tasks were last told of */
 	bool has_told; /* of any */
 };
@@ -28,6 +30,9 @@ void shortfall_settle(struct shortfall *shortfall, uint64_t time);
 
 /* Takes note of a sample that helped to fill its ring. */
 void shortfall_note_filler(struct channel *from, const struct record *sample);
+
+/* Call it before each round, or small waits would add up to a cause over a long capture. */
+void shortfall_forget_old_waits(struct shortfall *shortfall, uint64_t now);
 
 /* After a ring was full: says so if that was because we were given no CPU. */
 void shortfall_find_cause(struct shortfall *shortfall);

@@ -14,6 +14,8 @@ STEPS = {
     "hog": f"prof run -a -g -F 999 {JSON} -- ./hog 2 80000",
     "hog, recorded": f"prof record -g -F 999 -- ./hog 2 80000 && prof report {JSON}",
     "hog, ended": "prof run -a -g -F 999 -- sh -c './hog 0.6; true'",
+    "hog, long ago": f"prof run -a -F 999 -m 64K {JSON} -- "
+    "sh -c './hog 0.4; sleep 3; kill -STOP $PPID; ./spin 3; kill -CONT $PPID; sleep 0.3'",
     "outranked": f"prof run -a -g -F 999 --realtime 51 {JSON} -- ./hog 2",
     "spike": f"prof run -a -g -F 999 --interval 0.5 --above 80 {JSON} -- "
     "sh -c 'sleep 2; ./hog 2; sleep 2'",
@@ -70,6 +72,11 @@ class Truth(SharedBoot):
 
     def test_a_hog_that_has_ended_before_prof_runs_again_is_still_told_of(self):
         self.assertIn("--realtime", self.errors_of("hog, ended"))
+
+    def test_a_wait_that_cost_nothing_is_not_blamed_for_a_later_loss(self):
+        self.assertGreater(json.loads(self.output_of("hog, long ago"))["lost"], 0)
+        self.assertNotIn("--realtime", self.errors_of("hog, long ago"))
+        self.assertIn("raise -m", self.errors_of("hog, long ago"))
 
     def test_losing_samples_costs_no_name(self):
         text = self.output_of("hog, ended")
