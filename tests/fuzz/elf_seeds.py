@@ -198,7 +198,7 @@ def elf() -> Iterator[bytes]:
 
 def go() -> Iterator[bytes]:
     """Tables of both kinds, with and without section headers, and for the runtime's functions."""
-    linking = "-fuse-ld=lld -nostdlib -fPIC -pie -s -Wl,-e,main,-z,max-page-size=16"
+    linking = "-ffreestanding -fuse-ld=lld -nostdlib -fPIC -pie -s -Wl,-e,main,-z,max-page-size=16"
     own, thread, waiting = 8, 160, 80
     memory = struct.pack(
         "<22Q", 0, waiting, 32, *[0] * 4, thread, 0, 0, 8, 64, *[0] * 4, thread, 32, 1, waiting,
