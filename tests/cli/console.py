@@ -15,7 +15,7 @@ import tty
 from collections.abc import Callable
 from pathlib import Path
 
-from support import wait_until
+from support import PROF, Case, new_folder, wait_until
 
 TOOLS = "sh cat chmod md5sum mv rm sleep stty base64 wc gunzip sed".split()
 
@@ -132,3 +132,12 @@ class Console:
             os.close(fd)
         self._shell.kill()
         self._shell.wait()
+
+
+def port_of_board(case: Case) -> str:
+    """A line to a shell that has prof, for as long as CASE runs."""
+    board = new_folder()
+    console = Console(board)
+    case.addCleanup(console.close)
+    (board / "bin/prof").symlink_to(PROF)
+    return console.port

@@ -8,7 +8,7 @@ import resource
 import signal
 from pathlib import Path
 
-from console import Console
+from console import port_of_board
 from support import PROF, TIMEOUT, Case, build, folded, new_folder, prof, run, wait_until
 
 CRASHES = {
@@ -150,11 +150,7 @@ class Hangs(Case):
         self.assertIn("save_config", expected)
         Path("log").write_text(prof("stacks", "-p", pid, "--serial").stdout)
         self.assertEqual(prof("report", "-i", "log", *options).stdout, expected)
-        board = new_folder()
-        console = Console(board)
-        self.addCleanup(console.close)
-        (board / "bin/prof").symlink_to(PROF)
-        remote = ("remote", console.port, *options, "--", "stacks")
+        remote = ("remote", port_of_board(self), *options, "--", "stacks")
         self.assertEqual(prof(*remote, "-p", pid).stdout, expected)
         self.assertIn("null_call", prof(*remote, crashes(), "null", status=139).stdout)
 

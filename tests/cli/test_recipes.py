@@ -6,8 +6,8 @@ import re
 import shutil
 from pathlib import Path
 
-from console import Console
-from support import FLAT, PROF, Case, new_folder, run, spinner, wait_until
+from console import port_of_board
+from support import FLAT, PROF, Case, run, spinner, wait_until
 
 DOCS = Path(__file__).resolve().parents[2] / "docs/serial.md"
 
@@ -36,11 +36,7 @@ class Recipes(Case):
         self.assert_hot(result.stdout, "hot")
 
     def test_a_tcp_console_through_socat(self):
-        board = new_folder()
-        console = Console(board)
-        self.addCleanup(console.close)
-        (board / "bin/prof").symlink_to(PROF)
-        server = self.start("socat", "-dd", "TCP4-LISTEN:0,bind=127.0.0.1", console.port)
+        server = self.start("socat", "-dd", "TCP4-LISTEN:0,bind=127.0.0.1", port_of_board(self))
         wait_until(lambda: self.find_address(server))
         self.changes["-a -g --duration 5"] += f" {spinner('hot')} 0.2"
         self.follow(recipe("A TCP console", {"rack:7001": self.address, **self.changes}))

@@ -6,11 +6,11 @@ import json
 import re
 from pathlib import Path
 
-from console import Console
+from console import port_of_board
 from perf_data import KERNEL, PerfData
 from pinning import one_cpu
 from pprof_data import PprofData, field, message, varint
-from support import IS_ROOT, PARANOID, PROF, Case, build, header, new_folder, perf, prof, recording
+from support import IS_ROOT, PARANOID, Case, build, header, perf, prof, recording
 from support import let_run
 from terminal import on_terminal
 
@@ -20,15 +20,6 @@ THREAD = "c|start_thread c|clone3"
 SYSCALL = "k|do_syscall_64 k|entry_SYSCALL_64"
 VECTOR = "std::vector<std::pair<std::string,std::map<int,long>>,std::allocator<Entry>>"
 MS = 10**6
-
-
-def port_of_board(case: Case) -> str:
-    """A line to a shell that has prof, for as long as CASE runs."""
-    board = new_folder()
-    console = Console(board)
-    case.addCleanup(console.close)
-    (board / "bin/prof").symlink_to(PROF)
-    return console.port
 
 
 class Stacks(PprofData):
